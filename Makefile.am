@@ -1,0 +1,28 @@
+# One Makefile for the whole tree; each directory adds its part in a local.am.
+
+ACLOCAL_AMFLAGS = -I m4
+
+# Only libtarc itself gets lib/ on its include path: the rest uses the public headers.
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(builddir)/include -I$(srcdir)/include
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
+
+GENERATE = $(AM_V_GEN)$(MKDIR_P) $(@D) && PYTHONPATH=$(srcdir)/lib/schema $(PYTHON) -B
+INTO_TARGET = > $@.tmp && mv $@.tmp $@
+SCHEMA = lib/schema/records.table lib/schema/table.py
+
+tarcincludedir = $(includedir)/tarc
+pkgconfigdir = $(libdir)/pkgconfig
+
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = autogen.sh $(SCHEMA)
+MAINTAINERCLEANFILES = $(BUILT_SOURCES)
+bin_PROGRAMS =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+pkgconfig_DATA =
+tarcinclude_HEADERS =
+
+include lib/local.am

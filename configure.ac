@@ -1,0 +1,26 @@
+AC_INIT([tarc], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_SRCDIR([include/tarc/tarc.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+AC_C_BIGENDIAN([AC_MSG_ERROR([tarc needs a little-endian machine])])
+
+dnl A release tarball has the generated files, and builds without Python.
+AM_PATH_PYTHON([3.9], [], [:])
+AS_IF([test "$PYTHON" = : && test ! -f "$srcdir/include/tarc/records.h"],
+      [AC_MSG_ERROR([building from a clone needs Python 3.9 or later])])
+
+PKG_CHECK_MODULES([CORE], [libzstd >= 1.4.0 uuid libxxhash >= 0.8.0])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_CONFIG_FILES([Makefile lib/tarc.pc])
+AC_OUTPUT

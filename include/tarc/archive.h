@@ -1,0 +1,103 @@
+/* Opening and closing an archive for writing. */
+#ifndef TARC_ARCHIVE_H
+#define TARC_ARCHIVE_H
+
+#include <tarc/schema.h>
+
+TARC_BEGIN_C
+
+typedef struct tarc_archive tarc_archive;
+
+/* How the ranks that open an archive together reach each other. tarc calls these only inside
+ * tarc_open() and tarc_close(), on the calling thread, along the edges of a tree. Messages between
+ * two ranks must keep their order. Each receive has the exact size of its send, at most
+ * TARC_MAX_MESSAGE_BYTES. A send may block until it is received. Both return 0 for success. */
+#define TARC_MAX_MESSAGE_BYTES (1u << 20)
+typedef struct tarc_collective {
+    uint32_t rank, size;
+    void *context;
+    int (*send)(void *context, uint32_t to, const void *bytes, size_t size);
+    int (*receive)(void *context, uint32_t from, void *bytes, size_t size);
+    void (*release)(void *context); /* optional; called once, after close or a failed open */
+} tarc_collective;
+
+typedef enum tarc_clock {
+    TARC_CLOCK_MONOTONIC, /* nanoseconds of CLOCK_MONOTONIC */
+    TARC_CLOCK_CYCLES,    /* the CPU's counter if the kernel trusts it; read back as nanoseconds */
+    TARC_CLOCK_CALLER     /* the caller's own ticks, the same on all ranks; never adjusted */
+} tarc_clock;
+
+typedef enum tarc_effort {
+    TARC_EFFORT_DEFAULT, /* for a running program */
+    TARC_EFFORT_HIGHEST  /* smallest, and many times slower: for offline tools */
+} tarc_effort;
+
+/* All zero is right for most programs. Strings and the collective table are copied. */
+typedef struct tarc_options {
+    const tarc_collective *collective; /* NULL: this process opens the archive on its own */
+    uint32_t rank, size;               /* without a collective; size 0 means "not stated" */
+
+    bool join;         /* add to the archive at the path if it is this job's; else create it */
+    const char *job;   /* tells this launch from others; default $TARC_JOB */
+    const char *world; /* tells apart sets of ranks that join one archive without a collective */
+
+    bool caller_ids;     /* definitions come with their ids: tarc_declare(), not tarc_define() */
+    const char *creator; /* the program that writes the archive */
+
+    tarc_clock clock;
+    uint64_t ticks_per_second;      /* of TARC_CLOCK_CALLER; default 1,000,000,000 */
+    uint64_t (*now)(void *context); /* of TARC_CLOCK_CALLER; without it, tarc_now() gives 0 */
+    void *now_context;
+
+    tarc_effort effort;
+    uint64_t buffer_bytes; /* the most that one location stages; default $TARC_BUFFER or 256 KiB */
+    uint64_t memory_bytes; /* buffers stop growing at this total; default $TARC_MEMORY or 64 MiB */
+    const char *stage;     /* a node-local directory, or "memory"; default $TARC_STAGE or archive */
+} tarc_options;
+
+TARC_API tarc_status tarc_open_sized(const char *path, const tarc_options *options,
+                                     size_t options_size, tarc_archive **archive);
+
+/* Creates the directory `path`, and any parents, and opens it. `options` may be NULL. With a
+ * collective, every rank calls it, the root's path counts, and all get the same status and message.
+ * On failure *archive is NULL and what was at the path is untouched. Every function that takes an
+ * archive accepts that NULL and records nothing, so a program can run on untraced. */
+static inline tarc_status tarc_open(const char *path, const tarc_options *options,
+                                    tarc_archive **archive)
+{
+    return tarc_open_sized(path, options, sizeof(tarc_options), archive);
+}
+
+/* Closes the writers that are still open, writes the index and frees the handle, whatever the
+ * result. No thread may be recording. Collective if the open was. It returns the first failure of
+ * any rank since open, with the number of events dropped; all accepted events stay readable. */
+TARC_API tarc_status tarc_close(tarc_archive *archive);
+
+typedef struct tarc_archive_info {
+    const char *path; /* absolute */
+    const char *job;
+    uint32_t rank, size;
+    tarc_key world;   /* the same on all ranks of this world */
+    tarc_key process; /* this handle's alone */
+} tarc_archive_info;
+
+/* Valid until close. All zero, with empty strings, for NULL. */
+TARC_API const tarc_archive_info *tarc_about(const tarc_archive *archive);
+
+/* Stores a named text about the whole archive. The latest value of a name counts. */
+TARC_API tarc_status tarc_set_property(tarc_archive *archive, const char *name, const char *value);
+
+/* Creates an empty archive for the processes of `job` to join. Fails if the path exists. */
+TARC_API tarc_status tarc_create(const char *path, const char *job, const char *creator);
+
+/* Writes the index of an archive whose processes joined it and have ended. Does nothing if the
+ * index already covers them all. A failure leaves the archive readable as it was. */
+TARC_API tarc_status tarc_reindex(const char *path);
+
+/* Deletes a tarc archive. Refuses, deleting nothing, a path that is not one. Files in it that tarc
+ * did not write stay, and so does the directory then, which is reported. */
+TARC_API tarc_status tarc_remove(const char *path);
+
+TARC_END_C
+
+#endif

@@ -1,0 +1,120 @@
+/* Recording events. A writer belongs to one location, and to one thread at a time; it takes no
+ * lock. An event whose call returned TARC_OK survives the death of the process.
+ *
+ * A writer that meets an I/O or memory failure stays failed and counts what it drops, and
+ * tarc_close() reports both, so checking each call is optional. No call changes errno. */
+#ifndef TARC_WRITER_H
+#define TARC_WRITER_H
+
+#include <tarc/archive.h>
+
+TARC_BEGIN_C
+
+/* Here only so that Enter and Leave can be inlined. Programs must not touch it. */
+typedef struct tarc_writer {
+    uint64_t used, room; /* in words */
+    uint64_t latest_time;
+    uint64_t *words;
+    uint64_t *published;
+    uint64_t (*now)(void *context);
+    void *now_context;
+} tarc_writer;
+
+/* The calling thread's writer, on a new location at its first call. It is closed when the thread
+ * ends. Never NULL: on failure it is a failed writer. */
+TARC_API tarc_writer *tarc_thread_writer(tarc_archive *archive);
+
+/* The writer of a location from tarc_location(), or with caller_ids of any location. A location
+ * gets one writer, once. Never NULL: on failure it is a failed writer. */
+TARC_API tarc_writer *tarc_writer_open(tarc_archive *archive, uint64_t location);
+
+/* TARC_OK, or why the writer drops events; then it also sets the thread's error message. */
+TARC_API tarc_status tarc_writer_status(const tarc_writer *writer);
+
+/* The writer's location, and the number of events that it has accepted. */
+TARC_API uint64_t tarc_writer_location(const tarc_writer *writer);
+TARC_API uint64_t tarc_writer_events(const tarc_writer *writer);
+
+/* Writes the staged events as a frame now. Rarely needed: they are safe in the stage. */
+TARC_API tarc_status tarc_writer_flush(tarc_writer *writer);
+
+/* Ends the location and gives back its memory and descriptor, whatever the result. */
+TARC_API tarc_status tarc_writer_close(tarc_writer *writer);
+
+/* Any event; <tarc/records.h> has a typed form for each kind. Times may step back. An event that
+ * is malformed or past a limit is refused and counted as dropped, and the writer carries on. */
+TARC_API tarc_status tarc_write(tarc_writer *writer, const tarc_event *event);
+
+/* What the inline functions below do when the event does not fit. */
+TARC_API tarc_status tarc_write_region_slowly(tarc_writer *writer, uint32_t kind, uint64_t time,
+                                              tarc_id region);
+
+/* The archive's clock. */
+TARC_API inline uint64_t tarc_now(const tarc_writer *writer)
+{
+    return writer->now ? writer->now(writer->now_context) : 0;
+}
+
+TARC_API inline tarc_status tarc_write_region(tarc_writer *writer, uint32_t kind, uint64_t time,
+                                              tarc_id region)
+{
+    uint64_t used = writer->used;
+    uint64_t step = time - writer->latest_time;
+    if (__builtin_expect(used >= writer->room || (step >> 32 | region >> 30) != 0, 0))
+        return tarc_write_region_slowly(writer, kind, time, region);
+    uint64_t *published = writer->published;
+    writer->words[used] = step << 32 | region << 2 | (kind == TARC_EVENT_ENTER ? 1u : 2u);
+    writer->latest_time = time;
+    writer->used = used + 1;
+    __atomic_store_n(published, used + 1, __ATOMIC_RELEASE);
+    return TARC_OK;
+}
+
+TARC_API inline tarc_status tarc_enter_at(tarc_writer *writer, uint64_t time, tarc_id region)
+{
+    return tarc_write_region(writer, TARC_EVENT_ENTER, time, region);
+}
+
+TARC_API inline tarc_status tarc_leave_at(tarc_writer *writer, uint64_t time, tarc_id region)
+{
+    return tarc_write_region(writer, TARC_EVENT_LEAVE, time, region);
+}
+
+/* The rest happen now, by the archive's clock. */
+
+TARC_API inline tarc_status tarc_enter(tarc_writer *writer, tarc_id region)
+{
+    return tarc_enter_at(writer, tarc_now(writer), region);
+}
+
+TARC_API inline tarc_status tarc_leave(tarc_writer *writer, tarc_id region)
+{
+    return tarc_leave_at(writer, tarc_now(writer), region);
+}
+
+/* Peers and roots are ranks in the communicator. Record a send before it starts, and a receive
+ * after it ends. A collective without a root has TARC_NO_RANK. */
+TARC_API tarc_status tarc_send(tarc_writer *writer, tarc_id communicator, uint32_t receiver,
+                               uint32_t tag, uint64_t bytes);
+TARC_API tarc_status tarc_receive(tarc_writer *writer, tarc_id communicator, uint32_t sender,
+                                  uint32_t tag, uint64_t bytes);
+TARC_API tarc_status tarc_collective_begin(tarc_writer *writer);
+TARC_API tarc_status tarc_collective_end(tarc_writer *writer, tarc_id communicator,
+                                         tarc_collective_op operation, uint32_t root,
+                                         uint64_t bytes_sent, uint64_t bytes_received);
+
+/* A sample of a counter from tarc_counter(). */
+TARC_API tarc_status tarc_count(tarc_writer *writer, tarc_id counter, double value);
+
+/* Task ids are the caller's, unique in the process. A task runs from resume to suspend or end,
+ * and may resume on another thread. */
+#define TARC_NO_TASK UINT64_MAX
+TARC_API tarc_status tarc_task_create(tarc_writer *writer, uint64_t task, uint64_t parent,
+                                      tarc_id region);
+TARC_API tarc_status tarc_task_resume(tarc_writer *writer, uint64_t task);
+TARC_API tarc_status tarc_task_suspend(tarc_writer *writer, uint64_t task);
+TARC_API tarc_status tarc_task_end(tarc_writer *writer, uint64_t task);
+
+TARC_END_C
+
+#endif
