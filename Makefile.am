@@ -27,3 +27,4 @@ pkgconfig_DATA =
 tarcinclude_HEADERS =
 
 include lib/local.am
+include tools/local.am

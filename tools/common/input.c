@@ -1,0 +1,99 @@
+#include "input.h"
+
+#include "messages.h"
+#include "progress.h"
+#include "text.h"
+#include "units.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_WARNINGS = 5 };
+
+/* People give the OTF2 anchor, or the directory that holds it. */
+static void hint_at_conversion(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    char *pattern = format_text("%s/*.otf2", path);
+    glob_t found = {0};
+    const char *anchor = ending && strcasecmp(ending, ".otf2") == 0 ? path : NULL;
+    if (!anchor && glob(pattern, 0, NULL, &found) == 0)
+        anchor = found.gl_pathv[0];
+    if (anchor)
+        say("this looks like OTF2; convert it first: tarc convert '%s' NAME.tarc", anchor);
+    globfree(&found);
+    free(pattern);
+}
+
+tarc_reader *open_archive(const char *path)
+{
+    tarc_reader *reader = NULL;
+    tarc_status status = tarc_reader_open(path, &reader);
+    if (status != TARC_OK)
+        failure("%s", tarc_error_message());
+    if (status == TARC_ERROR_NOT_ARCHIVE)
+        hint_at_conversion(path);
+    return reader;
+}
+
+bool archive_is_whole(tarc_reader *reader)
+{
+    const tarc_problem *problem;
+    for (size_t i = 0; (problem = tarc_reader_problem(reader, i)); i++)
+        if (problem->kind != TARC_PROBLEM_NOTE)
+            return false;
+    return tarc_reader_summary(reader)->complete;
+}
+
+const char *problem_kind_name(tarc_problem_kind kind)
+{
+    static const char *const names[] = {"unfinished", "dropped", "damaged", "note"};
+    return names[kind < TARC_PROBLEM_NOTE ? kind : TARC_PROBLEM_NOTE];
+}
+
+int close_archive(tarc_reader *reader, int status)
+{
+    size_t count = 0;
+    for (const tarc_problem *problem; (problem = tarc_reader_problem(reader, count)); count++)
+        if (count < MOST_WARNINGS)
+            warning("%s: %s", problem_kind_name(problem->kind), problem->message);
+    if (count > MOST_WARNINGS)
+        warning("and %s; 'tarc verify' lists them all",
+                counted(count - MOST_WARNINGS, "more problem").text);
+    bool whole = archive_is_whole(reader);
+    tarc_reader_close(reader);
+    return status == EXIT_FINE && !whole ? EXIT_INCOMPLETE : status;
+}
+
+static json_object *json_time(const tarc_summary *summary, uint64_t time)
+{
+    return time == TARC_NO_TIME ? NULL : json_real(seconds_from_start(summary, time));
+}
+
+void json_put_problems(json_object *object, tarc_reader *reader)
+{
+    const tarc_summary *summary = tarc_reader_summary(reader);
+    json_object *list = json_put_array(object, "problems");
+    const tarc_problem *problem;
+    for (size_t i = 0; (problem = tarc_reader_problem(reader, i)); i++) {
+        json_object *entry = json_append(list, json_new_object());
+        json_put(entry, "kind", json_text(problem_kind_name(problem->kind)));
+        json_put(entry, "message", json_text(problem->message));
+        json_put(entry, "location",
+                 problem->location == TARC_NO_LOCATION ? NULL : json_count(problem->location));
+        json_put(entry, "lost_events", json_count(problem->lost_events));
+        json_put(entry, "from_seconds", json_time(summary, problem->first_time));
+        json_put(entry, "to_seconds", json_time(summary, problem->last_time));
+    }
+}
+
+int finish_cursor(tarc_cursor *cursor)
+{
+    progress_end();
+    int status =
+        tarc_cursor_status(cursor) == TARC_OK ? EXIT_FINE : failure("%s", tarc_error_message());
+    tarc_cursor_close(cursor);
+    return status;
+}

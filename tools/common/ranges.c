@@ -1,0 +1,91 @@
+#include "ranges.h"
+
+#include "messages.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define SEPARATORS ", \t\n"
+
+static bool take_number(const char **text, uint64_t *number)
+{
+    *text += strspn(*text, " ");
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end = NULL;
+    errno = 0;
+    *number = strtoumax(*text, &end, 10);
+    *text = end;
+    return errno == 0;
+}
+
+static bool take_range(const char **text, range *taken)
+{
+    if (!take_number(text, &taken->first))
+        return false;
+    taken->last = taken->first;
+    const char *next = *text + strspn(*text, " ");
+    size_t dash = *next == '-' ? 1 : strncmp(next, "..", 2) == 0 ? 2 : 0;
+    if (dash == 0)
+        return true;
+    *text = next + dash;
+    return take_number(text, &taken->last);
+}
+
+void ranges_parse(ranges *set, const char *option, const char *text)
+{
+    const char *next = text + strspn(text, SEPARATORS);
+    do {
+        range taken;
+        if (!take_range(&next, &taken))
+            usage_error("%s: '%s' is not a list of numbers, such as 0,2,8-15", option, text);
+        if (taken.first > taken.last)
+            usage_error("%s: %" PRIu64 "-%" PRIu64 " runs backwards", option, taken.first,
+                        taken.last);
+        APPEND(*set, taken);
+        next += strspn(next, SEPARATORS);
+    } while (*next);
+}
+
+void ranges_add(ranges *set, uint64_t first, uint64_t last)
+{
+    range *latest = set->count ? &set->items[set->count - 1] : NULL;
+    if (!latest || first < latest->first || (first > latest->last && first - latest->last > 1))
+        APPEND(*set, (range){first, last});
+    else if (last > latest->last)
+        latest->last = last;
+}
+
+bool ranges_contain(const ranges *set, uint64_t number)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->items[i].first <= number && number <= set->items[i].last)
+            return true;
+    return false;
+}
+
+uint64_t ranges_size(const ranges *set)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < set->count; i++)
+        size += set->items[i].last - set->items[i].first + 1;
+    return size;
+}
+
+char *ranges_text(const ranges *set, size_t most)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = must_have(open_memstream(&text, &size));
+    for (size_t i = 0; i < set->count && i < most; i++) {
+        (void)fprintf(stream, "%s%" PRIu64, i ? "," : "", set->items[i].first);
+        if (set->items[i].last > set->items[i].first)
+            (void)fprintf(stream, "-%" PRIu64, set->items[i].last);
+    }
+    if (set->count > most)
+        (void)fputs(",...", stream);
+    return must_have(fclose(stream) == 0 ? text : NULL);
+}

@@ -1,0 +1,18 @@
+/* A verb of the tarc command. Each has a file of its own, and a line here and in main.c. */
+#ifndef TOOLS_VERB_H
+#define TOOLS_VERB_H
+
+#include <argp.h>
+
+typedef struct verb {
+    const char *name;
+    const char *summary; /* one line for `tarc --help` */
+
+    /* The one description of the verb's options. Its doc is "What it does.\vExamples:\n...". */
+    const struct argp *parser;
+
+    /* argv[0] is "tarc VERB". It calls parse_arguments() and returns an exit status. */
+    int (*run)(int argc, char **argv);
+} verb;
+
+#endif
