@@ -16,7 +16,8 @@ pkgconfigdir = $(libdir)/pkgconfig
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh $(OTF2_SCHEMA)
+LINT_FLAGS =
+EXTRA_DIST = LICENSE autogen.sh $(OTF2_SCHEMA)
 MAINTAINERCLEANFILES = $(BUILT_SOURCES)
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -27,4 +28,6 @@ pkgconfig_DATA =
 tarcinclude_HEADERS =
 
 include lib/local.am
+include lib/mpi/local.am
 include tools/local.am
+include tests/local.am

@@ -8,7 +8,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
-AC_C_BIGENDIAN([AC_MSG_ERROR([tarc needs a little-endian machine])])
+AC_C_BIGENDIAN([AC_MSG_ERROR([tarc needs a little-endian machine])], [], [], [:])
 
 dnl A release tarball has the generated files, and builds without Python.
 AM_PATH_PYTHON([3.9], [], [:])
@@ -22,6 +22,9 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warni
 WARNING_CFLAGS="-Wall -Wextra"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
+
+TARC_FIND_MPI
+TARC_TESTS
 
 AC_CONFIG_FILES([Makefile lib/tarc.pc])
 AC_OUTPUT

@@ -1,4 +1,4 @@
-/* Opening an archive with the ranks of an MPI communicator. Link with libtarc-mpi. */
+/* Opening an archive with the ranks of an MPI communicator. Its pkg-config name is tarc-mpi. */
 #ifndef TARC_MPI_H
 #define TARC_MPI_H
 

@@ -1,0 +1,51 @@
+"""Fixtures and hooks of the whole suite. doc/testing.md is the guide."""
+
+import os
+
+import pytest
+
+from support import build, process, unit
+from support.corpus import unpack
+from support.mpi import FLAVOURS, Mpi
+
+build.prepare_environment()
+
+
+@pytest.fixture(scope="session")
+def tarc():
+    """tarc("info", path, status=0) runs the built command."""
+    return process.tarc
+
+
+@pytest.fixture(scope="session", params=FLAVOURS)
+def mpi(request):
+    """Runs the test under each MPI."""
+    return Mpi(request.param)
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """corpus("lammps") is the anchor file of that OTF2 archive. Skips the test without it."""
+    base = tmp_path_factory.getbasetemp()
+    scratch = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "corpus"
+    scratch.mkdir(exist_ok=True)
+    return lambda name: unpack(name, scratch)
+
+
+def pytest_collect_file(parent, file_path):
+    if unit.is_unit_program(file_path):
+        return unit.UnitProgram.from_parent(parent, path=file_path)
+    return None
+
+
+def pytest_collection_modifyitems(items):
+    if build.SANITIZED:
+        items[:] = [item for item in items if not item.get_closest_marker("unsanitized")]
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors = (
+            len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error"))
+        reporter.write_line(f"{passed} passed, {failed + errors} failed")

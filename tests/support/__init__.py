@@ -1,0 +1,1 @@
+"""What the tests share. doc/testing.md is the guide."""

@@ -1,0 +1,72 @@
+"""Where the build is, how it was configured, and what is in it."""
+
+import configparser
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parents[2]
+
+
+def _find_build():
+    stated = os.environ.get("TARC_BUILD")
+    for directory in [Path(stated)] if stated else [Path.cwd(), SOURCE / "build", SOURCE]:
+        if (directory / "tests/build.ini").exists():
+            return directory.resolve()
+    raise pytest.UsageError("no build found: run 'make check', or set TARC_BUILD to its directory")
+
+
+BUILD = _find_build()
+LIBRARIES = BUILD / ".libs"
+
+CONFIG = configparser.ConfigParser(interpolation=None)
+CONFIG.read(BUILD / "tests/build.ini")
+
+CC = shlex.split(CONFIG["build"]["cc"])
+# What a program that links the built libraries must be compiled with.
+SANITIZER_FLAGS = re.findall(r"-f(?:no-)?sanitize\S*", CONFIG["build"]["cflags"])
+SANITIZED = bool(SANITIZER_FLAGS)
+
+
+def built(*candidates):
+    """The first of these programs that the build has: the binary, not libtool's script for it."""
+    for candidate in candidates:
+        path = BUILD / candidate
+        for binary in (path.parent / ".libs" / path.name, path):
+            if binary.is_file():
+                return binary
+    pytest.fail(f"{candidates[0]} is not built: run 'make check'", pytrace=False)
+
+
+def program(name):
+    """A program of tests/programs."""
+    return built(f"tests/programs/{name}")
+
+
+def tarc_path():
+    return built("tarc", "tools/tarc")
+
+
+def require(command):
+    """The path of a tool that a test needs. Its absence is a failure."""
+    path = shutil.which(command)
+    if not path:
+        pytest.fail(f"{command} is missing: './quickstart test' installs it", pytrace=False)
+    return path
+
+
+def prepare_environment():
+    """Makes child processes use this build's libraries, and none of the user's settings."""
+    for name in list(os.environ):
+        if name.startswith("TARC_") and not name.startswith(("TARC_CORPUS", "TARC_TEST_")):
+            del os.environ[name]
+    os.environ["TARC_BUILD"] = str(BUILD)
+    search = [str(LIBRARIES), os.environ.get("LD_LIBRARY_PATH")]
+    os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, search))
+    # A finding must not look like one of tarc's own exit statuses.
+    os.environ.setdefault("ASAN_OPTIONS", "exitcode=99:verify_asan_link_order=0")
+    os.environ.setdefault("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")

@@ -1,0 +1,38 @@
+"""Collects each case of the cmocka programs in tests/unit as a test of its own."""
+
+import tempfile
+
+import pytest
+
+from .build import built
+from .process import run
+
+
+def is_unit_program(path):
+    return path.parent.name == "unit" and path.suffix == ".c" and "int main(" in path.read_text()
+
+
+class UnitProgram(pytest.File):
+    def collect(self):
+        binary = built(f"tests/unit/{self.path.stem}")
+        names = run(binary, "--list").stdout.split()
+        if not all(name.isidentifier() for name in names) or not names:
+            raise self.CollectError(f"{self.path.name} must end with RUN_UNIT_TESTS of unit.h")
+        return [UnitCase.from_parent(self, name=name, binary=binary) for name in names]
+
+
+class UnitCase(pytest.Item):
+    def __init__(self, *, binary, **arguments):
+        super().__init__(**arguments)
+        self.binary = binary
+
+    def runtest(self):
+        with tempfile.TemporaryDirectory() as scratch:
+            result = run(self.binary, self.name, cwd=scratch)
+        assert f"[       OK ] {self.name}\n" in result.stdout, result.stdout
+
+    def repr_failure(self, excinfo):
+        return str(excinfo.value)
+
+    def reportinfo(self):
+        return self.path, 0, f"{self.path.name}::{self.name}"

@@ -1,0 +1,79 @@
+"""The shape of the code: which part may include which, and what the libraries export."""
+
+import re
+
+import pytest
+
+from support.build import LIBRARIES, SOURCE, require
+from support.process import run
+
+FOUNDATION = {"base", "schema", "format", "codec", "defs"}
+
+# The other parts whose private headers a part may include.
+MAY_USE = {
+    "include/tarc": set(),
+    "lib/base": set(),
+    "lib/schema": {"base"},
+    "lib/format": {"base", "schema"},
+    "lib/codec": {"base", "schema", "format"},
+    "lib/defs": {"base", "schema", "format"},
+    "lib/coll": {"base", "format"},
+    "lib/write": FOUNDATION | {"coll"},
+    "lib/read": FOUNDATION,
+    "lib/merge": FOUNDATION | {"read", "write"},
+    "lib/mpi": set(),
+    "lib/pmpi": set(),
+    "lib/otf2": set(),
+    "tools": set(),
+    "examples": set(),
+}
+MAY_USE_MPI = ("include/tarc/mpi.h", "lib/mpi/", "lib/pmpi/", "lib/otf2/", "examples/")
+
+
+def includes(part):
+    for path in sorted((SOURCE / part).rglob("*")):
+        if path.suffix in (".c", ".h", ".cc", ".hpp"):
+            for name in re.findall(r'^\s*#\s*include\s*[<"](.+?)[>"]', path.read_text(), re.M):
+                yield path, name
+
+
+def part_of(path, name):
+    """The part that an included header belongs to, or None for a public or system header."""
+    for directory in (path.parent, SOURCE / "lib", SOURCE):
+        header = (directory / name).resolve()
+        if header.is_file():
+            return next((part for part in MAY_USE if header.is_relative_to(SOURCE / part)), name)
+    return None
+
+
+def test_every_library_directory_has_a_rule():
+    parts = {f"lib/{path.parent.name}" for path in SOURCE.glob("lib/*/*.c")}
+    assert parts and parts <= set(MAY_USE)
+
+
+@pytest.mark.parametrize("part", MAY_USE)
+def test_includes_point_one_way(part):
+    allowed = {None, part, "include/tarc"} | {f"lib/{name}" for name in MAY_USE[part]}
+    assert [f"{path}: {name}" for path, name in includes(part)
+            if part_of(path, name) not in allowed] == []
+
+
+def test_mpi_stays_out_of_the_core():
+    users = {str(path.relative_to(SOURCE)) for part in MAY_USE for path, name in includes(part)
+             if name in ("mpi.h", "tarc/mpi.h")}
+    assert "include/tarc/mpi.h" in users
+    assert [user for user in users if not user.startswith(MAY_USE_MPI)] == []
+
+
+def symbols(library, which):
+    listing = run(require("nm"), "-D", which, LIBRARIES / library).stdout
+    rows = [line.split()[-2:] for line in listing.splitlines()]
+    return {name.split("@")[0] for kind, name in rows if kind != "A"}
+
+
+def test_mpi_back_end_exports_one_function_and_calls_only_pmpi(mpi):
+    library = f"libtarc-mpi-{mpi.name}.so"
+    assert symbols(library, "--defined-only") == {"tarc_mpi_collective"}
+    needed = symbols(library, "--undefined-only")
+    assert "PMPI_Send" in needed
+    assert [name for name in needed if name.startswith("MPI_")] == []
