@@ -32,14 +32,13 @@ SANITIZER_FLAGS = re.findall(r"-f(?:no-)?sanitize\S*", CONFIG["build"]["cflags"]
 SANITIZED = bool(SANITIZER_FLAGS)
 
 
-def built(*candidates):
-    """The first of these programs that the build has: the binary, not libtool's script for it."""
-    for candidate in candidates:
-        path = BUILD / candidate
-        for binary in (path.parent / ".libs" / path.name, path):
-            if binary.is_file():
-                return binary
-    pytest.fail(f"{candidates[0]} is not built: run 'make check'", pytrace=False)
+def built(name):
+    """A program of the build: the binary itself, not libtool's script for it."""
+    path = BUILD / name
+    for binary in (path.parent / ".libs" / path.name, path):
+        if binary.is_file():
+            return binary
+    pytest.fail(f"{name} is not built: run 'make check'", pytrace=False)
 
 
 def program(name):
@@ -48,7 +47,7 @@ def program(name):
 
 
 def tarc_path():
-    return built("tarc", "tools/tarc")
+    return built("tarc")
 
 
 def require(command):
