@@ -24,6 +24,7 @@ AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
 TARC_FIND_MPI
+TARC_FIND_OTF2
 TARC_TESTS
 
 AC_CONFIG_FILES([Makefile lib/tarc.pc])
