@@ -7,9 +7,25 @@
 #include <string.h>
 #include <tarc/status.h>
 
+/* argp's own short form is -?, which few people know. */
+static error_t parse_short_help(int key, char *text, struct argp_state *state)
+{
+    (void)text;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = state->input;
+    if (key == 'h')
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+    return ARGP_ERR_UNKNOWN;
+}
+
 void parse_arguments(const struct argp *parser, int argc, char **argv, unsigned flags, void *input)
 {
-    error_t error = argp_parse(parser, argc, argv, flags, NULL, input);
+    const struct argp with_help = {
+        .options = (const struct argp_option[]){{.key = 'h', .flags = OPTION_HIDDEN}, {0}},
+        .parser = parse_short_help,
+        .children = (const struct argp_child[]){{.argp = parser}, {0}},
+    };
+    error_t error = argp_parse(&with_help, argc, argv, flags, NULL, input);
     if (error)
         exit(failure("cannot read the arguments: %s", strerror(error)));
 }

@@ -5,10 +5,12 @@
 #include "text.h"
 #include "units.h"
 
+#include <fts.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum { MOST_WARNINGS = 5 };
 
@@ -38,13 +40,42 @@ tarc_reader *open_archive(const char *path)
     return reader;
 }
 
-bool archive_is_whole(tarc_reader *reader)
+uint64_t archive_bytes(const char *path)
+{
+    uint64_t bytes = 0;
+    FTS *tree =
+        fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+    if (!tree)
+        return 0;
+    for (const FTSENT *entry; (entry = fts_read(tree));)
+        if (entry->fts_info == FTS_F)
+            bytes += (uint64_t)entry->fts_statp->st_size;
+    fts_close(tree);
+    return bytes;
+}
+
+bool archive_has(tarc_reader *reader, tarc_problem_kind kind)
 {
     const tarc_problem *problem;
     for (size_t i = 0; (problem = tarc_reader_problem(reader, i)); i++)
-        if (problem->kind != TARC_PROBLEM_NOTE)
-            return false;
-    return tarc_reader_summary(reader)->complete;
+        if (problem->kind == kind)
+            return true;
+    return false;
+}
+
+const char *archive_state(tarc_reader *reader)
+{
+    if (archive_has(reader, TARC_PROBLEM_DAMAGED))
+        return "damaged";
+    if (archive_has(reader, TARC_PROBLEM_UNFINISHED))
+        return "unfinished";
+    bool dropped = archive_has(reader, TARC_PROBLEM_DROPPED);
+    return dropped || !tarc_reader_summary(reader)->complete ? "incomplete" : "complete";
+}
+
+bool archive_is_whole(tarc_reader *reader)
+{
+    return strcmp(archive_state(reader), "complete") == 0;
 }
 
 const char *problem_kind_name(tarc_problem_kind kind)
@@ -62,14 +93,26 @@ int close_archive(tarc_reader *reader, int status)
     if (count > MOST_WARNINGS)
         warning("and %s; 'tarc verify' lists them all",
                 counted(count - MOST_WARNINGS, "more problem").text);
+    return close_archive_quietly(reader, status);
+}
+
+int close_archive_quietly(tarc_reader *reader, int status)
+{
     bool whole = archive_is_whole(reader);
     tarc_reader_close(reader);
     return status == EXIT_FINE && !whole ? EXIT_INCOMPLETE : status;
 }
 
-static json_object *json_time(const tarc_summary *summary, uint64_t time)
+json_object *json_time(const tarc_summary *summary, uint64_t time)
 {
     return time == TARC_NO_TIME ? NULL : json_real(seconds_from_start(summary, time));
+}
+
+void json_put_location(json_object *object, const tarc_location_info *location)
+{
+    json_put(object, "location", json_count(location->id));
+    json_put(object, "world", json_count(location->world));
+    json_put(object, "rank", location->rank == TARC_NO_RANK ? NULL : json_count(location->rank));
 }
 
 void json_put_problems(json_object *object, tarc_reader *reader)

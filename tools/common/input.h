@@ -13,11 +13,27 @@ tarc_reader *open_archive(const char *path);
  * EXIT_INCOMPLETE in place of EXIT_FINE if the archive is unfinished or damaged. */
 int close_archive(tarc_reader *reader, int status);
 
+/* The same without the warnings, for a verb whose output has told of the problems. */
+int close_archive_quietly(tarc_reader *reader, int status);
+
+/* The size of all of an archive's files. */
+uint64_t archive_bytes(const char *path);
+
+/* "complete", "unfinished", "incomplete" (events were dropped) or "damaged". */
+const char *archive_state(tarc_reader *reader);
+bool archive_has(tarc_reader *reader, tarc_problem_kind kind);
+
 /* Whether nothing is unfinished, dropped or damaged in what has been read so far. */
 bool archive_is_whole(tarc_reader *reader);
 
 /* "unfinished", "dropped", "damaged" or "note". */
 const char *problem_kind_name(tarc_problem_kind kind);
+
+/* Seconds since the first event; null for TARC_NO_TIME. */
+json_object *json_time(const tarc_summary *summary, uint64_t time);
+
+/* Adds "location", "world" and "rank". */
+void json_put_location(json_object *object, const tarc_location_info *location);
 
 /* Adds the array "problems" to a verb's JSON. */
 void json_put_problems(json_object *object, tarc_reader *reader);

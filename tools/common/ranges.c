@@ -1,6 +1,6 @@
 #include "ranges.h"
 
-#include "messages.h"
+#include "text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -59,6 +59,47 @@ void ranges_add(ranges *set, uint64_t first, uint64_t last)
         latest->last = last;
 }
 
+static int by_first(const void *left, const void *right)
+{
+    const range *a = left, *b = right;
+    return (a->first > b->first) - (a->first < b->first);
+}
+
+void ranges_tidy(ranges *set)
+{
+    size_t count = set->count;
+    if (count > 1)
+        qsort(set->items, count, sizeof *set->items, by_first);
+    set->count = 0;
+    for (size_t i = 0; i < count; i++)
+        ranges_add(set, set->items[i].first, set->items[i].last);
+}
+
+void ranges_remove(ranges *set, ranges *unwanted)
+{
+    ranges_tidy(set);
+    ranges_tidy(unwanted);
+    ranges kept = {0};
+    for (size_t i = 0, next = 0; i < set->count; i++) {
+        range rest = set->items[i];
+        bool used_up = false;
+        for (; next < unwanted->count && unwanted->items[next].first <= rest.last; next++) {
+            range gap = unwanted->items[next];
+            if (gap.first > rest.first)
+                ranges_add(&kept, rest.first, gap.first - 1);
+            used_up = gap.last >= rest.last;
+            if (used_up)
+                break;
+            if (gap.last >= rest.first)
+                rest.first = gap.last + 1;
+        }
+        if (!used_up)
+            ranges_add(&kept, rest.first, rest.last);
+    }
+    free(set->items);
+    *set = kept;
+}
+
 bool ranges_contain(const ranges *set, uint64_t number)
 {
     for (size_t i = 0; i < set->count; i++)
@@ -77,9 +118,8 @@ uint64_t ranges_size(const ranges *set)
 
 char *ranges_text(const ranges *set, size_t most)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = must_have(open_memstream(&text, &size));
+    text_buffer text;
+    FILE *stream = text_begin(&text);
     for (size_t i = 0; i < set->count && i < most; i++) {
         (void)fprintf(stream, "%s%" PRIu64, i ? "," : "", set->items[i].first);
         if (set->items[i].last > set->items[i].first)
@@ -87,5 +127,5 @@ char *ranges_text(const ranges *set, size_t most)
     }
     if (set->count > most)
         (void)fputs(",...", stream);
-    return must_have(fclose(stream) == 0 ? text : NULL);
+    return text_end(&text);
 }

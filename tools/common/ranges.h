@@ -19,6 +19,12 @@ void ranges_parse(ranges *set, const char *option, const char *text);
 /* Adds first to last. Numbers added in rising order are joined into ranges. */
 void ranges_add(ranges *set, uint64_t first, uint64_t last);
 
+/* Sorts the ranges, and joins those that touch. */
+void ranges_tidy(ranges *set);
+
+/* Takes the numbers of `unwanted` out of the set, and leaves both tidy. */
+void ranges_remove(ranges *set, ranges *unwanted);
+
 bool ranges_contain(const ranges *set, uint64_t number);
 uint64_t ranges_size(const ranges *set);
 

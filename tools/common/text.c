@@ -23,6 +23,16 @@ char *format_text(const char *format, ...)
     return text;
 }
 
+FILE *text_begin(text_buffer *buffer)
+{
+    return buffer->stream = must_have(open_memstream(&buffer->text, &buffer->size));
+}
+
+char *text_end(text_buffer *buffer)
+{
+    return must_have(fclose(buffer->stream) == 0 ? buffer->text : NULL);
+}
+
 /* The length of the first character, or 0 if it is not valid. glibc takes more than Unicode has. */
 static size_t decode(const char *text, wchar_t *character)
 {

@@ -11,6 +11,16 @@
 char *format_text(const char *format, ...) PRINTF_LIKE(1);
 char *format_text_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
+/* A longer text, written to a stream. The buffer must not move until text_end(). */
+typedef struct text_buffer {
+    FILE *stream;
+    char *text;
+    size_t size;
+} text_buffer;
+
+FILE *text_begin(text_buffer *buffer);
+char *text_end(text_buffer *buffer);
+
 /* Control characters, marks that reorder a line and invalid UTF-8 become \xNN. */
 char *terminal_text(const char *text);
 
