@@ -10,10 +10,10 @@ TARC_BEGIN_C
 #define TARC_FORMAT_VERSION 1
 
 #define TARC_MAX_TEXT_BYTES (1u << 20)        /* one string */
-#define TARC_MAX_EVENT_VALUES (1u << 16)      /* fields plus item values of one event */
+#define TARC_MAX_EVENT_VALUES 60000u          /* fields plus item values of one event */
 #define TARC_MAX_ATTRIBUTES 1024u             /* on one event */
-#define TARC_MAX_DEFINITION_VALUES (1u << 22) /* fields plus item values of one definition */
-#define TARC_MAX_RANKS (1u << 26)             /* in one world */
+#define TARC_MAX_DEFINITION_VALUES (1u << 24) /* fields plus item values of one definition */
+#define TARC_MAX_RANKS (1u << 23)             /* in one world */
 #define TARC_MAX_STACK_DEPTH 1024u            /* open regions remembered at a seek point */
 
 /* A reference to a definition. Only locations have wider ids. */

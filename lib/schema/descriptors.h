@@ -6,6 +6,9 @@
 
 enum { SPACE_COUNT = TARC_SPACE_WORLD + 1, MAPPED_SPACE_COUNT = TARC_SPACE_LOCATION_GROUP + 1 };
 
+/* The fields of a Group. */
+enum { GROUP_NAME_FIELD = 1, GROUP_TYPE_FIELD, GROUP_PARADIGM_FIELD, GROUP_FLAGS_FIELD };
+
 /* No kind has more fields, or wider items. */
 enum { MAX_KIND_FIELDS = 64 };
 

@@ -3,8 +3,6 @@
 
 #include <xxhash.h>
 
-enum { GROUP_TYPE_FIELD = 2 };
-
 const tarc_kind *tarc_kind_of(uint32_t number)
 {
     return number < TARC_KIND_LIMIT ? builtin_kinds[number] : NULL;

@@ -1,0 +1,156 @@
+#include "base/descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { POOL_SLOTS = 64, SHARE_OF_LIMIT = 16, SPARE_WAIT_MICROSECONDS = 1000, SPARE_WAITS = 200 };
+
+/* Descriptors are stored plus one, so that zero means none. */
+static atomic_int pool[POOL_SLOTS];
+static atomic_int spare;
+static atomic_bool spare_is_lent;
+static atomic_int reservations;
+
+static void close_inherited(void)
+{
+    for (size_t i = 0; i < POOL_SLOTS; i++) {
+        int held = atomic_exchange(&pool[i], 0);
+        if (held)
+            close(held - 1);
+    }
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, close_inherited);
+}
+
+static void refill_spare(void)
+{
+    if (atomic_load(&spare) || atomic_load(&reservations) == 0)
+        return;
+    int opened = open("/", O_PATH | O_CLOEXEC), none = 0;
+    if (opened >= 0 && !atomic_compare_exchange_strong(&spare, &none, opened + 1))
+        close(opened);
+    atomic_store(&spare_is_lent, false);
+}
+
+static bool give_up_spare(void)
+{
+    int held = atomic_exchange(&spare, 0);
+    /* The program may have closed it, and have the number in use for something else. */
+    int flags = held ? fcntl(held - 1, F_GETFL) : -1;
+    return flags >= 0 && flags & O_PATH && close(held - 1) == 0;
+}
+
+void descriptor_reserve(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    atomic_fetch_add(&reservations, 1);
+    refill_spare();
+}
+
+void descriptor_unreserve(void)
+{
+    if (atomic_fetch_sub(&reservations, 1) == 1)
+        give_up_spare();
+}
+
+int descriptor_open(const char *path, int flags)
+{
+    for (int waits = 0;;) {
+        /* O_NONBLOCK: a FIFO in the place of a file must not hang us. */
+        int descriptor = open(path, flags | O_CLOEXEC | O_NONBLOCK, 0666);
+        if (descriptor >= 0 || (errno != EINTR && errno != EMFILE))
+            return descriptor;
+        if (errno == EINTR)
+            continue;
+        if (give_up_spare()) {
+            atomic_store(&spare_is_lent, true);
+        } else if (atomic_load(&spare_is_lent) && waits++ < SPARE_WAITS) {
+            usleep(SPARE_WAIT_MICROSECONDS);
+        } else {
+            errno = EMFILE;
+            return -1;
+        }
+    }
+}
+
+int descriptor_close(int descriptor)
+{
+    /* Linux has closed the descriptor even when it says EINTR. */
+    int result = close(descriptor) != 0 && errno != EINTR ? -1 : 0;
+    int saved_errno = errno;
+    refill_spare();
+    errno = saved_errno;
+    return result;
+}
+
+static void keep_if_room(pooled_file *file, int descriptor)
+{
+    struct rlimit limit;
+    struct stat facts;
+    if (!atomic_load(&spare) || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    for (unsigned i = 0; i < POOL_SLOTS && i < limit.rlim_cur / SHARE_OF_LIMIT; i++) {
+        int none = 0;
+        if (atomic_load(&pool[i]) || fstat(descriptor, &facts) != 0 ||
+            !atomic_compare_exchange_strong(&pool[i], &none, descriptor + 1))
+            continue;
+        *file = (pooled_file){true, i + 1, facts.st_dev, facts.st_ino};
+        return;
+    }
+}
+
+/* The kept descriptor, or -1. One that the program closed behind our back is forgotten: its
+ * number may now be one of the program's own files. */
+static int kept_descriptor(pooled_file *file)
+{
+    if (file->slot == 0)
+        return -1;
+    struct stat facts;
+    int descriptor = atomic_load(&pool[file->slot - 1]) - 1;
+    if (fstat(descriptor, &facts) == 0 && facts.st_dev == file->device &&
+        facts.st_ino == file->inode)
+        return descriptor;
+    atomic_store(&pool[file->slot - 1], 0);
+    file->slot = 0;
+    return -1;
+}
+
+tarc_status pooled_file_acquire(pooled_file *file, const char *path, int *descriptor)
+{
+    *descriptor = kept_descriptor(file);
+    if (*descriptor >= 0)
+        return TARC_OK;
+    *descriptor = descriptor_open(path, file->exists ? O_RDWR : O_RDWR | O_CREAT | O_EXCL);
+    if (*descriptor < 0)
+        return fail_system(file->exists ? "open" : "create", path);
+    file->exists = true;
+    keep_if_room(file, *descriptor);
+    return TARC_OK;
+}
+
+tarc_status pooled_file_release(pooled_file *file, const char *path, int descriptor,
+                                tarc_status status)
+{
+    if (file->slot == 0 && descriptor_close(descriptor) != 0 && status == TARC_OK)
+        return fail_system("finish writing", path);
+    return status;
+}
+
+tarc_status pooled_file_close(pooled_file *file, const char *path)
+{
+    int descriptor = kept_descriptor(file);
+    if (descriptor < 0)
+        return TARC_OK;
+    atomic_store(&pool[file->slot - 1], 0);
+    file->slot = 0;
+    return pooled_file_release(file, path, descriptor, TARC_OK);
+}

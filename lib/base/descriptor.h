@@ -1,0 +1,35 @@
+/* The process's descriptors are the traced program's, so tarc keeps only a few of them open. */
+#ifndef TARC_BASE_DESCRIPTOR_H
+#define TARC_BASE_DESCRIPTOR_H
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+/* While any reservation lasts, one descriptor is held back for when the program has used them all.
+ */
+void descriptor_reserve(void);
+void descriptor_unreserve(void);
+
+/* open() and close(), with O_CLOEXEC, retries and the descriptor that was held back. */
+int descriptor_open(const char *path, int flags);
+int descriptor_close(int descriptor);
+
+/* A file that is written now and then. It stays open between uses if the pool has room for it,
+ * and is otherwise opened for each. A child of fork() does not inherit it. Zero is a new file. */
+typedef struct {
+    bool exists;
+    unsigned slot; /* in the pool, plus one; 0 if it is not kept open */
+    dev_t device;
+    ino_t inode;
+} pooled_file;
+
+/* The first call creates the file, which must not exist. Follow each with pooled_file_release(). */
+tarc_status pooled_file_acquire(pooled_file *file, const char *path, int *descriptor);
+
+/* Takes the status of the use, and returns it or else that of closing. */
+tarc_status pooled_file_release(pooled_file *file, const char *path, int descriptor,
+                                tarc_status status);
+tarc_status pooled_file_close(pooled_file *file, const char *path);
+
+#endif

@@ -1,0 +1,181 @@
+#include "base/file.h"
+
+#include "base/descriptor.h"
+#include "base/host.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+tarc_status path_format(file_path *path, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path->text, sizeof path->text, format, arguments);
+    va_end(arguments);
+    if (length < 0 || (size_t)length >= sizeof path->text)
+        return tarc_set_error(TARC_ERROR_LIMIT, ENAMETOOLONG, "cannot use '%.200s...'", path->text);
+    return TARC_OK;
+}
+
+tarc_status path_absolute(file_path *path, const char *given)
+{
+    if (!given || !*given)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the path is empty");
+    char here[PATH_MAX] = "";
+    if (*given != '/' && !getcwd(here, sizeof here))
+        return fail_system("find the working directory for", given);
+    while (given[0] == '.' && given[1] == '/' && given[2] != '\0')
+        given += 2;
+    TRY(path_format(path, "%s%s%s", here, strlen(here) > 1 ? "/" : "", given));
+    for (size_t end = strlen(path->text); end > 1 && path->text[end - 1] == '/'; end--)
+        path->text[end - 1] = '\0';
+    return TARC_OK;
+}
+
+tarc_status path_temporary(file_path *temporary, const char *path)
+{
+    int directory_length = (int)(strrchr(path, '/') - path);
+    return path_format(temporary, "%.*s/" TEMPORARY_PREFIX "%016" PRIx64, directory_length, path,
+                       random_key().high);
+}
+
+tarc_status file_may_grow(const char *path, uint64_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur)
+        return TARC_OK;
+    errno = EFBIG;
+    return fail_system("stay within the file size limit (ulimit -f) for", path);
+}
+
+tarc_status file_write_at(int descriptor, const char *path, const void *data, size_t size,
+                          uint64_t offset)
+{
+    TRY(file_may_grow(path, offset + size));
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            pwrite(descriptor, (const char *)data + done, size - done, (off_t)(offset + done));
+        if (written == 0)
+            errno = EIO;
+        if (written > 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return fail_system("write", path);
+    }
+    return TARC_OK;
+}
+
+static tarc_status sync_descriptor(int descriptor, const char *path)
+{
+    /* EINVAL: a file system that cannot sync directories. */
+    if (TEMP_FAILURE_RETRY(fsync(descriptor)) != 0 && errno != EINVAL)
+        return fail_system("sync", path);
+    return TARC_OK;
+}
+
+tarc_status file_create(const char *path, const bytes *contents, bool durable)
+{
+    TRY(bytes_status(contents));
+    int descriptor = descriptor_open(path, O_WRONLY | O_CREAT | O_EXCL);
+    if (descriptor < 0)
+        return fail_system("create", path);
+    tarc_status status = file_write_at(descriptor, path, contents->data, contents->size, 0);
+    if (status == TARC_OK && durable)
+        status = sync_descriptor(descriptor, path);
+    if (descriptor_close(descriptor) != 0 && status == TARC_OK)
+        status = fail_system("finish writing", path);
+    if (status != TARC_OK)
+        unlink(path);
+    return status;
+}
+
+tarc_status file_sync(const char *path)
+{
+    int descriptor = descriptor_open(path, O_RDONLY);
+    if (descriptor < 0)
+        return fail_system("open", path);
+    tarc_status status = sync_descriptor(descriptor, path);
+    descriptor_close(descriptor);
+    return status;
+}
+
+tarc_status input_open(input_file *file, const char *path)
+{
+    *file = (input_file){descriptor_open(path, O_RDONLY), 0, path};
+    if (file->descriptor < 0)
+        return fail_system("open", path);
+    struct stat facts;
+    tarc_status status = TARC_OK;
+    if (fstat(file->descriptor, &facts) != 0)
+        status = fail_system("examine", path);
+    else if (!S_ISREG(facts.st_mode))
+        status = tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' is not a regular file", path);
+    else
+        file->size = (uint64_t)facts.st_size;
+    if (status != TARC_OK)
+        input_close(file);
+    return status;
+}
+
+void input_close(input_file *file)
+{
+    if (file->descriptor >= 0)
+        descriptor_close(file->descriptor);
+    file->descriptor = -1;
+}
+
+tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got =
+            pread(file->descriptor, (char *)data + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' is cut short", file->path);
+        if (got > 0)
+            done += (size_t)got;
+        else if (errno != EINTR)
+            return fail_system("read", file->path);
+    }
+    return TARC_OK;
+}
+
+tarc_status directory_make_parents(const char *path)
+{
+    file_path parent;
+    TRY(path_format(&parent, "%s", path));
+    for (char *slash = strchr(parent.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (access(parent.text, F_OK) != 0 && mkdir(parent.text, 0777) != 0 && errno != EEXIST)
+            return fail_system("create the directory", parent.text);
+        *slash = '/';
+    }
+    return TARC_OK;
+}
+
+tarc_status directory_list(const char *path, bytes *names)
+{
+    bytes_clear(names);
+    DIR *directory = opendir(path);
+    if (!directory)
+        return fail_system("list", path);
+    const struct dirent *entry;
+    while (errno = 0, (entry = readdir(directory)))
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            bytes_append(names, entry->d_name, strlen(entry->d_name) + 1);
+    tarc_status status = errno != 0 ? fail_system("list", path) : bytes_status(names);
+    closedir(directory);
+    return status;
+}
+
+const char *next_name(const bytes *names, const char *name)
+{
+    size_t offset = name ? (size_t)(name - (const char *)names->data) + strlen(name) + 1 : 0;
+    return offset < names->size ? (const char *)names->data + offset : NULL;
+}

@@ -1,0 +1,58 @@
+/* Files and directories. Every failure names the path. */
+#ifndef TARC_BASE_FILE_H
+#define TARC_BASE_FILE_H
+
+#include "base/bytes.h"
+
+#include <limits.h>
+
+typedef struct {
+    char text[PATH_MAX];
+} file_path;
+
+tarc_status path_format(file_path *path, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* An absolute path without trailing slashes, which stays right when the program changes directory.
+ */
+tarc_status path_absolute(file_path *path, const char *given);
+
+/* A name beside `path` that no other process has. */
+#define TEMPORARY_PREFIX ".tarc-"
+tarc_status path_temporary(file_path *temporary, const char *path);
+
+/* Fails with EFBIG where growing a file to `size` would have the kernel kill the program. */
+tarc_status file_may_grow(const char *path, uint64_t size);
+
+tarc_status file_write_at(int descriptor, const char *path, const void *data, size_t size,
+                          uint64_t offset);
+
+/* Creates a file that must not exist, with these contents. A failure leaves no file. */
+tarc_status file_create(const char *path, const bytes *contents, bool durable);
+
+/* Waits until a file, or a directory's list of names, is on stable storage. */
+tarc_status file_sync(const char *path);
+
+/* A regular file that is open for reading. */
+typedef struct {
+    int descriptor;
+    uint64_t size;
+    const char *path;
+} input_file;
+
+tarc_status input_open(input_file *file, const char *path);
+void input_close(input_file *file);
+
+/* Reads exactly `size` bytes; a file that ends first is TARC_ERROR_DAMAGED. */
+tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t offset);
+
+/* Creates the directories above `path` that are missing. */
+tarc_status directory_make_parents(const char *path);
+
+/* The names in a directory, each ended by a NUL. The directory is closed when this returns. */
+tarc_status directory_list(const char *path, bytes *names);
+
+/* The name after `name` in such a list, or the first after NULL; NULL at the end. */
+const char *next_name(const bytes *names, const char *name);
+
+#endif

@@ -1,0 +1,144 @@
+#include "base/host.h"
+
+#include "base/descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+#include <uuid/uuid.h>
+#include <xxhash.h>
+
+#if defined(__x86_64__)
+#define CYCLE_CLOCK_SOURCE "tsc\n"
+#elif defined(__aarch64__)
+#define CYCLE_CLOCK_SOURCE "arch_sys_counter\n"
+#else
+#define CYCLE_CLOCK_SOURCE "none known\n"
+#endif
+
+enum { SAMPLE_TRIES = 5 };
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t clock_monotonic(void *unused)
+{
+    (void)unused;
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t clock_realtime(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+uint64_t clock_cycles(void *unused)
+{
+    (void)unused;
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t cycles;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(cycles));
+    return cycles;
+#else
+    return 0;
+#endif
+}
+
+/* Leaves `text` as it is where the file cannot be read. */
+static void read_kernel_text(const char *path, char *text, size_t size)
+{
+    int descriptor = descriptor_open(path, O_RDONLY);
+    if (descriptor < 0)
+        return;
+    ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, text, size - 1));
+    text[got > 0 ? got : 0] = '\0';
+    descriptor_close(descriptor);
+}
+
+bool clock_cycles_trusted(void)
+{
+    char source[32] = "";
+    read_kernel_text("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                     sizeof source);
+    return strcmp(source, CYCLE_CLOCK_SOURCE) == 0;
+}
+
+/* Reads one clock between two readings of another. The narrowest try was not interrupted. */
+static void sample(uint64_t (*outer)(void *), clockid_t inner, uint64_t *outer_time,
+                   uint64_t *inner_time)
+{
+    uint64_t narrowest = 0;
+    for (int i = 0; i < SAMPLE_TRIES; i++) {
+        uint64_t before = outer(NULL);
+        uint64_t between = read_clock(inner);
+        uint64_t width = outer(NULL) - before;
+        if (i > 0 && width >= narrowest)
+            continue;
+        narrowest = width;
+        *outer_time = before + width / 2;
+        *inner_time = between;
+    }
+}
+
+void clock_sample(uint64_t *cycles, uint64_t *nanoseconds)
+{
+    sample(clock_cycles, CLOCK_MONOTONIC, cycles, nanoseconds);
+}
+
+uint64_t clock_epoch(void)
+{
+    uint64_t monotonic = 0, realtime = 0;
+    sample(clock_monotonic, CLOCK_REALTIME, &monotonic, &realtime);
+    return realtime - monotonic;
+}
+
+uint64_t clock_domain(void)
+{
+    struct {
+        char host[HOST_NAME_BYTES], boot[64], namespace_offsets[128];
+    } facts = {0};
+    host_name(facts.host);
+    read_kernel_text("/proc/sys/kernel/random/boot_id", facts.boot, sizeof facts.boot);
+    read_kernel_text("/proc/self/timens_offsets", facts.namespace_offsets,
+                     sizeof facts.namespace_offsets);
+    return XXH3_64bits(&facts, sizeof facts);
+}
+
+void host_name(char name[HOST_NAME_BYTES])
+{
+    memset(name, 0, HOST_NAME_BYTES);
+    gethostname(name, HOST_NAME_BYTES - 1);
+}
+
+tarc_key random_key(void)
+{
+    tarc_key key;
+    return getentropy(&key, sizeof key) == 0 ? key : random_uuid();
+}
+
+tarc_key random_uuid(void)
+{
+    /* libuuid reseeds random() and rand(), which would change the traced program's results. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static int32_t own_state[8];
+    uuid_t uuid;
+    pthread_mutex_lock(&lock);
+    char *program_state = initstate(1, (char *)own_state, sizeof own_state);
+    uuid_generate_random(uuid);
+    setstate(program_state);
+    pthread_mutex_unlock(&lock);
+    tarc_key key;
+    memcpy(&key, uuid, sizeof key);
+    return key;
+}

@@ -1,0 +1,39 @@
+/* Canonical prefix codes over the tokens that stand for time steps.
+ *
+ * A step below 256 is its own token. A larger one is a token for its top five bits and their
+ * position, followed by its other bits as they are: those are noise that nothing compresses. */
+#ifndef TARC_CODEC_PREFIX_CODE_H
+#define TARC_CODEC_PREFIX_CODE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { EXACT_TOKENS = 256, TOKEN_COUNT = 640, TOKEN_BIAS = 176, MAX_CODE_BITS = 11 };
+
+static inline unsigned token_extra_bits(unsigned token)
+{
+    return token < EXACT_TOKENS ? 0 : ((token - TOKEN_BIAS) >> 4) - 1;
+}
+
+/* The least step that has this token. */
+static inline uint32_t token_base(unsigned token)
+{
+    return token < EXACT_TOKENS ? token : (16 + (token & 15)) << token_extra_bits(token);
+}
+
+/* The tokens in use, in rising order, with their codes. A single token has a code of no bits. */
+typedef struct {
+    size_t count;
+    uint16_t tokens[TOKEN_COUNT];
+    uint8_t lengths[TOKEN_COUNT];
+    uint16_t codes[TOKEN_COUNT]; /* the first bit is the lowest */
+} prefix_code;
+
+/* Chooses the tokens and their lengths from how often each occurs. */
+void prefix_code_fit(prefix_code *code, const uint32_t frequencies[TOKEN_COUNT]);
+
+/* Derives the codes from the lengths. False unless they use up the code space exactly. */
+bool prefix_code_assign(prefix_code *code);
+
+#endif

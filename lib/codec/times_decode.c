@@ -1,0 +1,117 @@
+#include "codec/kernel.h"
+#include "codec/times.h"
+
+#include <stdlib.h>
+
+/* An entry has the length with the extra bits in bits 0 to 5, without in 8 to 11, and from 16 on
+ * the bits of the step above the extra ones. */
+struct symbol_code {
+    uint32_t first_entry, mask;
+};
+
+void time_decoder_free(time_decoder *decoder)
+{
+    free(decoder->entries.at);
+    free(decoder->by_symbol.at);
+}
+
+static bool take_lengths(span *input, prefix_code *code, unsigned *longest)
+{
+    size_t first = span_count(input, TOKEN_COUNT - 1);
+    size_t tokens = span_count(input, TOKEN_COUNT - first);
+    const uint8_t *lengths = span_take(input, tokens);
+    code->count = 0;
+    *longest = 0;
+    for (size_t i = 0; lengths && i < tokens; i++) {
+        *longest = lengths[i] > *longest ? lengths[i] : *longest;
+        code->tokens[code->count] = (uint16_t)(first + i);
+        code->lengths[code->count] = lengths[i];
+        code->count += lengths[i] != 0 || tokens == 1;
+    }
+    return *longest <= MAX_CODE_BITS && prefix_code_assign(code);
+}
+
+static bool take_code(time_decoder *decoder, span *input, struct symbol_code *place)
+{
+    prefix_code code;
+    unsigned longest;
+    if (!take_lengths(input, &code, &longest)) {
+        span_fail(input);
+        return true;
+    }
+    size_t size = (size_t)1 << longest;
+    if (!ARRAY_RESERVE(decoder->entries, decoder->entries.count + size))
+        return false;
+    *place = (struct symbol_code){(uint32_t)decoder->entries.count, (uint32_t)size - 1};
+    uint32_t *entries = decoder->entries.at + decoder->entries.count;
+    decoder->entries.count += size;
+    for (size_t i = 0; i < code.count; i++) {
+        uint32_t length = code.lengths[i], extra = token_extra_bits(code.tokens[i]);
+        uint32_t entry = token_base(code.tokens[i]) >> extra << 16 | length << 8 | (length + extra);
+        for (size_t bits = code.codes[i]; bits < size; bits += (size_t)1 << length)
+            entries[bits] = entry;
+    }
+    return true;
+}
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t end;         /* in bits */
+    size_t position[2]; /* of the even and the odd steps */
+} bit_reader;
+
+static inline __attribute__((always_inline)) uint64_t
+take_step(const uint32_t *entries, struct symbol_code code, const uint8_t *bytes, size_t *position)
+{
+    uint64_t window = load_u64(bytes + (*position >> 3)) >> (*position & 7);
+    uint32_t entry = entries[code.first_entry + (window & code.mask)];
+    uint8_t length = (uint8_t)entry;
+    *position += length;
+    uint64_t top = entry >> 16;
+    return (top << length | (window & ((UINT64_C(1) << length) - 1))) >> (entry >> 8 & 63);
+}
+
+KERNEL(take_times,
+       (const time_decoder *decoder, bit_reader *bits, const uint16_t *symbols, size_t count,
+        uint64_t divisor, uint64_t time, uint64_t *restrict times),
+       (decoder, bits, symbols, count, divisor, time, times))
+{
+    const uint32_t *entries = decoder->entries.at;
+    const struct symbol_code *codes = decoder->by_symbol.at;
+    const uint8_t *data = bits->bytes;
+    size_t even = bits->position[0], odd = bits->position[1], end = bits->end, i = 0;
+    for (; i + 1 < count && even <= end && odd <= end; i += 2) {
+        times[i] = time += divisor * take_step(entries, codes[symbols[i]], data, &even);
+        times[i + 1] = time += divisor * take_step(entries, codes[symbols[i + 1]], data, &odd);
+    }
+    if (i + 1 == count && even <= end)
+        times[i] = time + divisor * take_step(entries, codes[symbols[i]], data, &even);
+    bits->position[0] = even;
+    bits->position[1] = odd;
+}
+
+bool times_decode(time_decoder *decoder, span *input, span bits, const uint16_t *symbols,
+                  size_t count, size_t symbol_count, uint64_t base_time, uint64_t *times)
+{
+    uint64_t divisor = span_varint(input);
+    struct symbol_code codes[MAX_TIME_CODES];
+    size_t code_count = span_count(input, MAX_TIME_CODES);
+    if (code_count == 0)
+        span_fail(input);
+    decoder->entries.count = 0;
+    for (size_t i = 0; i < code_count && !input->failed; i++)
+        if (!take_code(decoder, input, &codes[i]))
+            return false;
+    if (!ARRAY_RESERVE(decoder->by_symbol, symbol_count))
+        return false;
+    for (size_t i = 0; i < symbol_count && !input->failed; i++)
+        decoder->by_symbol.at[i] = codes[span_count(input, code_count - 1)];
+    size_t even_size = span_count(input, bits.left);
+    if (input->failed)
+        return true;
+    bit_reader reader = {bits.at, 8 * bits.left, {0, 8 * even_size}};
+    take_times(decoder, &reader, symbols, count, divisor, base_time, times);
+    if ((reader.position[0] + 7) / 8 != even_size || (reader.position[1] + 7) / 8 != bits.left)
+        span_fail(input);
+    return true;
+}

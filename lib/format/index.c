@@ -1,0 +1,82 @@
+#include "format/index.h"
+
+#include "format/layout.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { RECORD_BYTES_PER_FRAME = 4 << 20 };
+
+/* Each frame's `events` holds the number of frames, so that a cut between two is noticed. */
+static tarc_status build(bytes *contents, const anchor *head, const bytes *records)
+{
+    bytes_append(contents, head->stored.data, head->stored.size);
+    size_t frames = records->size / RECORD_BYTES_PER_FRAME + 1;
+    ZSTD_CCtx *zstd = ZSTD_createCCtx();
+    tarc_status status = bytes_status(records);
+    for (size_t i = 0; status == TARC_OK && i < frames; i++) {
+        size_t start = i * RECORD_BYTES_PER_FRAME;
+        size_t size = i + 1 < frames ? RECORD_BYTES_PER_FRAME : records->size - start;
+        frame_header header = {.sequence = i, .previous_offset = NO_OFFSET, .events = frames};
+        status = records_to_frame(contents, size ? records->data + start : NULL, size, zstd,
+                                  &header, frame_seed(head->statement.uuid));
+    }
+    ZSTD_freeCCtx(zstd);
+    return status;
+}
+
+tarc_status index_write(const char *archive, const anchor *head, const bytes *records, bool durable)
+{
+    file_path path, temporary;
+    TRY(path_format(&path, "%s/" INDEX_NAME, archive));
+    TRY(path_temporary(&temporary, path.text));
+    bytes contents = {0};
+    tarc_status status = build(&contents, head, records);
+    if (status == TARC_OK)
+        status = file_create(temporary.text, &contents, durable);
+    bytes_free(&contents);
+    TRY(status);
+    if (rename(temporary.text, path.text) != 0) {
+        status = fail_system("create", path.text);
+        unlink(temporary.text);
+        return status;
+    }
+    return durable ? file_sync(archive) : TARC_OK;
+}
+
+static tarc_status read_frames(const frame_file *frames, const anchor *head, bytes *piece,
+                               bytes *records)
+{
+    uint64_t offset = head->stored.size;
+    uint8_t *copy = bytes_room(piece, offset);
+    if (!copy)
+        return fail_memory();
+    TRY(input_read(&frames->file, copy, offset, 0));
+    bool fits = memcmp(copy, head->stored.data, offset) == 0;
+    for (uint64_t i = 0, count = 1; fits && i < count; i++) {
+        frame_header header;
+        TRY(frame_read_header(frames, offset, &header));
+        TRY(records_from_frame(frames, offset, &header, piece));
+        bytes_append(records, piece->data, piece->size);
+        fits = header.sequence == i;
+        count = header.events;
+        offset += frame_size(&header);
+    }
+    if (!fits || offset != frames->file.size)
+        return tarc_set_error(TARC_ERROR_DAMAGED, 0,
+                              "'%s' is damaged, or belongs to another archive", frames->file.path);
+    return bytes_status(records);
+}
+
+tarc_status index_read(const char *archive, const anchor *head, bytes *records)
+{
+    file_path path;
+    frame_file frames = {.seed = frame_seed(head->statement.uuid), .stream = JOURNAL_STREAM};
+    TRY(path_format(&path, "%s/" INDEX_NAME, archive));
+    TRY(input_open(&frames.file, path.text));
+    bytes piece = {0};
+    tarc_status status = read_frames(&frames, head, &piece, records);
+    bytes_free(&piece);
+    input_close(&frames.file);
+    return status;
+}

@@ -1,0 +1,48 @@
+/* Events as they are staged: 64-bit words, which the codec turns into a chunk. */
+#ifndef TARC_FORMAT_RAW_H
+#define TARC_FORMAT_RAW_H
+
+#include <tarc/schema.h>
+
+/* The low two bits of an event's first word. tarc_write_region() makes the two short forms. */
+enum { RAW_ENTER = 1, RAW_LEAVE = 2, RAW_GENERAL = 3 };
+
+/* A general event is its head, its time step, its values, and two words for each attribute. */
+enum { RAW_PREFIX_WORDS = 2 };
+
+/* One chunk holds no more raw words than this, and therefore no more events. */
+enum { MAX_CHUNK_WORDS = 65536 };
+
+static inline unsigned raw_tag(uint64_t head)
+{
+    return head & 3;
+}
+
+static inline uint64_t raw_general_head(uint32_t kind, size_t value_count, size_t attribute_count)
+{
+    return (uint64_t)value_count << 32 | attribute_count << 16 | kind << 2 | RAW_GENERAL;
+}
+
+static inline uint32_t raw_kind(uint64_t head)
+{
+    if (raw_tag(head) != RAW_GENERAL)
+        return raw_tag(head) == RAW_ENTER ? TARC_EVENT_ENTER : TARC_EVENT_LEAVE;
+    return (uint16_t)head >> 2;
+}
+
+static inline size_t raw_value_count(uint64_t general_head)
+{
+    return general_head >> 32;
+}
+
+static inline size_t raw_attribute_count(uint64_t general_head)
+{
+    return (uint16_t)(general_head >> 16);
+}
+
+static inline size_t raw_general_words(uint64_t head)
+{
+    return RAW_PREFIX_WORDS + raw_value_count(head) + 2 * raw_attribute_count(head);
+}
+
+#endif

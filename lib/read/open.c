@@ -1,0 +1,206 @@
+/* Opening and closing a reader, and what it tells without reading events. */
+#include "base/host.h"
+#include "read/reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <tarc/archive.h>
+#include <uuid/uuid.h>
+
+static tarc_status check_directory(const char *path, const char *given)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return errno == ENOENT || errno == ENOTDIR
+                   ? tarc_set_error(TARC_ERROR_NOT_FOUND, errno, "cannot open '%s'", given)
+                   : fail_system("open", given);
+    if (!S_ISDIR(facts.st_mode))
+        return tarc_set_error(
+            TARC_ERROR_NOT_ARCHIVE, 0,
+            "'%s' is not a tarc archive: it is a file, and an archive is a directory", given);
+    return TARC_OK;
+}
+
+static tarc_status has_parts(const char *path, bool *any)
+{
+    part_places parts = {0};
+    tarc_status status = layout_list_parts(path, &parts);
+    *any = parts.count > 0;
+    free(parts.at);
+    return status;
+}
+
+/* Without the anchor, the index has a copy; without that too, the parts still speak for themselves.
+ */
+static tarc_status read_head(tarc_reader *reader, const char *given)
+{
+    const char *path = reader->path.text;
+    failure fault = {0};
+    failure_keep(&fault, anchor_read(&reader->head, path, ANCHOR_NAME));
+    if (fault.status != TARC_ERROR_NOT_ARCHIVE &&
+        (!is_damage(fault.status) || fault.error_number == EACCES))
+        return failure_raise(&fault);
+    anchor_free(&reader->head);
+    tarc_status status = anchor_read(&reader->head, path, INDEX_NAME);
+    if (status != TARC_OK && status != TARC_ERROR_NOT_ARCHIVE && !is_damage(status))
+        return status;
+    if (status != TARC_OK) {
+        bool any;
+        anchor_free(&reader->head);
+        reader->head.creator = reader->head.job = "";
+        TRY(has_parts(path, &any));
+        if (!any && fault.status != TARC_ERROR_NOT_FOUND && fault.status != TARC_ERROR_NOT_ARCHIVE)
+            return failure_raise(&fault);
+        if (!any)
+            return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
+                                  "'%s' is not a tarc archive: the directory has no tarc anchor",
+                                  given);
+    }
+    return reader_note(reader, TARC_PROBLEM_DAMAGED, "%s", fault.message);
+}
+
+static uint64_t date_of(const tarc_reader *reader, uint64_t time)
+{
+    for (size_t i = 0; i < reader->parts.count; i++) {
+        const part_clock *clock = &reader->parts.at[i].clock;
+        if (clock->date == TARC_NO_TIME)
+            continue;
+        uint64_t ticks = rescale(time, clock->archive_ticks_per_second, clock->ticks_per_second);
+        uint64_t since = ticks - clock->dated_time;
+        if ((int64_t)since < 0)
+            return clock->date -
+                   rescale(0 - since, clock->ticks_per_second, NANOSECONDS_PER_SECOND);
+        return clock->date + rescale(since, clock->ticks_per_second, NANOSECONDS_PER_SECOND);
+    }
+    return TARC_NO_TIME;
+}
+
+static void sum_up_streams(tarc_reader *reader)
+{
+    tarc_summary *summary = &reader->summary;
+    time_range times = NO_TIMES;
+    for (size_t i = 0; i < reader->parts.count; i++)
+        summary->dropped_events += reader->parts.at[i].entry->dropped;
+    for (size_t i = 0; i < reader->locations.count; i++) {
+        const location_state *location = &reader->locations.at[i];
+        const tarc_location_info *info = &location->info;
+        summary->events += info->events;
+        summary->dropped_events += info->dropped_events;
+        if (location->end.times.least <= location->end.times.greatest)
+            times = time_range_union(times, (time_range){info->first_time, info->last_time});
+    }
+    bool any = times.least <= times.greatest;
+    summary->first_time = any ? times.least : 0;
+    summary->last_time = times.greatest;
+    summary->date = any ? date_of(reader, times.least) : TARC_NO_TIME;
+}
+
+static void sum_up(tarc_reader *reader)
+{
+    tarc_summary *summary = &reader->summary;
+    uuid_unparse_lower((const unsigned char *)&reader->head.statement.uuid, reader->uuid);
+    summary->uuid = reader->uuid;
+    summary->creator = reader->head.creator;
+    summary->job = reader->head.job;
+    summary->format_version = reader->head.version ? reader->head.version : TARC_FORMAT_VERSION;
+    summary->locations = reader->locations.count;
+    summary->processes = reader->parts.count;
+    summary->worlds = reader->worlds.count;
+    summary->definitions = reader->definitions->entries.count;
+    for (size_t i = 0; i < reader->worlds.count; i++)
+        summary->ranks += reader->worlds.at[i].info.present;
+    summary->complete = true;
+    for (size_t i = 0; i < reader->problems.count; i++)
+        summary->complete &= reader->problems.at[i]->kind == TARC_PROBLEM_NOTE;
+}
+
+static tarc_status open_catalog(const char *path, tarc_reader **opened)
+{
+    tarc_reader *reader = *opened = calloc(1, sizeof *reader);
+    if (!reader)
+        return fail_memory();
+    pthread_mutex_init(&reader->details_lock, NULL);
+    pthread_mutex_init(&reader->problem_lock, NULL);
+    TRY(path_absolute(&reader->path, path));
+    TRY(check_directory(reader->path.text, path));
+    TRY(read_head(reader, path));
+    return reader_load_parts(reader);
+}
+
+static tarc_status interpret_catalog(tarc_reader *reader)
+{
+    TRY(reader_find_worlds(reader));
+    TRY(reader_find_sources(reader));
+    TRY(reader_set_clocks(reader));
+    TRY(reader_list_streams(reader));
+    sum_up_streams(reader);
+    if (!reader->summary.caller_ids)
+        TRY(reader_unify(reader));
+    TRY(reader_finish_locations(reader));
+    TRY(reader_find_ranks(reader));
+    TRY(reader_note_unfinished(reader));
+    sum_up(reader);
+    return TARC_OK;
+}
+
+tarc_status tarc_reader_open(const char *path, tarc_reader **reader)
+{
+    tarc_status status = open_catalog(path, reader);
+    if (status == TARC_OK)
+        status = interpret_catalog(*reader);
+    if (status != TARC_OK) {
+        tarc_reader_close(*reader);
+        *reader = NULL;
+    }
+    return status;
+}
+
+/* Readers use no index that covers an unfinished part, and one made past damage would hide it. */
+static bool worth_indexing(const tarc_reader *reader)
+{
+    for (size_t i = 0; i < reader->contents.parts.count; i++)
+        if (!part_is_finished(&reader->contents.parts.at[i]))
+            return false;
+    return !reader->summary.indexed && reader->problems.count == 0 && reader->parts.count > 0;
+}
+
+tarc_status tarc_reindex(const char *path)
+{
+    tarc_reader *reader;
+    tarc_status status = open_catalog(path, &reader);
+    if (status == TARC_OK && worth_indexing(reader))
+        status = catalog_write_index(&reader->contents, reader->path.text, &reader->head, false);
+    tarc_reader_close(reader);
+    return status;
+}
+
+void tarc_reader_close(tarc_reader *reader)
+{
+    if (!reader)
+        return;
+    for (size_t i = 0; i < reader->parts.count; i++) {
+        if (reader->parts.at[i].details)
+            part_details_free(reader->parts.at[i].details);
+        free(reader->parts.at[i].details);
+        salvaged_free(&reader->parts.at[i].salvaged);
+    }
+    for (size_t i = 0; i < reader->sources.count; i++)
+        translation_free(&reader->sources.at[i].unified);
+    for (size_t i = 0; i < reader->locations.count; i++)
+        free(reader->locations.at[i].offsets.at);
+    free(reader->parts.at);
+    free(reader->processes.at);
+    free(reader->worlds.at);
+    free(reader->sources.at);
+    free(reader->locations.at);
+    free(reader->problems.at);
+    key_map_free(&reader->world_by_key);
+    key_map_free(&reader->known_problems);
+    id_map_free(&reader->location_by_id);
+    table_free(&reader->unified);
+    catalog_free(&reader->contents);
+    anchor_free(&reader->head);
+    arena_free(&reader->problem_memory);
+    free(reader);
+}

@@ -1,0 +1,187 @@
+/* Finds the parts, and catalogs them from the index if it covers them, or else from their journals.
+ */
+#include "format/index.h"
+#include "read/reader.h"
+
+#include <stdlib.h>
+
+static tarc_status check_covers(tarc_reader *reader, const part_places *places, bool *covers)
+{
+    key_map shards = {0};
+    bool fits = true;
+    for (size_t i = 0; i < places->count && fits; i++)
+        fits = key_map_put(&shards, places->at[i].id, places->at[i].shard);
+    tarc_status status = fits ? TARC_OK : fail_memory();
+    *covers = reader->contents.parts.count == places->count;
+    for (size_t i = 0; i < reader->contents.parts.count && status == TARC_OK; i++) {
+        const part_entry *part = &reader->contents.parts.at[i];
+        uint64_t shard = NO_OFFSET;
+        if (!key_map_get(&shards, part->statement.id, &shard))
+            status = reader_note(reader, TARC_PROBLEM_DAMAGED,
+                                 "the files of rank %u, which the index lists, are missing",
+                                 (unsigned)part->statement.rank);
+        *covers &= shard == part->covers.shard && part_is_finished(part);
+    }
+    key_map_free(&shards);
+    return status;
+}
+
+static tarc_status load_index(tarc_reader *reader, const part_places *places)
+{
+    bytes records = {0};
+    tarc_status status = index_read(reader->path.text, &reader->head, &records);
+    if (status == TARC_OK)
+        status = catalog_add_records(&reader->contents, &records);
+    bytes_free(&records);
+    if (status == TARC_OK)
+        status = check_covers(reader, places, &reader->summary.indexed);
+    if (!reader->summary.indexed)
+        catalog_free(&reader->contents);
+    TRY(status == TARC_ERROR_NOT_FOUND ? TARC_OK : reader_tolerate(reader, status));
+    for (size_t i = 0; i < reader->contents.parts.count; i++) {
+        const part_entry *part = &reader->contents.parts.at[i];
+        part_place place = {reader->path.text, part->covers.shard, part->statement.id};
+        if (!ARRAY_PUSH(reader->parts, (part_state){.place = place}))
+            return fail_memory();
+    }
+    return TARC_OK;
+}
+
+typedef struct {
+    part_place place;
+    journal_survey survey;
+    bool needs_salvage;
+    uint64_t instance, world_opened;
+} candidate;
+
+static int compare_worlds(const candidate *left, const candidate *right)
+{
+    ORDER(left->survey.statement.world.high, right->survey.statement.world.high);
+    ORDER(left->survey.statement.world.low, right->survey.statement.world.low);
+    return 0;
+}
+
+static int compare_claims(const void *left_pointer, const void *right_pointer)
+{
+    const candidate *left = left_pointer, *right = right_pointer;
+    ORDER(left->world_opened, right->world_opened);
+    ORDER(compare_worlds(left, right), 0);
+    ORDER(left->instance, right->instance);
+    ORDER(left->survey.statement.rank, right->survey.statement.rank);
+    ORDER(left->survey.statement.opened, right->survey.statement.opened);
+    return memcmp(&left->place.id, &right->place.id, sizeof left->place.id);
+}
+
+/* Worlds in the order in which they opened, and in each the ranks. Of several claims to one rank,
+ * the earliest is in the world's first instance. */
+static void put_in_order(candidate *parts, size_t count)
+{
+    qsort(parts, count, sizeof *parts, compare_claims);
+    for (size_t first = 0, end; first < count; first = end) {
+        uint64_t opened = parts[first].survey.statement.opened;
+        for (end = first + 1; end < count && compare_worlds(&parts[first], &parts[end]) == 0;
+             end++) {
+            const part_statement *statement = &parts[end].survey.statement;
+            opened = statement->opened < opened ? statement->opened : opened;
+            if (statement->rank == parts[end - 1].survey.statement.rank)
+                parts[end].instance = parts[end - 1].instance + 1;
+        }
+        for (size_t i = first; i < end; i++)
+            parts[i].world_opened = opened;
+    }
+    qsort(parts, count, sizeof *parts, compare_claims);
+}
+
+/* *wanted is false for a part that is not this archive's, or whose open got nowhere. */
+static tarc_status survey_part(tarc_reader *reader, candidate *part, bool *wanted)
+{
+    journal_contents journal;
+    tarc_status status = journal_read(&part->place, &journal);
+    if (status == TARC_OK)
+        status = journal_take_survey(&journal.records, &part->survey);
+    bytes_free(&journal.records);
+    if (status != TARC_OK && !is_damage(status))
+        return status;
+    journal_survey *survey = &part->survey;
+    part->needs_salvage = status != TARC_OK || journal.damage.status != TARC_OK || !survey->ended ||
+                          survey->open_streams != 0;
+    file_path path;
+    TRY(layout_part_path(&path, &part->place, NULL));
+    if (survey->stated) {
+        tarc_key *uuid = &reader->head.statement.uuid;
+        if (reader->head.version == 0 && same_key(*uuid, (tarc_key){0}))
+            *uuid = survey->statement.archive;
+        *wanted = same_key(survey->statement.archive, *uuid);
+        return *wanted ? TARC_OK
+                       : reader_note(reader, TARC_PROBLEM_DAMAGED,
+                                     "'%s' belongs to another archive, and is left out", path.text);
+    }
+    survey->statement = (part_statement){.world = part->place.id, .opened = UINT64_MAX};
+    stream_numbers streams = {0};
+    status = layout_list_streams(&part->place, &streams);
+    free(streams.at);
+    TRY(reader_tolerate(reader, status));
+    *wanted = streams.count > 0 || journal.damage.status == TARC_ERROR_DAMAGED;
+    return *wanted
+               ? TARC_OK
+               : reader_note(reader, TARC_PROBLEM_UNFINISHED,
+                             "the process that began '%s' did not finish opening it", path.text);
+}
+
+/* Events first and the journal after them, so that even a running job's events have their names. */
+static tarc_status load_part(tarc_reader *reader, const candidate *found)
+{
+    if (!ARRAY_PUSH(reader->parts, (part_state){.place = found->place}))
+        return fail_memory();
+    part_state *part = &reader->parts.at[reader->parts.count - 1];
+    if (found->needs_salvage)
+        TRY(salvage_part(reader, part));
+    journal_contents journal;
+    tarc_status status = journal_read(&part->place, &journal);
+    if (status == TARC_OK)
+        status = reader_tolerate(reader, failure_raise(&journal.damage));
+    if (status == TARC_OK)
+        status = reader_tolerate(reader, catalog_add_journal(&reader->contents, &part->place,
+                                                             found->instance, &journal, NULL));
+    bytes_free(&journal.records);
+    TRY(status);
+    part_entry *entry = &reader->contents.parts.at[reader->contents.parts.count - 1];
+    if (!entry->stated) {
+        entry->statement.world = part->place.id;
+        entry->statement.clock = TARC_CLOCK_CALLER;
+    }
+    return TARC_OK;
+}
+
+static tarc_status load_journals(tarc_reader *reader, const part_places *places)
+{
+    candidate *parts = calloc(places->count + 1, sizeof *parts);
+    tarc_status status = parts ? TARC_OK : fail_memory();
+    size_t count = 0;
+    for (size_t i = 0; i < places->count && status == TARC_OK; i++) {
+        bool wanted = false;
+        parts[count] = (candidate){.place = places->at[i]};
+        status = survey_part(reader, &parts[count], &wanted);
+        count += wanted;
+    }
+    if (status == TARC_OK)
+        put_in_order(parts, count);
+    for (size_t i = 0; i < count && status == TARC_OK; i++)
+        status = load_part(reader, &parts[i]);
+    free(parts);
+    return status;
+}
+
+tarc_status reader_load_parts(tarc_reader *reader)
+{
+    part_places places = {0};
+    tarc_status status = layout_list_parts(reader->path.text, &places);
+    if (status == TARC_OK && reader->head.version != 0)
+        status = load_index(reader, &places);
+    if (status == TARC_OK && !reader->summary.indexed)
+        status = load_journals(reader, &places);
+    free(places.at);
+    for (size_t i = 0; i < reader->parts.count && status == TARC_OK; i++)
+        reader->parts.at[i].entry = &reader->contents.parts.at[i];
+    return status;
+}

@@ -1,0 +1,134 @@
+/* What an open reader holds. tarc_reader_open() fills it in, in the order of the functions below.
+ */
+#ifndef TARC_READ_READER_H
+#define TARC_READ_READER_H
+
+#include "defs/catalog.h"
+#include "format/anchor.h"
+#include "read/timeline.h"
+
+#include <pthread.h>
+#include <tarc/archive.h>
+
+/* Events that were still in the stage, encoded, so that cursors see nothing but chunks. */
+typedef struct {
+    frame_header header;
+    bytes payload;
+} staged_chunk;
+
+/* What the files and the stage tell about a stream whose journal gives it no end. */
+typedef struct {
+    stream_end_statement end; /* of the frames; its times and dropped count include the stage */
+    ARRAY(staged_chunk) staged;
+} salvaged_stream;
+
+typedef ARRAY(salvaged_stream) salvaged_streams;
+
+/* Beside each of the catalog's parts. */
+typedef struct {
+    part_place place;
+    const part_entry *entry;
+    uint32_t world, source;
+    part_details *details; /* NULL until they are needed; local entries are sorted by location */
+    salvaged_streams salvaged;
+    bool stage_missing;
+    part_clock clock;
+} part_state;
+
+/* A set of ids that events refer to: that of the catalog, or one that a caller declared. */
+typedef struct {
+    const definition_table *table;
+    const part_state *declarer; /* NULL for the catalog's */
+    id_translation unified;
+    const tarc_definition *clock_properties;
+} id_source;
+
+typedef struct {
+    tarc_location_info info;
+    part_state *part;
+    uint64_t written_id; /* as its source knows it */
+    bool has_stream;
+    stream_end_statement end;
+    const salvaged_stream *salvaged;
+    clock_points offsets;
+} location_state;
+
+typedef struct {
+    tarc_world_info info;
+    tarc_key key;
+    size_t first_part, part_count;
+} world_state;
+
+enum { PARADIGM_LIMIT = 256 };
+
+struct tarc_reader {
+    file_path path;
+    anchor head;
+    char uuid[37];
+    tarc_summary summary;
+    catalog contents;
+    ARRAY(part_state) parts;
+    ARRAY(tarc_process_info) processes;
+    ARRAY(world_state) worlds;
+    key_map world_by_key;
+    ARRAY(id_source) sources;
+    definition_table unified;
+    const definition_table *definitions; /* `unified`, or with caller_ids the one source's */
+    const tarc_definition *comm_locations[PARADIGM_LIMIT];
+    ARRAY(location_state) locations;
+    id_map location_by_id;
+
+    pthread_mutex_t details_lock; /* over the parts' details and the catalog's definitions */
+    pthread_mutex_t problem_lock;
+    ARRAY(tarc_problem *) problems;
+    key_map known_problems;
+    arena problem_memory;
+};
+
+/* Fills the catalog and `parts`, from the index or the journals. */
+tarc_status reader_load_parts(tarc_reader *reader);
+
+/* Fills `worlds` and `processes`. */
+tarc_status reader_find_worlds(tarc_reader *reader);
+
+/* Fills `sources`, and each part's clock. */
+tarc_status reader_find_sources(tarc_reader *reader);
+tarc_status reader_set_clocks(tarc_reader *reader);
+
+/* Lists a location for each stream, with its written id for an id. */
+tarc_status reader_list_streams(tarc_reader *reader);
+
+/* Fills `unified`, and gives the listed locations its ids. */
+tarc_status reader_unify(tarc_reader *reader);
+
+/* Adds the locations without a stream, and sorts and names them all. */
+tarc_status reader_finish_locations(tarc_reader *reader);
+
+/* Fills `comm_locations`, and finds the ranks in parts that stand for a whole job. */
+tarc_status reader_find_ranks(tarc_reader *reader);
+
+/* Lists what is unfinished. */
+tarc_status reader_note_unfinished(tarc_reader *reader);
+
+/* Reads the part's journal if that has not been done. Takes the lock. */
+tarc_status reader_load_details(tarc_reader *reader, part_state *part);
+
+/* Local definition number `index` of a location, whose part has its details; or NULL. */
+const tarc_definition *location_definition(const tarc_reader *reader,
+                                           const location_state *location, size_t index);
+
+/* Finds the streams of a part that did not close, in its files and its stage. */
+tarc_status salvage_part(tarc_reader *reader, part_state *part);
+void salvaged_free(salvaged_streams *streams);
+
+/* Adds a copy of a problem, unless it is known. */
+tarc_status reader_add_problem(tarc_reader *reader, tarc_problem problem);
+
+/* The same for a problem of no particular location, with a message of its own. */
+tarc_status reader_note(tarc_reader *reader, tarc_problem_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Turns damage into a problem and success. Passes any other status through. */
+tarc_status reader_tolerate(tarc_reader *reader, tarc_status status);
+
+#endif

@@ -1,0 +1,39 @@
+/* One location's events: decoded a chunk at a time, with unified ids and corrected times. */
+#ifndef TARC_READ_STREAM_H
+#define TARC_READ_STREAM_H
+
+#include "codec/chunk.h"
+#include "read/frames.h"
+
+/* Shared by the streams of one cursor. */
+typedef struct {
+    decoder unpacker;
+    bytes payload;
+    unsigned flags;
+} stream_tools;
+
+typedef struct {
+    chunk events;
+    size_t next;            /* in the chunk */
+    uint64_t events_before; /* in front of the chunk */
+    frame_walk walk;
+    id_map *mapping_tables; /* NULL, or one for each space that can have one */
+} event_stream;
+
+/* `stream` starts zeroed. Call stream_free() after any result. */
+tarc_status stream_open(event_stream *stream, tarc_reader *reader, const location_state *location,
+                        unsigned flags);
+void stream_free(event_stream *stream);
+
+static inline bool stream_has_event(const event_stream *stream)
+{
+    return stream->next < stream->events.count;
+}
+
+/* Loads the next chunk if this one is used up. At the end, the last one stays, for its stack. */
+tarc_status stream_refill(event_stream *stream, stream_tools *tools);
+
+tarc_status stream_seek_time(event_stream *stream, stream_tools *tools, uint64_t time);
+tarc_status stream_seek_event(event_stream *stream, stream_tools *tools, uint64_t index);
+
+#endif

@@ -1,0 +1,115 @@
+/* The handle of an archive that is being written, and its location writers. */
+#ifndef TARC_WRITE_ARCHIVE_H
+#define TARC_WRITE_ARCHIVE_H
+
+#include "base/map.h"
+#include "coll/team.h"
+#include "format/anchor.h"
+#include "schema/descriptors.h"
+#include "write/event_file.h"
+#include "write/journal.h"
+
+#include <tarc/writer.h>
+
+/* What a tarc_writer points to. It lives in memory that fork() wipes, so that a child finds no room
+ * and no archive. Two never share a cache line, or the one that a CPU fetches with it. */
+typedef struct writer_slot {
+    _Alignas(128) tarc_writer fast;
+    tarc_archive *archive;
+    struct location_writer *location; /* NULL in the slot that stands in for failed writers */
+    struct writer_slot *next_unused;
+} writer_slot;
+
+typedef struct location_writer {
+    writer_slot *slot;
+    uint64_t id;
+    stage_buffer *buffer; /* NULL until the first event */
+    event_file file;
+    uint64_t dropped;
+    failure *fault; /* NULL unless it has failed */
+    struct location_writer *previous, *next;
+    struct thread_binding *binding; /* of a thread's own writer */
+} location_writer;
+
+enum { IDLE_ENCODERS = 32 };
+
+struct tarc_archive {
+    tarc_archive_info info;
+    tarc_options options; /* its pointers to text are not kept */
+    part_place place;
+    part_statement statement;
+    uint64_t serial; /* no two handles of a process have the same */
+    team ranks;
+    anchor head; /* on the root */
+    arena texts;
+    bool writes_index, syncs_clocks;
+    stage buffers;
+    _Atomic(encoder *) idle_encoders[IDLE_ENCODERS];
+    atomic_uint_least64_t next_calibration, dropped_without_stream;
+    atomic_uint thread_count;
+    writer_slot *failed_writer;
+
+    pthread_mutex_t lock; /* over the rest */
+    journal_writer journal;
+    failure first_failure;
+    uint64_t dropped;
+    bool stage_is_needed; /* it holds events that could not be written */
+    key_map id_by_fingerprint;
+    uint64_t next_id[SPACE_COUNT], unnamed_keys;
+    id_map stream_by_location;
+    uint32_t stream_count;
+    location_writer *open_writers;
+    writer_slot *unused_slots;
+    ARRAY(writer_slot *) slabs;
+    size_t slot_count;
+    uint64_t first_calibration;
+};
+
+/* Refuses NULL, and the handle of a parent process. Nothing else may be touched before this. */
+tarc_status archive_check(const tarc_archive *archive);
+
+/* Notes a failure for tarc_close() to report, and returns it. Takes the lock. */
+tarc_status archive_note(tarc_archive *archive, tarc_status status);
+
+/* Adds a record to the journal, and notes a failure. Takes the lock. */
+tarc_status archive_journal(tarc_archive *archive, const record *item);
+
+/* tarc_define(), where `remember` gives an identity kind the same id for the same key. */
+tarc_status archive_define(tarc_archive *archive, const tarc_definition *definition,
+                           const tarc_key *key, bool remember, uint64_t *id);
+
+/* Journals where the cycle counter stands, if the archive uses it: now, or only when the time since
+ * open has doubled. */
+void archive_calibrate(tarc_archive *archive, bool now);
+
+/* Collective: measures and journals the offset to the root's clock. `archive` may be NULL. */
+tarc_status archive_sync_clocks(team *ranks, tarc_archive *archive);
+
+/* NULL if memory ran out. Neither takes a lock. */
+encoder *archive_take_encoder(tarc_archive *archive);
+void archive_return_encoder(tarc_archive *archive, encoder *coder);
+
+/* A zeroed slot that names the archive. The caller holds the lock. */
+tarc_status archive_take_slot(tarc_archive *archive, writer_slot **slot);
+
+/* Frees the handle. The journal and the stage are closed already. */
+void archive_free(tarc_archive *archive);
+
+/* A writer that drops and counts all events, for when no real one can be made. */
+tarc_writer *archive_failed_writer(tarc_archive *archive);
+
+/* Writes the staged events as a frame. On failure they stay staged. */
+tarc_status writer_flush_buffer(location_writer *writer);
+
+/* Stops a writer for good, keeping the thread's error as the cause. */
+void writer_fail(location_writer *writer, tarc_status status);
+
+/* tarc_writer_close() for a writer that no thread is bound to. */
+tarc_status writer_finish(location_writer *writer);
+
+/* Parts a writer from its thread, or all of an archive's from theirs. A thread that is ending at
+ * this moment has closed its writer by the time these return. */
+void thread_unbind(location_writer *writer);
+void thread_unbind_all(tarc_archive *archive);
+
+#endif

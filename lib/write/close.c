@@ -1,0 +1,92 @@
+/* tarc_close(): each rank ends its part, catalogs go up the tree, and the root writes the index. */
+#include "defs/catalog.h"
+#include "write/archive.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+static void end_part(tarc_archive *archive)
+{
+    failure *first = &archive->first_failure;
+    part_end_statement end = {atomic_load(&archive->dropped_without_stream)};
+    archive->dropped += end.dropped;
+    archive_calibrate(archive, true);
+    archive_journal(archive, &STATEMENT(STATEMENT_PART_END, &end));
+    tarc_status flushed = journal_flush(&archive->journal, NULL);
+    failure_keep(first, flushed);
+    tarc_status closed = journal_close(&archive->journal);
+    failure_keep(first, closed);
+    bool keep_stage = archive->stage_is_needed || flushed != TARC_OK;
+    failure_keep(first, stage_close(&archive->buffers, keep_stage));
+}
+
+/* From the file, by the code that a reader uses, so that the index cannot differ from it. */
+static tarc_status catalog_own_part(const tarc_archive *archive, catalog *summary)
+{
+    journal_contents journal;
+    tarc_status status = journal_read(&archive->place, &journal);
+    if (status == TARC_OK)
+        status = failure_raise(&journal.damage);
+    if (status == TARC_OK)
+        status = catalog_add_journal(summary, &archive->place, 0, &journal, NULL);
+    bytes_free(&journal.records);
+    return status;
+}
+
+static tarc_status absorb_catalog(void *summary, const bytes *records)
+{
+    return catalog_add_records(summary, records);
+}
+
+static tarc_status pack_catalog(void *summary, bytes *records)
+{
+    catalog_put(summary, records);
+    return bytes_status(records);
+}
+
+static void merge_index(tarc_archive *archive, team_status *status)
+{
+    catalog summary = {0};
+    if (status->first.status == TARC_OK)
+        failure_keep(&status->first, catalog_own_part(archive, &summary));
+    team_gather(&archive->ranks, status, &(team_load){absorb_catalog, pack_catalog, &summary});
+    if (archive->ranks.backend.rank == 0 && status->first.status == TARC_OK)
+        failure_keep(&status->first,
+                     catalog_write_index(&summary, archive->info.path, &archive->head, false));
+    catalog_free(&summary);
+    team_broadcast(&archive->ranks, status, NULL, 0);
+}
+
+static tarc_status report(team_status *status)
+{
+    failure *first = &status->first;
+    if (first->status != TARC_OK && status->dropped > 0) {
+        tarc_set_error(TARC_OK, 0, "%" PRIu64 " event%s dropped: %s", status->dropped,
+                       status->dropped == 1 ? " was" : "s were", first->message);
+        memcpy(first->message, tarc_error_message(), sizeof first->message);
+    }
+    return failure_raise(first);
+}
+
+tarc_status tarc_close(tarc_archive *archive)
+{
+    if (!archive)
+        return TARC_OK;
+    TRY(archive_check(archive));
+    int saved_errno = errno;
+    thread_unbind_all(archive);
+    while (archive->open_writers)
+        writer_finish(archive->open_writers);
+    if (archive->syncs_clocks)
+        archive_note(archive, archive_sync_clocks(&archive->ranks, archive));
+    end_part(archive);
+
+    team_status status = {archive->first_failure, archive->dropped};
+    if (archive->writes_index)
+        merge_index(archive, &status);
+    team_release(&archive->ranks);
+    archive_free(archive);
+    descriptor_unreserve();
+    errno = saved_errno;
+    return report(&status);
+}

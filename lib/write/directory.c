@@ -1,0 +1,123 @@
+#include "write/directory.h"
+
+#include "base/host.h"
+#include "format/layout.h"
+#include "write/settings.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SAME_LAUNCH_NANOSECONDS (60 * NANOSECONDS_PER_SECOND)
+
+static tarc_status fail_exists(const char *path)
+{
+    anchor head;
+    if (anchor_read(&head, path, ANCHOR_NAME) != TARC_OK) {
+        anchor_free(&head);
+        return tarc_set_error(TARC_ERROR_EXISTS, EEXIST, "cannot create the archive '%s'", path);
+    }
+    file_path index;
+    bool closed =
+        path_format(&index, "%s/" INDEX_NAME, path) == TARC_OK && !access(index.text, F_OK);
+    bool recent = clock_realtime() - head.statement.created < SAME_LAUNCH_NANOSECONDS;
+    const char *cause =
+        closed && !recent
+            ? "It is from an earlier run: remove it, or choose another path"
+            : "If it is from an earlier run, remove it or choose another path. If that process is "
+              "part of this launch, several believe that they are rank 0: open the archive "
+              "together, or have each join it";
+    tarc_set_error(TARC_ERROR_EXISTS, EEXIST,
+                   "cannot create the archive '%s', which process %" PRIu64
+                   " on %s has created. %s",
+                   path, head.statement.pid, head.host, cause);
+    anchor_free(&head);
+    return TARC_ERROR_EXISTS;
+}
+
+static tarc_status fill_and_rename(const char *temporary, const char *path, const anchor *head)
+{
+    file_path file;
+    TRY(path_format(&file, "%s/" ANCHOR_NAME, temporary));
+    TRY(file_create(file.text, &head->stored, false));
+    if (rename(temporary, path) == 0)
+        return TARC_OK;
+    if (errno == ENOTEMPTY || errno == ENOTDIR)
+        errno = EEXIST;
+    tarc_status status = fail_system("create the archive", path);
+    unlink(file.text);
+    return status;
+}
+
+/* The directory appears with its anchor in it, by a rename, which of several racing processes only
+ * one can win: it does not replace a directory that holds anything. */
+static tarc_status create(const char *path, directory_request request, anchor *head)
+{
+    file_path temporary;
+    TRY(anchor_make(head, request.creator, request.job, request.flags));
+    TRY(path_temporary(&temporary, path));
+    int made = mkdir(temporary.text, 0777);
+    if (made != 0 && errno == ENOENT) {
+        TRY(directory_make_parents(path));
+        made = mkdir(temporary.text, 0777);
+    }
+    if (made != 0)
+        return fail_system("create the archive", path);
+    tarc_status status = fill_and_rename(temporary.text, path, head);
+    if (status != TARC_OK)
+        rmdir(temporary.text);
+    return status;
+}
+
+static tarc_status join(const char *path, const char *job, anchor *head)
+{
+    tarc_status status = anchor_read(head, path, ANCHOR_NAME);
+    if (status == TARC_ERROR_NOT_FOUND || status == TARC_ERROR_NOT_ARCHIVE ||
+        (status == TARC_ERROR_IO && tarc_error_errno() == ENOTDIR))
+        return tarc_set_error(TARC_ERROR_EXISTS, EEXIST,
+                              "cannot join '%s', which is not a tarc archive", path);
+    TRY(status);
+    if (strcmp(head->job, job) == 0 && !(head->statement.flags & ARCHIVE_FINAL))
+        return TARC_OK;
+    return tarc_set_error(TARC_ERROR_EXISTS, EEXIST,
+                          "cannot join '%s', which process %" PRIu64 " on %s created for another "
+                          "job ('%s', not '%s'): remove it, or choose another path",
+                          path, head->statement.pid, head->host, head->job, job);
+}
+
+tarc_status directory_open(const char *path, directory_request request, anchor *head, bool *created)
+{
+    *head = (anchor){0};
+    *created = false;
+    struct stat facts;
+    file_path file;
+    TRY(path_format(&file, "%s/" ANCHOR_NAME, path));
+    if (request.join && access(file.text, F_OK) == 0)
+        return join(path, request.job, head);
+    if (!request.join && lstat(path, &facts) == 0)
+        return fail_exists(path);
+    tarc_status status = create(path, request, head);
+    *created = status == TARC_OK;
+    if (status != TARC_ERROR_EXISTS)
+        return status;
+    anchor_free(head);
+    return request.join ? join(path, request.job, head) : fail_exists(path);
+}
+
+tarc_status tarc_create(const char *path, const char *job, const char *creator)
+{
+    tarc_options options = {.job = job, .creator = creator};
+    file_path absolute;
+    TRY(settings_complete(&options));
+    TRY(path_absolute(&absolute, path));
+    anchor head;
+    bool created;
+    tarc_status status =
+        directory_open(absolute.text, (directory_request){options.job, options.creator, false, 0},
+                       &head, &created);
+    anchor_free(&head);
+    return status;
+}

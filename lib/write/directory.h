@@ -1,0 +1,17 @@
+/* The archive's directory: creating it, or joining one that is there. */
+#ifndef TARC_WRITE_DIRECTORY_H
+#define TARC_WRITE_DIRECTORY_H
+
+#include "format/anchor.h"
+
+typedef struct {
+    const char *job, *creator;
+    bool join;
+    uint64_t flags; /* of a new archive's statement */
+} directory_request;
+
+/* `path` is absolute. A failure leaves what was there untouched. Free `head` after any result. */
+tarc_status directory_open(const char *path, directory_request request, anchor *head,
+                           bool *created);
+
+#endif

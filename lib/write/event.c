@@ -1,0 +1,186 @@
+/* Staging an event: everything that the inline fast path leaves out. */
+#include "format/raw.h"
+#include "write/archive.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+_Static_assert(sizeof(tarc_attribute) == 2 * sizeof(uint64_t), "an attribute is two raw words");
+_Static_assert(RAW_PREFIX_WORDS + TARC_MAX_EVENT_VALUES + 2 * TARC_MAX_ATTRIBUTES <=
+                   (LARGEST_BUFFER - sizeof(stage_buffer)) / sizeof(uint64_t),
+               "every event fits a buffer");
+
+/* Real symbols for the inline functions, for other languages and unoptimised builds. */
+extern inline uint64_t tarc_now(const tarc_writer *writer);
+extern inline tarc_status tarc_write_region(tarc_writer *writer, uint32_t kind, uint64_t time,
+                                            tarc_id region);
+extern inline tarc_status tarc_enter_at(tarc_writer *writer, uint64_t time, tarc_id region);
+extern inline tarc_status tarc_leave_at(tarc_writer *writer, uint64_t time, tarc_id region);
+extern inline tarc_status tarc_enter(tarc_writer *writer, tarc_id region);
+extern inline tarc_status tarc_leave(tarc_writer *writer, tarc_id region);
+
+static size_t words_in(size_t buffer_size)
+{
+    return (buffer_size - sizeof(stage_buffer)) / sizeof(uint64_t);
+}
+
+/* For a moment both buffers hold the events, under the same number; readers take one. */
+static tarc_status move_to_new_buffer(location_writer *writer, size_t size)
+{
+    tarc_writer *fast = &writer->slot->fast;
+    stage *buffers = &writer->slot->archive->buffers;
+    stage_buffer *old = writer->buffer, *buffer;
+    TRY(stage_take(buffers, size, &buffer));
+    buffer->sequence = writer->file.chunks;
+    buffer->events_before = writer->file.events;
+    buffer->base_time = old ? old->base_time : 0;
+    buffer->dropped = writer->dropped;
+    buffer->used = fast->used;
+    if (old)
+        memcpy(buffer->words, old->words, fast->used * sizeof *buffer->words);
+    stage_assign(buffer, writer->file.output.stream);
+    if (old)
+        stage_give_back(buffers, old);
+    writer->buffer = buffer;
+    fast->words = buffer->words;
+    fast->published = &buffer->used;
+    fast->room = words_in(size);
+    return TARC_OK;
+}
+
+/* A busy location's buffer grows rather than being flushed, since larger chunks compress better. */
+static tarc_status make_room(location_writer *writer, size_t needed)
+{
+    const tarc_writer *fast = &writer->slot->fast;
+    tarc_archive *archive = writer->slot->archive;
+    archive_calibrate(archive, false);
+    if (writer->buffer) {
+        size_t size = writer->buffer->size;
+        size_t next = stage_next_size(&archive->buffers, size, archive->options.buffer_bytes);
+        if (next > size && needed <= words_in(next) - fast->used &&
+            move_to_new_buffer(writer, next) == TARC_OK)
+            return TARC_OK;
+        TRY(writer_flush_buffer(writer));
+        if (needed <= fast->room)
+            return TARC_OK;
+    }
+    size_t size = SMALLEST_BUFFER;
+    while (words_in(size) < needed)
+        size *= 2;
+    return move_to_new_buffer(writer, size);
+}
+
+static tarc_status drop(tarc_writer *fast, tarc_status status)
+{
+    const writer_slot *slot = (const writer_slot *)fast;
+    if (slot->location && slot->location->buffer)
+        slot->location->buffer->dropped = ++slot->location->dropped;
+    else if (slot->location)
+        slot->location->dropped++;
+    else if (slot->archive)
+        atomic_fetch_add(&slot->archive->dropped_without_stream, 1);
+    return status;
+}
+
+static __attribute__((noinline)) tarc_status reserve_slowly(tarc_writer *fast, size_t needed,
+                                                            uint64_t time)
+{
+    tarc_status status = tarc_writer_status(fast);
+    if (status != TARC_OK)
+        return drop(fast, status);
+    location_writer *writer = ((writer_slot *)fast)->location;
+    int saved_errno = errno;
+    if ((status = make_room(writer, needed)) != TARC_OK)
+        writer_fail(writer, status);
+    errno = saved_errno;
+    if (status != TARC_OK)
+        return drop(fast, status);
+    if (fast->used == 0)
+        writer->buffer->base_time = fast->latest_time = time;
+    return TARC_OK;
+}
+
+static __attribute__((noinline, cold)) tarc_status refuse(tarc_writer *fast,
+                                                          const tarc_event *event)
+{
+    tarc_status status = tarc_writer_status(fast);
+    if (status != TARC_OK)
+        return fast ? drop(fast, status) : status;
+    const tarc_kind *kind = event ? tarc_kind_of(event->kind) : NULL;
+    if (!kind || !(kind->flags & TARC_KIND_EVENT))
+        status = tarc_set_error(TARC_ERROR_ARGUMENT, 0, "that is no kind of event");
+    else if (event->item_count > kind->max_items || event->attribute_count > TARC_MAX_ATTRIBUTES)
+        status = tarc_set_error(TARC_ERROR_LIMIT, 0,
+                                "a %s event has %" PRIu32 " items and %" PRIu32
+                                " attributes, and the limits are %" PRIu32 " and %u",
+                                kind->name, event->item_count, event->attribute_count,
+                                kind->max_items, TARC_MAX_ATTRIBUTES);
+    else
+        status = tarc_set_error(TARC_ERROR_ARGUMENT, 0, "a %s event's values are NULL", kind->name);
+    return drop(fast, archive_note(((writer_slot *)fast)->archive, status));
+}
+
+static inline bool is_well_formed(const tarc_event *event, const tarc_kind *kind)
+{
+    return kind && kind->flags & TARC_KIND_EVENT && (event->fields || kind->field_count == 0) &&
+           (event->item_count == 0 || (event->items && event->item_count <= kind->max_items)) &&
+           (event->attribute_count == 0 ||
+            (event->attributes && event->attribute_count <= TARC_MAX_ATTRIBUTES));
+}
+
+/* Word by word: most events have a few, for which a call to memcpy() costs more than the copy. */
+static inline uint64_t *copy_words(uint64_t *to, const void *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        __atomic_store_n(&to[i], load_u64((const uint64_t *)from + i), __ATOMIC_RELAXED);
+    return to + count;
+}
+
+static inline tarc_status stage_general(tarc_writer *fast, const tarc_event *event,
+                                        const tarc_kind *kind)
+{
+    size_t values = kind_value_count(kind, event->item_count);
+    size_t needed = RAW_PREFIX_WORDS + values + 2 * (size_t)event->attribute_count;
+    if (__builtin_expect(fast->used + needed > fast->room, 0))
+        TRY(reserve_slowly(fast, needed, event->time));
+    uint64_t used = fast->used, *at = fast->words + used;
+    *at++ = raw_general_head(event->kind, values, event->attribute_count);
+    *at++ = event->time - fast->latest_time;
+    at = copy_words(at, event->fields, kind->field_count);
+    at = copy_words(at, event->items, values - kind->field_count);
+    copy_words(at, event->attributes, 2 * (size_t)event->attribute_count);
+    fast->latest_time = event->time;
+    fast->used = used + needed;
+    __atomic_store_n(fast->published, used + needed, __ATOMIC_RELEASE);
+    return TARC_OK;
+}
+
+static inline bool is_region_kind(uint32_t kind)
+{
+    return kind == TARC_EVENT_ENTER || kind == TARC_EVENT_LEAVE;
+}
+
+tarc_status tarc_write(tarc_writer *writer, const tarc_event *event)
+{
+    const tarc_kind *kind =
+        event && event->kind < TARC_KIND_LIMIT ? builtin_kinds[event->kind] : NULL;
+    if (__builtin_expect(!writer || !is_well_formed(event, kind), 0))
+        return refuse(writer, event);
+    if (is_region_kind(event->kind) && event->attribute_count == 0 && event->fields[0] >> 32 == 0)
+        return tarc_write_region(writer, event->kind, event->time, (tarc_id)event->fields[0]);
+    return stage_general(writer, event, kind);
+}
+
+tarc_status tarc_write_region_slowly(tarc_writer *writer, uint32_t kind, uint64_t time,
+                                     tarc_id region)
+{
+    const uint64_t field = region;
+    const tarc_event event = {.time = time, .kind = kind, .fields = &field};
+    if (!is_region_kind(kind))
+        return refuse(writer, NULL);
+    if (writer->used >= writer->room)
+        TRY(reserve_slowly(writer, 1, time));
+    if (((time - writer->latest_time) >> 32 | region >> 30) == 0)
+        return tarc_write_region(writer, kind, time, region);
+    return stage_general(writer, &event, builtin_kinds[kind]);
+}

@@ -1,0 +1,68 @@
+#include "write/journal.h"
+
+enum { JOURNAL_BUFFER = 16 * 1024 };
+
+static tarc_status write_frame(journal_writer *journal, const void *records, size_t size,
+                               ZSTD_CCtx *zstd)
+{
+    ZSTD_CCtx *own = zstd ? NULL : ZSTD_createCCtx();
+    uint64_t offset = journal->output.size;
+    bytes frame = {0};
+    frame_header header = {.sequence = journal->buffer->sequence,
+                           .previous_offset = journal->previous_offset};
+    tarc_status status = records_to_frame(&frame, records, size, zstd ? zstd : own, &header,
+                                          frame_seed(journal->output.part->id));
+    if (status == TARC_OK)
+        status = frame_output_append(&journal->output, &frame);
+    bytes_free(&frame);
+    ZSTD_freeCCtx(own);
+    TRY(status);
+    journal->previous_offset = offset;
+    stage_advance(journal->buffer, 0, 0);
+    atomic_store(&journal->has_staged, false);
+    return TARC_OK;
+}
+
+tarc_status journal_open(journal_writer *journal, const part_place *part, stage *buffers,
+                         const bytes *first)
+{
+    *journal = (journal_writer){.output = {.part = part, .stream = JOURNAL_STREAM},
+                                .previous_offset = NO_OFFSET};
+    TRY(bytes_status(first));
+    TRY(stage_take(buffers, JOURNAL_BUFFER, &journal->buffer));
+    stage_assign(journal->buffer, JOURNAL_STREAM);
+    return write_frame(journal, first->data, first->size, NULL);
+}
+
+tarc_status journal_close(journal_writer *journal)
+{
+    bytes_free(&journal->encoded);
+    return journal->output.part ? frame_output_close(&journal->output) : TARC_OK;
+}
+
+tarc_status journal_flush(journal_writer *journal, ZSTD_CCtx *zstd)
+{
+    const stage_buffer *buffer = journal->buffer;
+    return buffer->used == 0 ? TARC_OK : write_frame(journal, buffer->words, buffer->used, zstd);
+}
+
+tarc_status journal_add(journal_writer *journal, const record *item)
+{
+    stage_buffer *buffer = journal->buffer;
+    bytes *encoded = &journal->encoded;
+    size_t room = buffer->size - sizeof *buffer;
+    bytes_clear(encoded);
+    record_put(encoded, item);
+    TRY(bytes_status(encoded));
+    if (encoded->size > room - buffer->used)
+        TRY(journal_flush(journal, NULL));
+    if (encoded->size > room) {
+        tarc_status status = write_frame(journal, encoded->data, encoded->size, NULL);
+        bytes_free(encoded);
+        return status;
+    }
+    memcpy((uint8_t *)buffer->words + buffer->used, encoded->data, encoded->size);
+    stage_publish(buffer, buffer->used + encoded->size);
+    atomic_store(&journal->has_staged, true);
+    return TARC_OK;
+}

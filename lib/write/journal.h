@@ -1,0 +1,29 @@
+/* The writer's side of the journal. Records are staged like events, so that one costs no system
+ * call, and become a frame before any event that might use them does. The caller holds the lock. */
+#ifndef TARC_WRITE_JOURNAL_H
+#define TARC_WRITE_JOURNAL_H
+
+#include "format/record.h"
+#include "write/frame_output.h"
+#include "write/stage.h"
+
+typedef struct {
+    frame_output output;
+    stage_buffer *buffer;
+    uint64_t previous_offset;
+    atomic_bool has_staged; /* may be read without the lock */
+    bytes encoded;
+} journal_writer;
+
+/* Creates the file, with `first` as its first frame. Follow any result with journal_close(). */
+tarc_status journal_open(journal_writer *journal, const part_place *part, stage *buffers,
+                         const bytes *first);
+tarc_status journal_close(journal_writer *journal);
+
+/* On failure the record is not in the journal, and the earlier ones still are. */
+tarc_status journal_add(journal_writer *journal, const record *item);
+
+/* `zstd` may be NULL. */
+tarc_status journal_flush(journal_writer *journal, ZSTD_CCtx *zstd);
+
+#endif

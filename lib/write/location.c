@@ -1,0 +1,221 @@
+/* A location writer's life: opening, flushing, failing and closing. */
+#include "format/raw.h"
+#include "write/archive.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Stands in when there is not even memory to remember why a writer failed. */
+static failure out_of_memory = {TARC_ERROR_MEMORY, 0, -1, "out of memory"};
+
+static tarc_status check_location(const tarc_archive *archive, uint64_t location)
+{
+    uint64_t stream;
+    if (!archive->options.caller_ids && location >= archive->next_id[TARC_SPACE_LOCATION])
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                              "location %" PRIu64 " is not one that tarc_location() returned",
+                              location);
+    if (id_map_get(&archive->stream_by_location, location, &stream))
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                              "location %" PRIu64 " has had a writer already", location);
+    return TARC_OK;
+}
+
+static void give_back_slot(tarc_archive *archive, writer_slot *slot)
+{
+    *slot = (writer_slot){.archive = archive, .next_unused = archive->unused_slots};
+    archive->unused_slots = slot;
+}
+
+static tarc_status register_writer(tarc_archive *archive, location_writer *writer)
+{
+    TRY(check_location(archive, writer->id));
+    TRY(archive_take_slot(archive, &writer->slot));
+    stream_statement start = {archive->stream_count, writer->id};
+    tarc_status status = id_map_put(&archive->stream_by_location, writer->id, start.stream)
+                             ? journal_add(&archive->journal, &STATEMENT(STATEMENT_STREAM, &start))
+                             : fail_memory();
+    if (status != TARC_OK) {
+        give_back_slot(archive, writer->slot);
+        return status;
+    }
+    event_file_init(&writer->file, &archive->place, archive->stream_count++);
+    writer->slot->location = writer;
+    if ((writer->next = archive->open_writers))
+        writer->next->previous = writer;
+    archive->open_writers = writer;
+    return TARC_OK;
+}
+
+tarc_writer *tarc_writer_open(tarc_archive *archive, uint64_t location)
+{
+    if (archive_check(archive) != TARC_OK)
+        return archive_failed_writer(archive);
+    int saved_errno = errno;
+    location_writer *writer = calloc(1, sizeof *writer);
+    tarc_status status = writer ? TARC_OK : fail_memory();
+    pthread_mutex_lock(&archive->lock);
+    if (writer) {
+        writer->id = location;
+        status = register_writer(archive, writer);
+    }
+    failure_keep(&archive->first_failure, status);
+    pthread_mutex_unlock(&archive->lock);
+    errno = saved_errno;
+    if (status == TARC_OK)
+        return &writer->slot->fast;
+    free(writer);
+    return archive_failed_writer(archive);
+}
+
+tarc_status tarc_writer_status(const tarc_writer *writer)
+{
+    const writer_slot *slot = (const writer_slot *)writer;
+    if (!writer || writer == archive_failed_writer(NULL))
+        return archive_check(NULL);
+    if (!slot->archive)
+        return tarc_set_error(TARC_ERROR_FORKED, 0, "the writer belongs to this process's parent");
+    if (slot->location)
+        return slot->location->fault ? failure_raise(slot->location->fault) : TARC_OK;
+    pthread_mutex_lock(&slot->archive->lock);
+    if (slot != slot->archive->failed_writer)
+        failure_keep(&slot->archive->first_failure,
+                     tarc_set_error(TARC_ERROR_ARGUMENT, 0, "a writer was used after its close"));
+    tarc_status status = failure_raise(&slot->archive->first_failure);
+    pthread_mutex_unlock(&slot->archive->lock);
+    return status;
+}
+
+static location_writer *location_of(const tarc_writer *writer)
+{
+    return writer ? ((const writer_slot *)writer)->location : NULL;
+}
+
+uint64_t tarc_writer_location(const tarc_writer *writer)
+{
+    return location_of(writer) ? location_of(writer)->id : TARC_NO_LOCATION;
+}
+
+static uint64_t count_staged(const tarc_writer *fast)
+{
+    uint64_t count = 0;
+    for (size_t at = 0; at < fast->used; count++)
+        at += raw_tag(fast->words[at]) == RAW_GENERAL ? raw_general_words(fast->words[at]) : 1;
+    return count;
+}
+
+uint64_t tarc_writer_events(const tarc_writer *writer)
+{
+    return location_of(writer) ? location_of(writer)->file.events + count_staged(writer) : 0;
+}
+
+void writer_fail(location_writer *writer, tarc_status status)
+{
+    archive_note(writer->slot->archive, status);
+    writer->slot->fast.room = 0;
+    if (writer->fault)
+        return;
+    writer->fault = calloc(1, sizeof *writer->fault);
+    if (writer->fault)
+        failure_keep(writer->fault, status);
+    else
+        writer->fault = &out_of_memory;
+}
+
+/* Names reach the disk before events that use them, in case the stage is lost with its node. If
+ * they cannot, they are still staged, and close tries again. */
+static void flush_names(tarc_archive *archive, encoder *coder)
+{
+    if (!atomic_load(&archive->journal.has_staged))
+        return;
+    pthread_mutex_lock(&archive->lock);
+    journal_flush(&archive->journal, encoder_zstd(coder));
+    pthread_mutex_unlock(&archive->lock);
+}
+
+tarc_status writer_flush_buffer(location_writer *writer)
+{
+    tarc_writer *fast = &writer->slot->fast;
+    tarc_archive *archive = writer->slot->archive;
+    if (fast->used == 0)
+        return TARC_OK;
+    encoder *coder = archive_take_encoder(archive);
+    if (!coder)
+        return fail_memory();
+    flush_names(archive, coder);
+    raw_events events = {fast->words, fast->used, writer->buffer->base_time};
+    tarc_status status = event_file_add(&writer->file, coder, events);
+    archive_return_encoder(archive, coder);
+    TRY(status);
+    stage_advance(writer->buffer, writer->file.events, fast->latest_time);
+    fast->used = 0;
+    return TARC_OK;
+}
+
+tarc_status tarc_writer_flush(tarc_writer *writer)
+{
+    TRY(tarc_writer_status(writer));
+    int saved_errno = errno;
+    tarc_status status = writer_flush_buffer(location_of(writer));
+    if (status != TARC_OK)
+        writer_fail(location_of(writer), status);
+    errno = saved_errno;
+    return status;
+}
+
+/* Even a failed writer tries once more, as there may be room again. What it still cannot write
+ * stays in the stage, where readers find it because the stream has no end. */
+static bool end_stream(location_writer *writer)
+{
+    tarc_archive *archive = writer->slot->archive;
+    tarc_status status = writer_flush_buffer(writer);
+    bool staged = status != TARC_OK && archive->buffers.path;
+    if (status != TARC_OK)
+        writer_fail(writer, status);
+    if (status != TARC_OK && !staged)
+        writer->dropped += count_staged(&writer->slot->fast);
+    if (staged)
+        writer->file.seek_table.count = 0;
+    stream_end_statement end;
+    status = event_file_finish(&writer->file, false, &end);
+    end.dropped = writer->dropped;
+    if (status == TARC_OK && !staged)
+        status = archive_journal(archive, &STATEMENT(STATEMENT_STREAM_END, &end));
+    if (status != TARC_OK)
+        writer_fail(writer, status);
+    return status == TARC_OK && !staged;
+}
+
+tarc_status writer_finish(location_writer *writer)
+{
+    tarc_archive *archive = writer->slot->archive;
+    int saved_errno = errno;
+    bool ended = end_stream(writer);
+    if (ended && writer->buffer)
+        stage_give_back(&archive->buffers, writer->buffer);
+
+    pthread_mutex_lock(&archive->lock);
+    archive->stage_is_needed |= !ended;
+    archive->dropped += writer->dropped;
+    *(writer->previous ? &writer->previous->next : &archive->open_writers) = writer->next;
+    if (writer->next)
+        writer->next->previous = writer->previous;
+    give_back_slot(archive, writer->slot);
+    pthread_mutex_unlock(&archive->lock);
+
+    tarc_status status = writer->fault ? failure_raise(writer->fault) : TARC_OK;
+    if (writer->fault != &out_of_memory)
+        free(writer->fault);
+    free(writer);
+    errno = saved_errno;
+    return status;
+}
+
+tarc_status tarc_writer_close(tarc_writer *writer)
+{
+    if (!location_of(writer))
+        return tarc_writer_status(writer);
+    thread_unbind(location_of(writer));
+    return writer_finish(location_of(writer));
+}

@@ -1,0 +1,263 @@
+/* tarc_open(): the root makes the directory, each rank its own part, and all agree on the result.
+ */
+#include "base/host.h"
+#include "coll/sync.h"
+#include "write/archive.h"
+#include "write/directory.h"
+#include "write/settings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Long enough to know the counter's rate to 0.1%, should the process die before its next point. */
+enum { FIRST_CALIBRATION_NANOSECONDS = 50000 };
+
+/* What the root tells everyone. */
+typedef struct {
+    tarc_key uuid, world;
+    uint64_t domain, epoch, syncs_clocks;
+    char job[MAX_JOB_BYTES];
+    file_path path;
+} welcome;
+
+typedef struct {
+    tarc_options options;
+    team ranks;
+    team_status status;
+    welcome news;
+    anchor head;
+    bool created;
+    tarc_archive *archive;
+} opening;
+
+static bool going_well(const opening *state)
+{
+    return state->status.first.status == TARC_OK;
+}
+
+static tarc_key derive_from_text(tarc_key parent, const char *text)
+{
+    return tarc_key_derive(parent, text, strlen(text));
+}
+
+/* Processes that open on their own are of one world if they state the same job, world and size.
+ * With a job's name that holds even across archives, which is how a merge joins them again. */
+static tarc_key world_key(const tarc_options *options, tarc_key uuid)
+{
+    if (options->collective || options->size == 0)
+        return random_key();
+    tarc_key job = *options->job   ? derive_from_text((tarc_key){0}, options->job)
+                   : options->join ? uuid
+                                   : (tarc_key){0};
+    return tarc_key_derive(derive_from_text(job, options->world), &options->size,
+                           sizeof options->size);
+}
+
+static tarc_status open_directory(opening *state, const char *path)
+{
+    const tarc_options *options = &state->options;
+    welcome *news = &state->news;
+    TRY(path_absolute(&news->path, path));
+    /* A process that writes one rank of many into an archive of its own leaves nobody missing. */
+    bool alone = !options->collective && !options->join;
+    directory_request request = {options->job, options->creator, options->join,
+                                 alone && options->size > 1 ? ARCHIVE_FINAL : 0};
+    TRY(directory_open(news->path.text, request, &state->head, &state->created));
+    news->uuid = state->head.statement.uuid;
+    news->world = world_key(options, news->uuid);
+    news->domain = clock_domain();
+    news->epoch = clock_epoch();
+    news->syncs_clocks = options->clock != TARC_CLOCK_CALLER;
+    memcpy(news->job, options->job, strlen(options->job));
+    return TARC_OK;
+}
+
+static tarc_status make_handle(opening *state)
+{
+    static atomic_uint_least64_t handles;
+    tarc_archive *archive = state->archive = calloc(1, sizeof *archive);
+    if (!archive)
+        return fail_memory();
+    const tarc_options *options = &state->options;
+    const welcome *news = &state->news;
+    pthread_mutex_init(&archive->lock, NULL);
+    archive->options = *options;
+    archive->serial = atomic_fetch_add(&handles, 1) + 1;
+    archive->syncs_clocks = news->syncs_clocks;
+    archive->writes_index = options->collective || !options->join;
+    archive->info = (tarc_archive_info){.path = arena_text(&archive->texts, news->path.text),
+                                        .job = arena_text(&archive->texts, news->job),
+                                        .rank = options->rank,
+                                        .size = options->size > 0 ? options->size : 1,
+                                        .world = news->world,
+                                        .process = random_key()};
+    archive->place =
+        (part_place){archive->info.path, options->rank / SHARD_ENTRIES, archive->info.process};
+    archive->statement = (part_statement){
+        .id = archive->info.process,
+        .archive = news->uuid,
+        .world = news->world,
+        .rank = options->rank,
+        .size = options->size,
+        .flags = options->caller_ids ? PART_CALLER_IDS : 0,
+        .pid = (uint64_t)getpid(),
+        .opened = clock_realtime(),
+        .clock = options->clock,
+        .ticks_per_second = options->ticks_per_second,
+        .domain = state->ranks.backend.rank == 0 ? news->domain : clock_domain(),
+        .reference_domain = news->domain,
+        .reference_epoch = news->epoch,
+    };
+    if (!archive->info.path || !archive->info.job)
+        return fail_memory();
+    return archive_take_slot(archive, &archive->failed_writer);
+}
+
+static tarc_status make_part_directory(const part_place *place)
+{
+    file_path path;
+    TRY(layout_part_path(&path, place, NULL));
+    if (mkdir(path.text, 0777) == 0)
+        return TARC_OK;
+    if (errno != ENOENT)
+        return fail_system("create the directory", path.text);
+    /* Only within the archive: if this rank cannot see that, it must not make a second one. */
+    if (access(place->archive, F_OK) != 0)
+        return fail_system("find the archive (is its file system shared?)", place->archive);
+    TRY(directory_make_parents(path.text));
+    return mkdir(path.text, 0777) == 0 ? TARC_OK : fail_system("create the directory", path.text);
+}
+
+static tarc_status open_stage(tarc_archive *archive, const tarc_options *options)
+{
+    file_path path, directory;
+    bool in_memory = settings_stage_in_memory(options);
+    if (in_memory) {
+        archive->statement.flags |= PART_STAGE_IN_MEMORY;
+    } else if (*options->stage) {
+        archive->statement.flags |= PART_STAGE_ELSEWHERE;
+        TRY(path_absolute(&directory, options->stage));
+        TRY(layout_outside_stage_path(&path, directory.text, archive->place.id));
+        TRY(directory_make_parents(path.text));
+    } else {
+        TRY(layout_part_path(&path, &archive->place, STAGE_NAME));
+    }
+    return stage_open(&archive->buffers, in_memory ? NULL : path.text,
+                      frame_seed(archive->place.id), options->memory_bytes);
+}
+
+static tarc_status make_part(opening *state)
+{
+    TRY(make_handle(state));
+    tarc_archive *archive = state->archive;
+    TRY(make_part_directory(&archive->place));
+    TRY(open_stage(archive, &state->options));
+    char host[HOST_NAME_BYTES];
+    host_name(host);
+    bytes first = {0};
+    statement_put(&first, STATEMENT(STATEMENT_PART, &archive->statement), (const char *[]){host},
+                  1);
+    tarc_status status =
+        journal_open(&archive->journal, &archive->place, &archive->buffers, &first);
+    bytes_free(&first);
+    TRY(status);
+    if (archive->options.clock == TARC_CLOCK_CYCLES) {
+        archive_calibrate(archive, true);
+        uint64_t start = clock_monotonic(NULL);
+        while (clock_monotonic(NULL) - start < FIRST_CALIBRATION_NANOSECONDS)
+            continue;
+        archive_calibrate(archive, true);
+    }
+    return failure_raise(&archive->first_failure);
+}
+
+tarc_status archive_sync_clocks(team *ranks, tarc_archive *archive)
+{
+    clock_point point;
+    TRY(team_sync_clocks(ranks, archive ? archive->statement.domain : 0, &point));
+    if (!archive || archive->statement.domain == archive->statement.reference_domain)
+        return TARC_OK;
+    return archive_journal(archive, &STATEMENT(STATEMENT_SYNC, &point));
+}
+
+/* Leaves nothing behind, so that the same path can be tried again. */
+static void undo(opening *state)
+{
+    tarc_archive *archive = state->archive;
+    if (archive) {
+        journal_close(&archive->journal);
+        stage_close(&archive->buffers, false);
+        if (archive->info.path)
+            layout_remove_part(&archive->place);
+        archive_free(archive);
+        state->archive = NULL;
+    }
+    team_status ignored = {0};
+    team_gather(&state->ranks, &ignored, NULL);
+    if (state->created && !state->options.join)
+        tarc_remove(state->news.path.text);
+    team_broadcast(&state->ranks, &ignored, NULL, 0);
+}
+
+static void open_together(opening *state, const char *path)
+{
+    failure *first = &state->status.first;
+    team_gather(&state->ranks, &state->status, NULL);
+    if (state->ranks.backend.rank == 0 && going_well(state))
+        failure_keep(first, open_directory(state, path));
+    team_broadcast(&state->ranks, &state->status, &state->news, sizeof state->news);
+    if (!going_well(state))
+        return;
+    failure_keep(first, make_part(state));
+    if (state->news.syncs_clocks)
+        failure_keep(first,
+                     archive_sync_clocks(&state->ranks, going_well(state) ? state->archive : NULL));
+    team_gather(&state->ranks, &state->status, NULL);
+    team_broadcast(&state->ranks, &state->status, NULL, 0);
+    if (!going_well(state))
+        undo(state);
+}
+
+/* Without a usable back end a rank cannot even tell the others that it failed. */
+static tarc_status take_backend(const tarc_collective *given, team *ranks)
+{
+    ranks->backend = given ? *given : (tarc_collective){.size = 1};
+    if (ranks->backend.rank >= ranks->backend.size || ranks->backend.size > TARC_MAX_RANKS)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                              "the collective's rank %u of %u is not possible (at most %u ranks)",
+                              ranks->backend.rank, ranks->backend.size, TARC_MAX_RANKS);
+    if (ranks->backend.size > 1 && !(ranks->backend.send && ranks->backend.receive))
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the collective lacks send or receive");
+    return TARC_OK;
+}
+
+tarc_status tarc_open_sized(const char *path, const tarc_options *options, size_t options_size,
+                            tarc_archive **archive)
+{
+    int saved_errno = errno;
+    opening state = {0};
+    failure *first = &state.status.first;
+    descriptor_reserve();
+    failure_keep(first, settings_copy(&state.options, options, options_size));
+    tarc_status usable = take_backend(state.options.collective, &state.ranks);
+    failure_keep(first, usable);
+    failure_keep(first, settings_complete(&state.options));
+    if (!archive)
+        failure_keep(first, tarc_set_error(TARC_ERROR_ARGUMENT, 0, "no place for the handle"));
+    if (usable == TARC_OK)
+        open_together(&state, path);
+    if (state.archive) {
+        state.archive->ranks = state.ranks;
+        state.archive->head = state.head;
+    } else {
+        anchor_free(&state.head);
+        team_release(&state.ranks);
+        descriptor_unreserve();
+    }
+    if (archive)
+        *archive = state.archive;
+    errno = saved_errno;
+    return failure_raise(first);
+}

@@ -1,0 +1,75 @@
+/* Deleting an archive, and nothing else. */
+#include "format/anchor.h"
+#include "format/layout.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <tarc/archive.h>
+#include <unistd.h>
+
+static tarc_status check_is_archive(const char *path)
+{
+    struct stat facts;
+    if (lstat(path, &facts) != 0)
+        return fail_system("remove", path);
+    if (S_ISLNK(facts.st_mode))
+        return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
+                              "'%s' is a symbolic link, so it was not removed", path);
+    anchor head;
+    tarc_status status = anchor_read(&head, path, ANCHOR_NAME);
+    anchor_free(&head);
+    if (status == TARC_ERROR_NOT_FOUND || status == TARC_ERROR_NOT_ARCHIVE ||
+        !S_ISDIR(facts.st_mode))
+        return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
+                              "'%s' is not a tarc archive, so it was not removed", path);
+    return status == TARC_ERROR_DAMAGED ? TARC_OK : status;
+}
+
+static tarc_status remove_entry(const char *directory, const char *name)
+{
+    file_path path;
+    TRY(path_format(&path, "%s/%s", directory, name));
+    return remove(path.text) == 0 || errno == ENOENT ? TARC_OK : fail_system("remove", path.text);
+}
+
+/* Removes the entries whose names start with `prefix`, followed by nothing but `alphabet`. */
+static tarc_status remove_matching(const char *directory, const char *prefix, const char *alphabet)
+{
+    bytes names = {0};
+    tarc_status status = directory_list(directory, &names);
+    size_t length = strlen(prefix);
+    for (const char *name = NULL; status == TARC_OK && (name = next_name(&names, name));)
+        if (strncmp(name, prefix, length) == 0 && !name[length + strspn(name + length, alphabet)])
+            status = remove_entry(directory, name);
+    bytes_free(&names);
+    return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
+}
+
+static tarc_status remove_parts(const char *archive)
+{
+    part_places parts = {0};
+    tarc_status status = layout_list_parts(archive, &parts);
+    for (size_t i = 0; status == TARC_OK && i < parts.count; i++)
+        status = layout_remove_part(&parts.at[i]);
+    free(parts.at);
+    file_path shards;
+    TRY(status);
+    TRY(path_format(&shards, "%s/" PARTS_NAME, archive));
+    TRY(remove_matching(shards.text, "", "0123456789"));
+    return remove_entry(archive, PARTS_NAME);
+}
+
+/* The anchor goes last, so that a removal that was cut off can be done again. */
+tarc_status tarc_remove(const char *path)
+{
+    file_path archive;
+    TRY(path_absolute(&archive, path));
+    TRY(check_is_archive(archive.text));
+    TRY(remove_entry(archive.text, INDEX_NAME));
+    TRY(remove_parts(archive.text));
+    TRY(remove_matching(archive.text, TEMPORARY_PREFIX, "0123456789abcdef"));
+    TRY(remove_entry(archive.text, ANCHOR_NAME));
+    return rmdir(archive.text) == 0 ? TARC_OK : fail_system("remove", archive.text);
+}

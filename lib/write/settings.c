@@ -1,0 +1,109 @@
+#include "write/settings.h"
+
+#include "base/host.h"
+#include "format/stage.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { DEFAULT_BUFFER = 256 * 1024, DEFAULT_MEMORY = 64 << 20 };
+
+tarc_status settings_copy(tarc_options *options, const tarc_options *given, size_t size)
+{
+    *options = (tarc_options){0};
+    if (!given)
+        return TARC_OK;
+    memcpy(options, given, size < sizeof *options ? size : sizeof *options);
+    for (size_t i = sizeof *options; i < size; i++)
+        if (((const uint8_t *)given)[i] != 0)
+            return tarc_set_error(TARC_ERROR_VERSION, 0,
+                                  "the program sets an option that tarc %s does not have",
+                                  tarc_version());
+    return TARC_OK;
+}
+
+static const char *text_setting(const char *given, const char *variable)
+{
+    const char *text = given ? given : getenv(variable);
+    return text ? text : "";
+}
+
+static tarc_status number_setting(uint64_t *value, const char *variable,
+                                  tarc_status (*parse)(const char *, uint64_t *), uint64_t standard)
+{
+    const char *text = text_setting(NULL, variable);
+    tarc_status status = *value == 0 && *text ? parse(text, value) : TARC_OK;
+    if (status != TARC_OK)
+        return tarc_set_error(status, 0, "%s: %s", variable, tarc_error_message());
+    if (*value == 0)
+        *value = standard;
+    return TARC_OK;
+}
+
+/* A chunk gains nothing from a larger buffer, so a larger size means "as large as helps". */
+static tarc_status complete_sizes(tarc_options *options)
+{
+    bool thorough = options->effort == TARC_EFFORT_HIGHEST;
+    TRY(number_setting(&options->buffer_bytes, "TARC_BUFFER", tarc_parse_size,
+                       thorough ? LARGEST_BUFFER : DEFAULT_BUFFER));
+    uint64_t size = SMALLEST_BUFFER;
+    while (size < LARGEST_BUFFER && size * 2 <= options->buffer_bytes)
+        size *= 2;
+    options->buffer_bytes = size;
+    return number_setting(&options->memory_bytes, "TARC_MEMORY", tarc_parse_size, DEFAULT_MEMORY);
+}
+
+static tarc_status complete_clock(tarc_options *options)
+{
+    if ((unsigned)options->clock > TARC_CLOCK_CALLER)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "there is no clock %d", (int)options->clock);
+    if (options->clock != TARC_CLOCK_CALLER && (options->now || options->ticks_per_second))
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                              "the options now and ticks_per_second need TARC_CLOCK_CALLER");
+    if (options->ticks_per_second == 0)
+        options->ticks_per_second = NANOSECONDS_PER_SECOND;
+    if (options->clock == TARC_CLOCK_CYCLES && !clock_cycles_trusted())
+        options->clock = TARC_CLOCK_MONOTONIC;
+    if (options->clock != TARC_CLOCK_CALLER)
+        options->now = options->clock == TARC_CLOCK_CYCLES ? clock_cycles : clock_monotonic;
+    return TARC_OK;
+}
+
+static tarc_status complete_ranks(tarc_options *options)
+{
+    if (options->collective) {
+        options->rank = options->collective->rank;
+        options->size = options->collective->size;
+    }
+    if (options->size > TARC_MAX_RANKS)
+        return tarc_set_error(TARC_ERROR_LIMIT, 0,
+                              "%" PRIu32 " ranks are more than the limit of %u", options->size,
+                              TARC_MAX_RANKS);
+    if (options->rank > 0 && options->rank >= options->size)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "there is no rank %" PRIu32 " of %" PRIu32,
+                              options->rank, options->size);
+    return TARC_OK;
+}
+
+tarc_status settings_complete(tarc_options *options)
+{
+    options->job = text_setting(options->job, "TARC_JOB");
+    options->stage = text_setting(options->stage, "TARC_STAGE");
+    options->world = options->world ? options->world : "";
+    options->creator = options->creator ? options->creator : "";
+    if (strlen(options->job) >= MAX_JOB_BYTES || strlen(options->creator) > TARC_MAX_TEXT_BYTES)
+        return tarc_set_error(TARC_ERROR_LIMIT, 0,
+                              "the name of the job or its creator is too long");
+    if ((unsigned)options->effort > TARC_EFFORT_HIGHEST)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "there is no effort %d",
+                              (int)options->effort);
+    TRY(complete_ranks(options));
+    TRY(complete_sizes(options));
+    return complete_clock(options);
+}
+
+bool settings_stage_in_memory(const tarc_options *options)
+{
+    return strcasecmp(options->stage, "memory") == 0;
+}

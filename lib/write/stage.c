@@ -1,0 +1,138 @@
+#include "write/stage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Segments are whole pages on every machine. They double, so that mappings stay few. */
+enum { SEGMENT_UNIT = 64 * 1024, LARGEST_SEGMENT = 16 << 20, GROWTH = 8 };
+
+tarc_status stage_open(stage *buffers, const char *path, uint64_t seed, uint64_t budget)
+{
+    *buffers = (stage){.seed = seed, .budget = budget, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (path && !(buffers->path = strdup(path)))
+        return fail_memory();
+    return TARC_OK;
+}
+
+tarc_status stage_close(stage *buffers, bool keep_file)
+{
+    tarc_status status = TARC_OK;
+    /* Deleted first, so that the kernel need not write back what was mapped. */
+    if (buffers->file.exists && !keep_file && unlink(buffers->path) != 0)
+        status = fail_system("remove", buffers->path);
+    for (size_t i = 0; i < buffers->segments.count; i++)
+        munmap(buffers->segments.at[i].start, buffers->segments.at[i].size);
+    tarc_status closed = pooled_file_close(&buffers->file, buffers->path);
+    free(buffers->segments.at);
+    free(buffers->path);
+    *buffers = (stage){0};
+    return status == TARC_OK && keep_file ? closed : status;
+}
+
+/* Blocks are allocated before they are mapped, or a full disk would arrive as SIGBUS. */
+static tarc_status map_file(stage *buffers, int descriptor, stage_segment *segment)
+{
+    TRY(file_may_grow(buffers->path, buffers->size + segment->size));
+    do
+        errno = posix_fallocate(descriptor, (off_t)buffers->size, (off_t)segment->size);
+    while (errno == EINTR);
+    if (errno != 0)
+        return fail_system("allocate room in", buffers->path);
+    void *start = mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor,
+                       (off_t)buffers->size);
+    if (start == MAP_FAILED)
+        return tarc_set_error(errno == ENOMEM ? TARC_ERROR_MEMORY : TARC_ERROR_IO, errno,
+                              "cannot map '%s' (TARC_STAGE names another place for it)",
+                              buffers->path);
+    segment->start = start;
+    return TARC_OK;
+}
+
+static tarc_status map_segment(stage *buffers, stage_segment *segment)
+{
+    if (!buffers->path) {
+        void *start =
+            mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        segment->start = start == MAP_FAILED ? NULL : start;
+        return segment->start ? TARC_OK : fail_memory();
+    }
+    int descriptor;
+    TRY(pooled_file_acquire(&buffers->file, buffers->path, &descriptor));
+    return pooled_file_release(&buffers->file, buffers->path, descriptor,
+                               map_file(buffers, descriptor, segment));
+}
+
+static tarc_status add_segment(stage *buffers, size_t needed)
+{
+    size_t size = buffers->size < LARGEST_SEGMENT ? buffers->size : LARGEST_SEGMENT;
+    size = size > needed ? size : needed;
+    stage_segment segment = {NULL, (size + SEGMENT_UNIT - 1) / SEGMENT_UNIT * SEGMENT_UNIT};
+    if (!ARRAY_RESERVE(buffers->segments, buffers->segments.count + 1))
+        return fail_memory();
+    tarc_status status = map_segment(buffers, &segment);
+    if (!segment.start)
+        return status;
+    madvise(segment.start, segment.size, MADV_DONTFORK);
+    buffers->segments.at[buffers->segments.count++] = segment;
+    buffers->size += segment.size;
+    buffers->carved = 0;
+    return status;
+}
+
+static tarc_status carve(stage *buffers, size_t size, stage_buffer **buffer)
+{
+    if (buffers->segments.count == 0 ||
+        buffers->segments.at[buffers->segments.count - 1].size - buffers->carved < size)
+        TRY(add_segment(buffers, size));
+    uint8_t *start = buffers->segments.at[buffers->segments.count - 1].start + buffers->carved;
+    buffers->carved += size;
+    *buffer = (stage_buffer *)start;
+    **buffer = (stage_buffer){.version = STAGE_VERSION,
+                              .size = (uint32_t)size,
+                              .stream = UNUSED_BUFFER,
+                              .seed = buffers->seed};
+    __atomic_store_n(&(*buffer)->magic, STAGE_MAGIC, __ATOMIC_RELEASE);
+    return TARC_OK;
+}
+
+/* Unused buffers are chained through their first word. */
+static stage_buffer **unused_list(stage *buffers, size_t size)
+{
+    return &buffers->unused[__builtin_ctzl(size / SMALLEST_BUFFER)];
+}
+
+tarc_status stage_take(stage *buffers, size_t size, stage_buffer **buffer)
+{
+    tarc_status status = TARC_OK;
+    pthread_mutex_lock(&buffers->lock);
+    stage_buffer **list = unused_list(buffers, size);
+    if ((*buffer = *list))
+        memcpy(list, (*buffer)->words, sizeof(stage_buffer *));
+    else
+        status = carve(buffers, size, buffer);
+    pthread_mutex_unlock(&buffers->lock);
+    if (status == TARC_OK)
+        atomic_fetch_add(&buffers->bytes_in_use, size);
+    return status;
+}
+
+void stage_give_back(stage *buffers, stage_buffer *buffer)
+{
+    __atomic_exchange_n(&buffer->stream, UNUSED_BUFFER, __ATOMIC_ACQ_REL);
+    atomic_fetch_sub(&buffers->bytes_in_use, buffer->size);
+    pthread_mutex_lock(&buffers->lock);
+    stage_buffer **list = unused_list(buffers, buffer->size);
+    memcpy(buffer->words, list, sizeof(stage_buffer *));
+    *list = buffer;
+    pthread_mutex_unlock(&buffers->lock);
+}
+
+size_t stage_next_size(stage *buffers, size_t size, size_t largest)
+{
+    size_t next = size * GROWTH < largest ? size * GROWTH : largest;
+    bool affordable = atomic_load(&buffers->bytes_in_use) + next <= buffers->budget;
+    return affordable && next > size ? next : size;
+}

@@ -1,0 +1,123 @@
+/* Each thread's own writer, which is made on first use and closed when the thread ends. */
+#include "write/archive.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <tarc/define.h>
+
+/* Its thread owns it. Whoever closes the writer first, that thread or another, clears `writer`. */
+typedef struct thread_binding {
+    uint64_t serial; /* of the archive */
+    _Atomic(location_writer *) writer;
+    struct thread_binding *next;
+} thread_binding;
+
+static _Thread_local thread_binding *bindings;
+static pthread_key_t thread_end;
+static int key_error;
+
+/* Threads that end hold it for reading, side by side; closing an archive waits for them. */
+static pthread_rwlock_t unbinding = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
+static void close_own_writers(void *unused)
+{
+    (void)unused;
+    pthread_rwlock_rdlock(&unbinding);
+    while (bindings) {
+        thread_binding *binding = bindings;
+        bindings = binding->next;
+        location_writer *writer = atomic_load(&binding->writer);
+        if (writer && writer->slot->archive)
+            writer_finish(writer);
+        free(binding);
+    }
+    pthread_rwlock_unlock(&unbinding);
+}
+
+/* A child has none of the threads that may have held the lock, and none of the writers. */
+static void forget_in_child(void)
+{
+    unbinding = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    for (thread_binding *binding = bindings; binding; binding = binding->next)
+        atomic_store(&binding->writer, NULL);
+}
+
+static void create_key(void)
+{
+    key_error = pthread_key_create(&thread_end, close_own_writers);
+    pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+static void unbind(location_writer *writer)
+{
+    if (writer->binding)
+        atomic_store(&writer->binding->writer, NULL);
+    writer->binding = NULL;
+}
+
+void thread_unbind(location_writer *writer)
+{
+    pthread_rwlock_rdlock(&unbinding);
+    unbind(writer);
+    pthread_rwlock_unlock(&unbinding);
+}
+
+void thread_unbind_all(tarc_archive *archive)
+{
+    pthread_rwlock_wrlock(&unbinding);
+    for (location_writer *writer = archive->open_writers; writer; writer = writer->next)
+        unbind(writer);
+    pthread_rwlock_unlock(&unbinding);
+}
+
+static tarc_status find_free_binding(thread_binding **found)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    for (*found = bindings; *found; *found = (*found)->next)
+        if (!atomic_load(&(*found)->writer))
+            return TARC_OK;
+    pthread_once(&once, create_key);
+    int error = key_error ? key_error : pthread_setspecific(thread_end, &bindings);
+    if (error != 0)
+        return tarc_set_error(TARC_ERROR_MEMORY, error, "cannot watch for the end of a thread");
+    if (!(*found = calloc(1, sizeof **found)))
+        return fail_memory();
+    (*found)->next = bindings;
+    bindings = *found;
+    return TARC_OK;
+}
+
+static tarc_writer *open_own_writer(tarc_archive *archive)
+{
+    thread_binding *binding;
+    if (archive_check(archive) != TARC_OK ||
+        archive_note(archive, find_free_binding(&binding)) != TARC_OK)
+        return archive_failed_writer(archive);
+    char name[32];
+    snprintf(name, sizeof name, "thread %u", atomic_fetch_add(&archive->thread_count, 1));
+    tarc_writer *writer =
+        tarc_writer_open(archive, tarc_location(archive, name, TARC_LOCATION_TYPE_CPU_THREAD));
+    location_writer *location = ((writer_slot *)writer)->location;
+    if (location) {
+        location->binding = binding;
+        binding->serial = archive->serial;
+        atomic_store(&binding->writer, location);
+    }
+    return writer;
+}
+
+tarc_writer *tarc_thread_writer(tarc_archive *archive)
+{
+    for (const thread_binding *binding = bindings; binding && archive; binding = binding->next) {
+        const location_writer *writer =
+            atomic_load_explicit(&binding->writer, memory_order_acquire);
+        if (writer && binding->serial == archive->serial)
+            return &writer->slot->fast;
+    }
+    int saved_errno = errno;
+    tarc_writer *writer = open_own_writer(archive);
+    errno = saved_errno;
+    return writer;
+}
