@@ -30,4 +30,6 @@ tarcinclude_HEADERS =
 include lib/local.am
 include lib/mpi/local.am
 include tools/local.am
+include examples/local.am
+include tests/programs/together/local.am
 include tests/local.am

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.build import LIBRARIES, SOURCE, require
+from support.build import BUILD, LIBRARIES, SOURCE, require
 from support.process import run
 
 FOUNDATION = {"base", "schema", "format", "codec", "defs"}
@@ -77,3 +77,21 @@ def test_mpi_back_end_exports_one_function_and_calls_only_pmpi(mpi):
     needed = symbols(library, "--undefined-only")
     assert "PMPI_Send" in needed
     assert [name for name in needed if name.startswith("MPI_")] == []
+
+
+def test_libtarc_exports_what_its_headers_declare_and_nothing_else():
+    headers = [path for tree in (SOURCE, BUILD) for path in tree.glob("include/tarc/*.h")]
+    declared = {name for path in headers
+                for name in re.findall(r"^TARC_API [^;(]*?(\w+)\(", path.read_text(), re.M)}
+    elsewhere = {name for library in LIBRARIES.glob("libtarc-*.so")
+                 for name in symbols(library, "--defined-only")} | {"tarc_mpi_collective"}
+    exported = symbols("libtarc.so", "--defined-only")
+    assert exported - declared == set()
+    assert declared - exported - elsewhere == set()
+    assert all(name.startswith("tarc_") for name in exported)
+
+
+def test_libtarc_neither_prints_nor_aborts_nor_handles_signals():
+    forbidden = {"abort", "exit", "__assert_fail", "stdout", "stderr", "printf", "puts", "perror",
+                 "signal", "sigaction"}
+    assert symbols("libtarc.so", "--undefined-only") & forbidden == set()

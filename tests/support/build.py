@@ -22,6 +22,7 @@ def _find_build():
 
 BUILD = _find_build()
 LIBRARIES = BUILD / ".libs"
+STAGED = BUILD / "tests/staged"  # what `make install DESTDIR=...` left
 
 CONFIG = configparser.ConfigParser(interpolation=None)
 CONFIG.read(BUILD / "tests/build.ini")
