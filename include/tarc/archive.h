@@ -11,7 +11,8 @@ typedef struct tarc_archive tarc_archive;
 /* How the ranks that open an archive together reach each other. tarc calls these only inside
  * tarc_open() and tarc_close(), on the calling thread, along the edges of a tree. Messages between
  * two ranks must keep their order. Each receive has the exact size of its send, at most
- * TARC_MAX_MESSAGE_BYTES. A send may block until it is received. Both return 0 for success. */
+ * TARC_MAX_MESSAGE_BYTES. A send may block until it is received. Both return 0 for success, and
+ * may explain a failure with tarc_set_error(). */
 #define TARC_MAX_MESSAGE_BYTES (1u << 20)
 typedef struct tarc_collective {
     uint32_t rank, size;

@@ -27,22 +27,34 @@ size_t team_children(const team *ranks, uint32_t children[MAX_CHILDREN])
     return count;
 }
 
+/* A callback may have said why it failed, with tarc_set_error(). */
+static tarc_status fail_callback(const char *action, uint32_t peer, int result)
+{
+    if (*tarc_error_message())
+        return tarc_set_error(TARC_ERROR_COLLECTIVE, 0, "%s rank %" PRIu32 " failed: %s", action,
+                              peer, tarc_error_message());
+    return tarc_set_error(TARC_ERROR_COLLECTIVE, 0, "%s rank %" PRIu32 " failed with %d", action,
+                          peer, result);
+}
+
+static void forget_error(void)
+{
+    if (*tarc_error_message())
+        tarc_set_error(TARC_OK, 0, "%s", "");
+}
+
 static tarc_status send_bytes(team *ranks, uint32_t to, const void *data, size_t size)
 {
+    forget_error();
     int result = ranks->backend.send(ranks->backend.context, to, data, size);
-    if (result == 0)
-        return TARC_OK;
-    return tarc_set_error(TARC_ERROR_COLLECTIVE, 0, "sending to rank %" PRIu32 " failed with %d",
-                          to, result);
+    return result == 0 ? TARC_OK : fail_callback("sending to", to, result);
 }
 
 static tarc_status receive_bytes(team *ranks, uint32_t from, void *data, size_t size)
 {
+    forget_error();
     int result = ranks->backend.receive(ranks->backend.context, from, data, size);
-    if (result == 0)
-        return TARC_OK;
-    return tarc_set_error(TARC_ERROR_COLLECTIVE, 0,
-                          "receiving from rank %" PRIu32 " failed with %d", from, result);
+    return result == 0 ? TARC_OK : fail_callback("receiving from", from, result);
 }
 
 static tarc_status fail_unrecognised(uint32_t from)
