@@ -1,4 +1,5 @@
 /* The tarc command: finds the verb and hands over to it. */
+#include "common/arguments.h"
 #include "common/messages.h"
 #include "common/text.h"
 #include "verb.h"
@@ -11,6 +12,10 @@
 /* In the order of `tarc --help`. */
 static const verb *const verbs[] = {
     /* clang-format off */
+    &info_verb,
+    &print_verb,
+    &stuck_verb,
+    &verify_verb,
     NULL
     /* clang-format on */
 };
@@ -90,7 +95,8 @@ int main(int argc, char **argv)
     argv[0] = program_invocation_short_name = name;
 
     choice chosen = {0};
-    if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &chosen) != 0 || !chosen.verb)
+    parse_arguments(&parser, argc, argv, ARGP_IN_ORDER, &chosen);
+    if (!chosen.verb)
         usage_error("which verb?");
     (void)snprintf(name, sizeof name, "tarc %s", chosen.verb->name);
     if (chosen.help)

@@ -15,4 +15,9 @@ typedef struct verb {
     int (*run)(int argc, char **argv);
 } verb;
 
+extern const verb info_verb;
+extern const verb print_verb;
+extern const verb stuck_verb;
+extern const verb verify_verb;
+
 #endif

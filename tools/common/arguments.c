@@ -7,15 +7,20 @@
 #include <string.h>
 #include <tarc/status.h>
 
-/* argp's own short form is -?, which few people know. */
-static error_t parse_short_help(int key, char *text, struct argp_state *state)
+error_t pass_input_to_child(int key, char *text, struct argp_state *state)
 {
     (void)text;
     if (key == ARGP_KEY_INIT)
         state->child_inputs[0] = state->input;
+    return ARGP_ERR_UNKNOWN;
+}
+
+/* argp's own short form is -?, which few people know. */
+static error_t parse_short_help(int key, char *text, struct argp_state *state)
+{
     if (key == 'h')
         argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
-    return ARGP_ERR_UNKNOWN;
+    return pass_input_to_child(key, text, state);
 }
 
 void parse_arguments(const struct argp *parser, int argc, char **argv, unsigned flags, void *input)

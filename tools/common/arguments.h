@@ -9,6 +9,9 @@
 /* `flags` are argp's: ARGP_IN_ORDER for a verb that takes a command, or else 0. */
 void parse_arguments(const struct argp *parser, int argc, char **argv, unsigned flags, void *input);
 
+/* The parsing function of a verb whose options are all its child's. */
+error_t pass_input_to_child(int key, char *text, struct argp_state *state);
+
 /* What a verb that looks at one archive takes: its path, and --json. */
 typedef struct archive_arguments {
     const char *path;

@@ -1,0 +1,117 @@
+/* A diagnosis for scripts. */
+#include "common/input.h"
+#include "common/names.h"
+#include "diagnosis.h"
+#include "groups.h"
+
+enum { REASON_FIELD = 0, OPERATION_FIELD = 4 };
+
+/* As in `tarc print`: the name, or the number if there is none. */
+static json_object *reference_json(const tarc_reader *reader, tarc_space space, tarc_id id)
+{
+    const char *name = tarc_reader_name(reader, space, id);
+    return name && *name ? json_text(name) : id == TARC_NO_ID ? NULL : json_count(id);
+}
+
+static void put_collective(json_object *object, const wait_for *wait)
+{
+    json_put(
+        object, "operation",
+        json_text(enumerator_name(TARC_EVENT_WAITS_FOR, OPERATION_FIELD, wait->collective_op)));
+    json_put(object, "ordinal", json_count(wait->ordinal));
+}
+
+static json_object *wait_json(const tarc_reader *reader, const thread *thread, const wait_for *wait)
+{
+    json_object *object = json_new_object();
+    json_put(object, "reason",
+             json_text(enumerator_name(TARC_EVENT_WAITS_FOR, REASON_FIELD, wait->reason)));
+    json_put(object, "communicator", reference_json(reader, TARC_SPACE_COMM, wait->communicator));
+    json_put(object, "member", wait->peer == ANY ? NULL : json_count(wait->peer));
+    json_put(object, "peer",
+             rank_json(rank_of_peer(reader, thread->place->info, wait->communicator, wait->peer)));
+    if (wait->reason == TARC_WAIT_REASON_COLLECTIVE)
+        put_collective(object, wait);
+    else if (wait->reason != TARC_WAIT_REASON_WINDOW)
+        json_put(object, "tag", wait->tag == ANY ? NULL : json_count(wait->tag));
+    return object;
+}
+
+static json_object *thread_json(const survey *survey, const thread *thread)
+{
+    static const char *const states[] = {"running", "waiting", "polling", "finished"};
+    static const char *const processes[] = {"closed", "alive", "gone", "elsewhere"};
+    json_object *object = json_new_object();
+    json_put_location(object, thread->place->info);
+    json_put(object, "name", json_text(thread->place->info->name));
+    json_put(object, "process", json_text(processes[thread->process]));
+    json_put(object, "state", json_text(states[thread->state]));
+    json_put(object, "call", reference_json(survey->reader, TARC_SPACE_REGION, thread->call));
+    json_put(object, "seconds", json_real(seconds_since(survey, thread, thread->since)));
+    json_put_flag(object, "at_least", thread->at_least);
+    json_put(object, "until", json_text(thread->by_wall_clock ? "now" : "last_event"));
+    json_object *list = json_put_array(object, "stack");
+    for (size_t i = 0; i < thread->stack.count; i++) {
+        const tarc_open_region *open = &thread->stack.items[i];
+        json_object *entry = json_append(list, json_new_object());
+        json_put(entry, "region", reference_json(survey->reader, TARC_SPACE_REGION, open->region));
+        json_put(entry, "seconds", json_real(seconds_since(survey, thread, open->entered)));
+    }
+    list = json_put_array(object, "waits_for");
+    for (size_t i = 0; i < thread->waits.count; i++)
+        json_append(list, wait_json(survey->reader, thread, &thread->waits.items[i]));
+    return object;
+}
+
+static void put_groups(json_object *object, const survey *survey)
+{
+    json_object *list = json_put_array(object, "groups");
+    group_list groups = group_threads(survey);
+    for (size_t i = 0; i < groups.count; i++) {
+        json_object *entry = json_append(list, json_new_object());
+        json_put(entry, "ranks", rank_set_json(&groups.items[i].ranks));
+        json_put(entry, "description", json_text(groups.items[i].state));
+    }
+    groups_free(&groups);
+}
+
+static void put_causes(json_object *object, const diagnosis *diagnosis)
+{
+    json_object *list = json_put_array(object, "cycles");
+    for (size_t i = 0; i < diagnosis->cycles.count; i++) {
+        const cycle *cycle = &diagnosis->cycles.items[i];
+        json_object *entry = json_append(list, json_new_object());
+        json_put_flag(entry, "certain", cycle->certain);
+        json_object *ranks = json_put_array(entry, "ranks");
+        for (size_t n = 0; n < cycle->ranks.count; n++)
+            json_append(ranks, rank_json(cycle->ranks.items[n]));
+    }
+    list = json_put_array(object, "collectives");
+    for (size_t i = 0; i < diagnosis->collectives.count; i++) {
+        const collective *collective = &diagnosis->collectives.items[i];
+        json_object *entry = json_append(list, json_new_object());
+        json_put(entry, "communicator",
+                 reference_json(diagnosis->survey.reader, TARC_SPACE_COMM,
+                                collective->wait.communicator));
+        put_collective(entry, &collective->wait);
+        json_put(entry, "waiting", rank_set_json(&collective->waiting));
+        json_put(entry, "missing", rank_set_json(&collective->missing));
+        json_put(entry, "unseen", rank_set_json(&collective->unseen));
+    }
+    json_put(object, "never_started", rank_set_json(&diagnosis->never_started));
+    json_put(object, "silent", rank_set_json(&diagnosis->silent));
+}
+
+json_object *diagnosis_json(const diagnosis *diagnosis)
+{
+    const survey *survey = &diagnosis->survey;
+    json_object *object = json_new_object();
+    json_put_flag(object, "complete", archive_is_whole(survey->reader));
+    put_causes(object, diagnosis);
+    put_groups(object, survey);
+    json_object *list = json_put_array(object, "threads");
+    for (size_t i = 0; i < survey->threads.count; i++)
+        json_append(list, thread_json(survey, &survey->threads.items[i]));
+    json_put_problems(object, survey->reader);
+    return object;
+}

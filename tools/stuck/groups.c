@@ -1,0 +1,236 @@
+#include "groups.h"
+
+#include "common/names.h"
+#include "common/text.h"
+#include "common/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* With more groups than this, peers are tried as offsets: "from rank-1". */
+enum { MANY_GROUPS = 16, MOST_WAITS_SHOWN = 6 };
+
+typedef struct writer {
+    const survey *survey;
+    const thread *thread;
+    bool relative;
+    FILE *stream;
+} writer;
+
+static void write_name(const writer *self, const char *before, tarc_space space, uint64_t id)
+{
+    char *name = name_or_number(self->survey->reader, space, id);
+    (void)fprintf(self->stream, "%s%s", before, name);
+    free(name);
+}
+
+static void write_peer(const writer *self, const wait_for *wait)
+{
+    const tarc_location_info *own = self->thread->place->info;
+    uint64_t peer = rank_of_peer(self->survey->reader, own, wait->communicator, wait->peer);
+    if (wait->peer == ANY) {
+        (void)fputs("any rank", self->stream);
+    } else if (peer == UNKNOWN_RANK) {
+        (void)fprintf(self->stream, "member %" PRIu32 " (not in the archive)", wait->peer);
+    } else if (peer >> 32 != own->world) {
+        (void)fprintf(self->stream, "%" PRIu32 " of world %" PRIu64, (uint32_t)peer, peer >> 32);
+    } else if (self->relative) {
+        (void)fprintf(self->stream, "rank%+" PRId64, (int64_t)(uint32_t)peer - own->rank);
+    } else {
+        (void)fprintf(self->stream, "%" PRIu32, (uint32_t)peer);
+    }
+}
+
+char *collective_text(const tarc_reader *reader, const wait_for *wait)
+{
+    enum { OPERATION_FIELD = 4 };
+    char *communicator = name_or_number(reader, TARC_SPACE_COMM, wait->communicator);
+    char *text = format_text(
+        "collective %" PRIu64 " (%s) on %s", wait->ordinal + 1,
+        enumerator_name(TARC_EVENT_WAITS_FOR, OPERATION_FIELD, wait->collective_op), communicator);
+    free(communicator);
+    return text;
+}
+
+static void write_wait(const writer *self, const wait_for *wait)
+{
+    if (wait->reason == TARC_WAIT_REASON_COLLECTIVE) {
+        char *text = collective_text(self->survey->reader, wait);
+        (void)fprintf(self->stream, "for %s", text);
+        free(text);
+        return;
+    }
+    bool is_window = wait->reason == TARC_WAIT_REASON_WINDOW;
+    (void)fputs(is_window                               ? "for a window of "
+                : wait->reason == TARC_WAIT_REASON_SEND ? "to "
+                                                        : "from ",
+                self->stream);
+    write_peer(self, wait);
+    if (!is_window && wait->tag == ANY)
+        (void)fputs(", any tag", self->stream);
+    else if (!is_window)
+        (void)fprintf(self->stream, ", tag %" PRIu32, wait->tag);
+    write_name(self, ", on ", TARC_SPACE_COMM, wait->communicator);
+}
+
+static void write_state(const writer *self)
+{
+    const thread *thread = self->thread;
+    if (thread->state == THREAD_FINISHED)
+        (void)fputs("finished", self->stream);
+    else if (thread->call != TARC_NO_ID)
+        write_name(self, thread->state == THREAD_POLLING ? "polling with " : "in ",
+                   TARC_SPACE_REGION, thread->call);
+    else if (thread->state == THREAD_WAITING)
+        (void)fputs("in a call", self->stream);
+    else if (thread->last_call != TARC_NO_ID)
+        write_name(self, "outside any traced call, after ", TARC_SPACE_REGION, thread->last_call);
+    else
+        (void)fputs("outside any traced call", self->stream);
+    for (size_t i = 0; i < thread->waits.count && i < MOST_WAITS_SHOWN; i++) {
+        (void)fputs(i == 0 ? " " : thread->any_will_do ? "; or " : "; and ", self->stream);
+        write_wait(self, &thread->waits.items[i]);
+    }
+    if (thread->waits.count > MOST_WAITS_SHOWN)
+        (void)fprintf(self->stream, "; and %zu more", thread->waits.count - MOST_WAITS_SHOWN);
+}
+
+static void write_stack(const writer *self)
+{
+    for (size_t i = 0; i < self->thread->stack.count; i++)
+        write_name(self, i ? " > " : "", TARC_SPACE_REGION, self->thread->stack.items[i].region);
+}
+
+static void write_thread(const writer *self)
+{
+    const place *place = self->thread->place;
+    if (self->survey->processes[place->process].threads > 1)
+        write_name(self, "", TARC_SPACE_LOCATION, place->info->id);
+}
+
+static char *written(void (*write)(const writer *), writer writer)
+{
+    text_buffer text;
+    writer.stream = text_begin(&text);
+    write(&writer);
+    return text_end(&text);
+}
+
+double seconds_since(const survey *survey, const thread *thread, uint64_t time)
+{
+    if (time == TARC_NO_TIME)
+        return NAN;
+    return ticks_to_seconds(tarc_reader_summary(survey->reader),
+                            thread->until > time ? thread->until - time : 0);
+}
+
+static group group_of_one(const survey *survey, const thread *thread, bool relative)
+{
+    writer writer = {survey, thread, relative, NULL};
+    double seconds = seconds_since(survey, thread, thread->since);
+    group alone = {.thread = written(write_thread, writer),
+                   .state = written(write_state, writer),
+                   .stack = written(write_stack, writer),
+                   .example = thread,
+                   .least_seconds = seconds,
+                   .most_seconds = seconds};
+    ranges_add(&alone.ranks, rank_of(thread->place->info), rank_of(thread->place->info));
+    return alone;
+}
+
+static tarc_key likeness(const group *group)
+{
+    const thread *thread = group->example;
+    tarc_key key = key_of_four(thread->place->info->world, thread->state, thread->process,
+                               thread->by_wall_clock);
+    key = tarc_key_derive(key, group->thread, strlen(group->thread));
+    key = tarc_key_derive(key, group->state, strlen(group->state));
+    return tarc_key_derive(key, group->stack, strlen(group->stack));
+}
+
+static void group_free(group *group)
+{
+    free(group->ranks.items);
+    free(group->thread);
+    free(group->state);
+    free(group->stack);
+}
+
+static void join(group_list *groups, map *indices, group one)
+{
+    map_entry *index = map_insert(indices, likeness(&one));
+    if (index->number == 0)
+        index->number = groups->count + 1;
+    if (index->number > groups->count) {
+        APPEND(*groups, one);
+        return;
+    }
+    group *known = &groups->items[index->number - 1];
+    ranges_add(&known->ranks, one.ranks.items[0].first, one.ranks.items[0].last);
+    known->least_seconds = fmin(known->least_seconds, one.least_seconds);
+    known->most_seconds = fmax(known->most_seconds, one.most_seconds);
+    if (one.example->at_least)
+        known->example = one.example;
+    group_free(&one);
+}
+
+static bool is_alone(const group *group)
+{
+    return ranges_size(&group->ranks) == 1;
+}
+
+/* In a ring or a stencil every rank has peers of its own, but the same offsets. */
+static group_list join_by_offsets(const survey *survey, group_list plain)
+{
+    group_list groups = {0};
+    map indices = {0};
+    for (size_t i = 0; i < plain.count; i++) {
+        if (!is_alone(&plain.items[i])) {
+            APPEND(groups, plain.items[i]);
+            continue;
+        }
+        join(&groups, &indices, group_of_one(survey, plain.items[i].example, true));
+        group_free(&plain.items[i]);
+    }
+    for (size_t i = 0; i < groups.count; i++) {
+        group *group = &groups.items[i];
+        if (!is_alone(group))
+            continue;
+        free(group->state);
+        group->state = written(write_state, (writer){survey, group->example, false, NULL});
+    }
+    map_free(&indices);
+    free(plain.items);
+    return groups;
+}
+
+static int by_lowest_rank(const void *left, const void *right)
+{
+    const group *a = left, *b = right;
+    uint64_t x = a->ranks.items[0].first, y = b->ranks.items[0].first;
+    return x != y ? (x > y) - (x < y) : (a->example > b->example) - (a->example < b->example);
+}
+
+group_list group_threads(const survey *survey)
+{
+    group_list groups = {0};
+    map indices = {0};
+    for (size_t i = 0; i < survey->threads.count; i++)
+        join(&groups, &indices, group_of_one(survey, &survey->threads.items[i], false));
+    map_free(&indices);
+    if (groups.count > MANY_GROUPS)
+        groups = join_by_offsets(survey, groups);
+    for (size_t i = 0; i < groups.count; i++)
+        ranges_tidy(&groups.items[i].ranks);
+    if (groups.count > 1)
+        qsort(groups.items, groups.count, sizeof *groups.items, by_lowest_rank);
+    return groups;
+}
+
+void groups_free(group_list *groups)
+{
+    for (size_t i = 0; i < groups->count; i++)
+        group_free(&groups->items[i]);
+    free(groups->items);
+}

@@ -1,0 +1,77 @@
+#include "rank_set.h"
+
+#include "common/text.h"
+
+#include <inttypes.h>
+
+enum { MOST_RANGES_SHOWN = 32 };
+
+uint64_t rank_of_member(const tarc_reader *reader, const tarc_definition *group, uint32_t member)
+{
+    const tarc_location_info *location = tarc_reader_group_member(reader, group, member);
+    if (location)
+        return rank_of(location);
+    /* A rank that never started has no location; with one world, its place in the list tells. */
+    bool listed = member < group->item_count && group->items[member] < TARC_MAX_RANKS;
+    return listed && tarc_reader_summary(reader)->worlds == 1 ? group->items[member] : UNKNOWN_RANK;
+}
+
+uint64_t rank_of_peer(const tarc_reader *reader, const tarc_location_info *from,
+                      tarc_id communicator, uint32_t rank)
+{
+    const tarc_location_info *peer = tarc_reader_peer(reader, communicator, from, rank);
+    if (peer)
+        return rank_of(peer);
+    const tarc_definition *group = tarc_reader_comm_group(reader, communicator, 0);
+    bool is_inter = tarc_reader_comm_group(reader, communicator, 1) != NULL;
+    return group && !is_inter ? rank_of_member(reader, group, rank) : UNKNOWN_RANK;
+}
+
+char *rank_set_text(const tarc_reader *reader, const ranges *set)
+{
+    text_buffer result;
+    FILE *stream = text_begin(&result);
+    for (size_t next = 0; next < set->count;) {
+        uint64_t world = set->items[next].first >> 32;
+        (void)fputs(next ? " and " : "", stream);
+        ranges part = {0};
+        for (; next < set->count && set->items[next].first >> 32 == world; next++)
+            ranges_add(&part, (uint32_t)set->items[next].first, (uint32_t)set->items[next].last);
+        char *list = ranges_text(&part, MOST_RANGES_SHOWN);
+        (void)fprintf(stream, "%s %s", ranges_size(&part) == 1 ? "rank" : "ranks", list);
+        if (part.count > MOST_RANGES_SHOWN)
+            (void)fprintf(stream, " (%" PRIu64 " in all)", ranges_size(&part));
+        if (tarc_reader_summary(reader)->worlds > 1)
+            (void)fprintf(stream, " of world %" PRIu64, world);
+        free(list);
+        free(part.items);
+    }
+    return text_end(&result);
+}
+
+char *rank_text(const tarc_reader *reader, uint64_t rank)
+{
+    return rank_set_text(reader, &(ranges){&(range){rank, rank}, 1, 1});
+}
+
+json_object *rank_set_json(const ranges *set)
+{
+    json_object *list = must_have(json_object_new_array_ext(1));
+    for (size_t i = 0; i < set->count; i++) {
+        json_object *entry = json_append(list, json_new_object());
+        json_put(entry, "world", json_count(set->items[i].first >> 32));
+        json_put(entry, "first", json_count((uint32_t)set->items[i].first));
+        json_put(entry, "last", json_count((uint32_t)set->items[i].last));
+    }
+    return list;
+}
+
+json_object *rank_json(uint64_t rank)
+{
+    if (rank == UNKNOWN_RANK)
+        return NULL;
+    json_object *object = json_new_object();
+    json_put(object, "world", json_count(rank >> 32));
+    json_put(object, "rank", json_count((uint32_t)rank));
+    return object;
+}
