@@ -28,8 +28,10 @@ pkgconfig_DATA =
 tarcinclude_HEADERS =
 
 include lib/local.am
+include lib/merge/local.am
 include lib/mpi/local.am
 include tools/local.am
 include examples/local.am
 include tests/programs/together/local.am
 include tests/local.am
+include tests/bench/local.am

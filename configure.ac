@@ -27,5 +27,5 @@ TARC_FIND_MPI
 TARC_FIND_OTF2
 TARC_TESTS
 
-AC_CONFIG_FILES([Makefile lib/tarc.pc])
+AC_CONFIG_FILES([Makefile lib/tarc.pc lib/merge/tarc-merge.pc])
 AC_OUTPUT

@@ -16,6 +16,7 @@ static const verb *const verbs[] = {
     &print_verb,
     &stuck_verb,
     &verify_verb,
+    &convert_verb,
     NULL
     /* clang-format on */
 };

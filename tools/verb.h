@@ -19,5 +19,6 @@ extern const verb info_verb;
 extern const verb print_verb;
 extern const verb stuck_verb;
 extern const verb verify_verb;
+extern const verb convert_verb;
 
 #endif
