@@ -1,0 +1,79 @@
+/* write_tarc FLAT ARCHIVE [highest | writeback | pauses EVENTS] */
+#include "replay.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { WRITEBACK_REST_MICROSECONDS = 1000 };
+
+static atomic_bool finished;
+static uint64_t writebacks;
+
+/* The stage is this program's only shared writable mapping. */
+static void write_back_stage(void)
+{
+    char line[4352];
+    FILE *maps = fopen("/proc/self/maps", "r");
+    if (!maps)
+        err(1, "/proc/self/maps");
+    while (fgets(line, sizeof line, maps)) {
+        char *rest;
+        uintptr_t begin = strtoull(line, &rest, 16);
+        uintptr_t end = strtoull(rest + 1, &rest, 16);
+        if (strncmp(rest, " rw-s", 5) == 0)
+            writebacks += msync((void *)begin, end - begin, MS_SYNC) == 0;
+    }
+    (void)fclose(maps);
+}
+
+static void *keep_writing_back(void *unused)
+{
+    while (!finished) {
+        uint64_t before = writebacks;
+        write_back_stage();
+        if (writebacks > before)
+            usleep(WRITEBACK_REST_MICROSECONDS);
+    }
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 3)
+        errx(2, "usage: write_tarc FLAT ARCHIVE [highest | writeback | pauses EVENTS]");
+    const char *mode = argc > 3 ? argv[3] : "";
+    flat_trace *trace = trace_load(argv[1]);
+    uint64_t timed_rounds = argc > 4 ? trace_keep_busiest(trace, strtoull(argv[4], NULL, 10)) : 0;
+    const tarc_options options = {.caller_ids = true,
+                                  .clock = TARC_CLOCK_CALLER,
+                                  .ticks_per_second = trace->ticks_per_second,
+                                  .effort = strcmp(mode, "highest") == 0 ? TARC_EFFORT_HIGHEST
+                                                                         : TARC_EFFORT_DEFAULT};
+    pthread_t flusher;
+    bool flushing = strcmp(mode, "writeback") == 0;
+    if (flushing && pthread_create(&flusher, NULL, keep_writing_back, NULL) != 0)
+        errx(1, "cannot start a thread");
+
+    tarc_archive *archive;
+    measure_start();
+    must(tarc_open(argv[2], &options, &archive));
+    for (size_t i = 0; i < trace->location_count; i++)
+        replay_location_into_tarc(archive, &trace->locations[i], timed_rounds);
+    replay_definitions_into_tarc(archive, trace);
+    must(tarc_close(archive));
+    measure_stop(trace->event_count);
+
+    if (flushing) {
+        finished = true;
+        pthread_join(flusher, NULL);
+        print_figure("writebacks", writebacks);
+    }
+    trace_keep_busiest(trace, 1);
+    print_figure("busiest_location", trace->locations[0].id);
+    return 0;
+}
