@@ -30,6 +30,7 @@ tarcinclude_HEADERS =
 include lib/local.am
 include lib/merge/local.am
 include lib/mpi/local.am
+include lib/pmpi/local.am
 include tools/local.am
 include examples/local.am
 include tests/programs/together/local.am

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support import build, process, unit
+from support import build, process, tracing, unit
 from support.corpus import unpack
 from support.mpi import FLAVOURS, Mpi
 
@@ -30,6 +30,19 @@ def corpus(tmp_path_factory):
     scratch = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "corpus"
     scratch.mkdir(exist_ok=True)
     return lambda name: unpack(name, scratch)
+
+
+@pytest.fixture(scope="session")
+def builder(tmp_path_factory):
+    """Compiles the programs of tests/traced."""
+    return tracing.Builder(tmp_path_factory)
+
+
+@pytest.fixture
+def scenario(mpi, builder, tmp_path):
+    """scenario(2, "ring") traces that part of tests/traced/scenarios.c on 2 ranks."""
+    return lambda ranks, *arguments, **options: tracing.trace(
+        mpi, ranks, tmp_path / "a.tarc", builder.scenarios(mpi), *arguments, **options)
 
 
 def pytest_collect_file(parent, file_path):

@@ -17,6 +17,7 @@ static const verb *const verbs[] = {
     &stuck_verb,
     &verify_verb,
     &convert_verb,
+    &run_verb,
     NULL
     /* clang-format on */
 };

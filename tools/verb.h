@@ -20,5 +20,6 @@ extern const verb print_verb;
 extern const verb stuck_verb;
 extern const verb verify_verb;
 extern const verb convert_verb;
+extern const verb run_verb;
 
 #endif

@@ -1,0 +1,37 @@
+/* The generated entry points, and the library functions behind them. */
+#ifndef PMPI_ENTRIES_H
+#define PMPI_ENTRIES_H
+
+#include "shared/call.h"
+#include "sites.h"
+
+/* A shim's array of arguments has the first of these sizes that is enough. */
+enum { NARROW_WORDS = 6, WIDE_WORDS = 14 };
+
+typedef enum binding {
+    BINDING_C,
+    BINDING_FORTRAN,
+    BINDING_PROFILING /* PMPI_, where Fortran bindings enter the C library */
+} binding;
+
+typedef struct entry_point {
+    const char *symbols[2];
+    uint16_t function;
+    uint8_t binding, words;
+} entry_point;
+
+extern const mpi_function mpi_functions[];
+extern const unsigned mpi_function_count;
+extern site mpi_sites[]; /* one for each function */
+extern const entry_point entry_points[];
+extern void *_Atomic entry_targets[]; /* one for each entry point; NULL until its first call */
+
+word intercept(unsigned entry, word *arguments);
+
+/* What the program would have called without the tracer. Never NULL. */
+void *find_target(unsigned entry);
+
+/* The hooks for the MPI that the program has loaded, or NULL after a warning. */
+const mpi_hooks *load_hooks(void);
+
+#endif

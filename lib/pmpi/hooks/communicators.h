@@ -1,0 +1,42 @@
+#ifndef PMPI_COMMUNICATORS_H
+#define PMPI_COMMUNICATORS_H
+
+#include "identity.h"
+#include "members.h"
+
+typedef struct communicator {
+    tarc_id id;
+    int rank, size;
+    int peers; /* the size of the group that its messages go to */
+    bool is_inter;
+    identity *identity;
+    members sides[2]; /* local and remote */
+} communicator;
+
+extern communicator world_communicator;
+
+/* NULL for a null handle. One that was made out of the tracer's sight is taken on now. */
+communicator *find_communicator(MPI_Comm handle);
+
+static inline communicator *communicator_of(const mpi_call *call)
+{
+    MPI_Comm handle = HANDLE(MPI_Comm, call, ROLE_COMM);
+    return handle == MPI_COMM_WORLD ? &world_communicator : find_communicator(handle);
+}
+
+/* Counts the communicator's next collective, and describes the wait for it. */
+static inline tarc_waits_for_fields next_collective(communicator *comm,
+                                                    tarc_collective_op operation, int root)
+{
+    tarc_waits_for_fields wait = waiting_for(TARC_WAIT_REASON_COLLECTIVE, comm->id, root, -1);
+    wait.collective_op = operation;
+    wait.ordinal = comm->identity->collectives++;
+    return wait;
+}
+
+/* The family of the windows or files that a communicator makes; `kind` tells which. */
+tarc_key family_of(const communicator *comm, const char *kind);
+
+void communicators_begin(void);
+
+#endif

@@ -1,0 +1,222 @@
+/* An MPI may give every request that is complete from the start one and the same handle. So a
+ * handle leads to a queue, from which each completion takes the oldest. */
+#include "requests.h"
+#include "registry.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { MOST_SPARES = 1024 };
+
+static registry queues = EMPTY_REGISTRY;
+static request *spares; /* under the same lock */
+static unsigned spare_count;
+static atomic_bool program_cancels;
+
+uint64_t new_operation_id(void)
+{
+    static uint64_t latest;
+    return tracer.threaded ? __atomic_add_fetch(&latest, 1, __ATOMIC_RELAXED) : ++latest;
+}
+
+static request *allocate_request(void)
+{
+    request *spare = spares;
+    if (!spare)
+        return malloc(sizeof *spare);
+    spares = spare->next;
+    spare_count--;
+    return spare;
+}
+
+static void free_request(request *done)
+{
+    if (spare_count == MOST_SPARES) {
+        free(done);
+        return;
+    }
+    done->next = spares;
+    spares = done;
+    spare_count++;
+}
+
+static void push_front(request *pending)
+{
+    request *first = map_get(&queues.entries, pending->handle);
+    pending->next = first;
+    pending->last = first ? first->last : pending;
+    if (!map_put(&queues.entries, pending->handle, pending))
+        free_request(pending);
+}
+
+static void push_back(request *pending)
+{
+    request *first = map_get(&queues.entries, pending->handle);
+    if (!first) {
+        push_front(pending);
+        return;
+    }
+    pending->next = NULL;
+    first->last->next = pending;
+    first->last = pending;
+}
+
+static request *pop_front(uint64_t handle)
+{
+    request *first = map_take(&queues.entries, handle);
+    if (first && first->next) {
+        first->next->last = first->last;
+        map_put(&queues.entries, handle, first->next);
+    }
+    return first;
+}
+
+void claim_requests(const MPI_Request *handles, int count, request **claimed)
+{
+    lock(&queues.mutex);
+    for (int index = 0; index < count; index++)
+        claimed[index] =
+            handles[index] == MPI_REQUEST_NULL ? NULL : pop_front(KEY_OF(handles[index]));
+    unlock(&queues.mutex);
+}
+
+void return_requests(const MPI_Request *handles, int count, request *const *claimed)
+{
+    lock(&queues.mutex);
+    for (int index = count - 1; index >= 0; index--)
+        if (claimed[index])
+            (handles[index] == MPI_REQUEST_NULL ? free_request : push_front)(claimed[index]);
+    unlock(&queues.mutex);
+}
+
+static void start_operation(const mpi_call *call, operation *started)
+{
+    const tarc_waits_for_fields *wait = &started->wait;
+    started->id = new_operation_id();
+    started->recorded = call->writer != NULL;
+    if (started->kind == OPERATION_SEND)
+        RECORD(call, mpi_isend, wait->peer, wait->communicator, wait->tag, started->sent,
+               started->id);
+    else if (started->kind == OPERATION_RECEIVE)
+        RECORD(call, mpi_irecv_request, started->id);
+    else if (started->kind == OPERATION_COLLECTIVE)
+        RECORD(call, non_blocking_collective_request, started->id);
+}
+
+void start_request(const mpi_call *call, request *pending)
+{
+    pending->active = true;
+    pending->polls = 0;
+    for (operation *part = pending->operations; part < pending->operations + pending->count; part++)
+        if (pending->persistent || part->id == 0)
+            start_operation(call, part);
+}
+
+void track_request(mpi_call *call, const operation *operations, unsigned count)
+{
+    lock(&queues.mutex);
+    request *pending = allocate_request();
+    unlock(&queues.mutex);
+    if (!pending)
+        return;
+    for (unsigned index = 0; index < count; index++)
+        pending->operations[index] = operations[index];
+    pending->count = count;
+    pending->handle = KEY_OF(*(const MPI_Request *)pointer(call, ROLE_REQUEST));
+    pending->persistent = is(call, FUNCTION_PERSISTENT);
+    pending->active = false;
+    if (!pending->persistent)
+        start_request(&(mpi_call){.writer = call->writer, .time = call->began}, pending);
+    lock(&queues.mutex);
+    push_back(pending);
+    unlock(&queues.mutex);
+}
+
+void hook_cancel(mpi_call *call)
+{
+    program_cancels = true;
+    call->proceed(call);
+}
+
+static bool was_cancelled(const MPI_Status *status)
+{
+    int cancelled = 0;
+    if (status && atomic_load_explicit(&program_cancels, memory_order_relaxed))
+        PMPI_Test_cancelled(status, &cancelled);
+    return cancelled;
+}
+
+static void end_receive(const mpi_call *call, const operation *ended, const MPI_Status *status)
+{
+    const tarc_waits_for_fields *wait = &ended->wait;
+    if (ended->without_status)
+        RECORD(call, mpi_irecv, wait->peer, wait->communicator, wait->tag, ended->received,
+               ended->id);
+    else if (status)
+        RECORD(call, mpi_irecv, (uint32_t)status->MPI_SOURCE, wait->communicator,
+               (uint32_t)status->MPI_TAG, status_bytes(status), ended->id);
+}
+
+static void end_operation(const mpi_call *call, const operation *ended, const MPI_Status *status)
+{
+    const tarc_waits_for_fields *wait = &ended->wait;
+    switch (ended->kind) {
+    case OPERATION_SEND:
+    case OPERATION_RECEIVE:
+        if (was_cancelled(status))
+            RECORD(call, mpi_request_cancelled, ended->id);
+        else if (ended->kind == OPERATION_SEND)
+            RECORD(call, mpi_isend_complete, ended->id);
+        else
+            end_receive(call, ended, status);
+        break;
+    case OPERATION_COLLECTIVE:
+        RECORD(call, non_blocking_collective_complete, wait->collective_op, wait->communicator,
+               wait->peer, ended->sent, ended->received, ended->id);
+        break;
+    case OPERATION_TRANSFER:
+        RECORD(call, rma_op_complete_non_blocking, ended->handle, ended->id);
+        break;
+    case OPERATION_ACCESS:
+        RECORD(call, io_operation_complete, ended->handle, status ? status_bytes(status) : 0,
+               ended->id);
+        break;
+    case OPERATION_NONE:
+        break;
+    }
+}
+
+void end_request(const mpi_call *call, request *pending, const MPI_Status *status)
+{
+    for (unsigned index = 0; pending->active && index < pending->count; index++)
+        if (pending->operations[index].recorded)
+            end_operation(call, &pending->operations[index], status);
+    pending->active = false;
+}
+
+void record_request_wait(const mpi_call *call, const request *pending)
+{
+    for (unsigned index = 0; pending->active && index < pending->count; index++) {
+        const operation *part = &pending->operations[index];
+        if (part->kind != OPERATION_NONE && part->kind != OPERATION_ACCESS)
+            record_wait(call, &part->wait);
+    }
+}
+
+void record_request_poll(const mpi_call *call, request *pending)
+{
+    if (!pending->active || pending->polls++ != 0 || !call->in_region)
+        return;
+    for (unsigned index = 0; index < pending->count; index++) {
+        const operation *part = &pending->operations[index];
+        if (!part->recorded || part->kind == OPERATION_NONE)
+            continue;
+        if (part->kind == OPERATION_ACCESS)
+            RECORD(call, io_operation_test, part->handle, part->id);
+        else if (part->kind == OPERATION_TRANSFER)
+            RECORD(call, rma_op_test, part->handle, part->id);
+        else
+            RECORD(call, mpi_request_test, part->id);
+    }
+    record_request_wait(call, pending);
+}

@@ -1,0 +1,20 @@
+/* The command of `tarc run`. */
+#ifndef TOOLS_RUN_CHILD_H
+#define TOOLS_RUN_CHILD_H
+
+#include <signal.h>
+#include <sys/types.h>
+
+typedef struct child {
+    pid_t pid;
+    sigset_t awaited; /* blocked from the start until tarc exits */
+} child;
+
+/* These two give EXIT_FINE, or after a message the status that a shell would: 127 or 126. */
+int check_command(const char *name);
+int child_start(child *started, char *const *command);
+
+/* Passes signals on until it ends. Returns its exit status, or 128 plus the signal. */
+int child_wait(const child *started);
+
+#endif
