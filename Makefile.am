@@ -31,6 +31,7 @@ include lib/local.am
 include lib/merge/local.am
 include lib/mpi/local.am
 include lib/pmpi/local.am
+include lib/otf2/local.am
 include tools/local.am
 include examples/local.am
 include tests/programs/together/local.am

@@ -1,0 +1,93 @@
+/* What only the real library does. These exist so that a program which names them links, and so
+ * that a handle of ours gets an error here instead of being taken apart there. */
+#include "attributes.h"
+
+static OTF2_ErrorCode refuse(const char *function)
+{
+    return FAIL(OTF2_ERROR_INVALID_CALL, "%s is not supported for a tarc archive", function);
+}
+
+#define ONLY_REAL(name, parameters, handle, ...)                                                   \
+    OTF2_ErrorCode name parameters                                                                 \
+    {                                                                                              \
+        return is_ours(handle) ? refuse(#name) : CALL_REAL(name, handle, ##__VA_ARGS__);           \
+    }
+
+#define GET_ONLY_REAL(result, name, parameters, ...)                                               \
+    result name parameters                                                                         \
+    {                                                                                              \
+        return is_ours(archive) ? (refuse(#name), NULL) : CALL_REAL_OR(NULL, name, __VA_ARGS__);   \
+    }
+
+#define CLOSE_ONLY_REAL(kind)                                                                      \
+    ONLY_REAL(OTF2_Archive_Close##kind, (OTF2_Archive * archive, OTF2_##kind * part), archive, part)
+
+#define ONE_FOR_THE_ARCHIVE(kind)                                                                  \
+    GET_ONLY_REAL(OTF2_##kind *, OTF2_Archive_Get##kind, (OTF2_Archive * archive), archive)        \
+    CLOSE_ONLY_REAL(kind)
+
+#define ONE_FOR_EACH(kind, key_type)                                                               \
+    GET_ONLY_REAL(OTF2_##kind *, OTF2_Archive_Get##kind, (OTF2_Archive * archive, key_type key),   \
+                  archive, key)                                                                    \
+    CLOSE_ONLY_REAL(kind)
+
+ONE_FOR_THE_ARCHIVE(GlobalDefReader)
+ONE_FOR_THE_ARCHIVE(GlobalEvtReader)
+ONE_FOR_THE_ARCHIVE(GlobalSnapReader)
+ONE_FOR_THE_ARCHIVE(MarkerReader)
+ONE_FOR_THE_ARCHIVE(MarkerWriter)
+ONE_FOR_EACH(DefReader, OTF2_LocationRef)
+ONE_FOR_EACH(EvtReader, OTF2_LocationRef)
+ONE_FOR_EACH(SnapReader, OTF2_LocationRef)
+ONE_FOR_EACH(SnapWriter, OTF2_LocationRef)
+ONE_FOR_EACH(ThumbReader, uint32_t)
+
+/* clang-format off */
+GET_ONLY_REAL(OTF2_ThumbWriter *, OTF2_Archive_GetThumbWriter,
+    (OTF2_Archive *archive, const char *name, const char *description, OTF2_ThumbnailType type,
+     uint32_t samples, uint32_t metrics, const uint64_t *references),
+    archive, name, description, type, samples, metrics, references)
+
+ONLY_REAL(OTF2_Archive_SwitchFileMode, (OTF2_Archive *archive, OTF2_FileMode mode), archive, mode)
+ONLY_REAL(OTF2_Archive_GetTraceId, (OTF2_Archive *archive, uint64_t *id), archive, id)
+ONLY_REAL(OTF2_Archive_OpenSnapFiles, (OTF2_Archive *archive), archive)
+ONLY_REAL(OTF2_Archive_CloseSnapFiles, (OTF2_Archive *archive), archive)
+ONLY_REAL(OTF2_Archive_SetNumberOfSnapshots, (OTF2_Archive *archive, uint32_t count),
+    archive, count)
+ONLY_REAL(OTF2_Archive_SelectLocation, (OTF2_Archive *archive, OTF2_LocationRef location),
+    archive, location)
+ONLY_REAL(OTF2_Archive_SetHint, (OTF2_Archive *archive, OTF2_Hint hint, void *value),
+    archive, hint, value)
+
+ONLY_REAL(OTF2_SnapWriter_GetLocationID, (const OTF2_SnapWriter *writer, OTF2_LocationRef *id),
+    writer, id)
+ONLY_REAL(OTF2_ThumbWriter_WriteSample,
+    (OTF2_ThumbWriter *writer, uint64_t baseline, uint32_t count, const uint64_t *samples),
+    writer, baseline, count, samples)
+ONLY_REAL(OTF2_MarkerWriter_WriteDefMarker,
+    (OTF2_MarkerWriter *writer, OTF2_MarkerRef self, const char *group, const char *category,
+     OTF2_MarkerSeverity severity),
+    writer, self, group, category, severity)
+ONLY_REAL(OTF2_MarkerWriter_WriteMarker,
+    (OTF2_MarkerWriter *writer, OTF2_TimeStamp time, OTF2_TimeStamp duration, OTF2_MarkerRef marker,
+     OTF2_MarkerScope scope, uint64_t scope_id, const char *text),
+    writer, time, duration, marker, scope, scope_id, text)
+
+/* OTF2's MPI and locking headers name these in static functions, which -O0 keeps. */
+ONLY_REAL(OTF2_Reader_SetCollectiveCallbacks,
+    (OTF2_Reader *reader, const OTF2_CollectiveCallbacks *callbacks, void *data,
+     OTF2_CollectiveContext *global, OTF2_CollectiveContext *local),
+    reader, callbacks, data, global, local)
+ONLY_REAL(OTF2_Reader_SetLockingCallbacks,
+    (OTF2_Reader *reader, const OTF2_LockingCallbacks *callbacks, void *data),
+    reader, callbacks, data)
+/* clang-format on */
+
+size_t OTF2_EventSizeEstimator_GetSizeOfAttributeList(const OTF2_EventSizeEstimator *estimator,
+                                                      const OTF2_AttributeList *list)
+{
+    OTF2_AttributeList *lent = lend_attributes(list, CALLER);
+    size_t size = CALL_REAL_OR(0, OTF2_EventSizeEstimator_GetSizeOfAttributeList, estimator, lent);
+    end_loan(list, lent, CALLER);
+    return size;
+}

@@ -1,0 +1,14 @@
+dnl TARC_DROP_IN sets what the drop-in's stand-in for an OTF2 prefix needs. After TARC_FIND_OTF2.
+AC_DEFUN([TARC_DROP_IN], [
+AM_COND_IF([HAVE_OTF2], [
+    AC_SUBST([OTF2_VERSION], [`$PKG_CONFIG --modversion otf2`])
+    dnl otf2.pc has no variables, and OTF2_CFLAGS may have been given by hand: ask the compiler.
+    echo '#include <otf2/otf2.h>' > conftest.c
+    OTF2_INCLUDEDIR=`$CC -E $OTF2_CFLAGS $CPPFLAGS conftest.c |
+                     sed -n 's|.*"\(.*\)/otf2/otf2\.h".*|\1|p' | sed 1q`
+    rm -f conftest.c
+    AS_IF([test -z "$OTF2_INCLUDEDIR"], [AC_MSG_ERROR([cannot find otf2/otf2.h])])
+    AC_SUBST([OTF2_INCLUDEDIR])
+    AC_CONFIG_FILES([lib/otf2/tarc-otf2.pc lib/otf2/otf2.pc lib/otf2/otf2-config])
+])
+])
