@@ -37,3 +37,7 @@ include examples/local.am
 include tests/programs/together/local.am
 include tests/local.am
 include tests/bench/local.am
+include tests/faults/local.am
+include tests/runtime/local.am
+include tests/scale/local.am
+include tests/core/local.am

@@ -54,6 +54,9 @@ typedef struct tarc_options {
     uint64_t buffer_bytes; /* the most that one location stages; default $TARC_BUFFER or 256 KiB */
     uint64_t memory_bytes; /* buffers stop growing at this total; default $TARC_MEMORY or 64 MiB */
     const char *stage;     /* a node-local directory, or "memory"; default $TARC_STAGE or archive */
+
+    bool durable;     /* close waits until the archive is on the disk; default $TARC_DURABLE */
+    uint64_t sync_ns; /* bounds what the loss of a node can cost; default $TARC_SYNC or never */
 } tarc_options;
 
 TARC_API tarc_status tarc_open_sized(const char *path, const tarc_options *options,
