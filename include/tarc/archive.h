@@ -8,6 +8,10 @@ TARC_BEGIN_C
 
 typedef struct tarc_archive tarc_archive;
 
+/* A directory that has no anchor but an archive of this name in it stands for that archive. It
+ * serves programs that empty their trace directory of all but dot-files while others write. */
+#define TARC_HIDDEN_ARCHIVE ".archive"
+
 /* How the ranks that open an archive together reach each other. tarc calls these only inside
  * tarc_open() and tarc_close(), on the calling thread, along the edges of a tree. Messages between
  * two ranks must keep their order. Each receive has the exact size of its send, at most
