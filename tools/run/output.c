@@ -79,6 +79,8 @@ bool output_prepare(run_output *output, const char *path, bool force)
     uint32_t rank = tarc_launcher_rank();
     *output = (run_output){.path = path};
     name_job(output, rank);
+    if (!path)
+        return true;
     tarc_status status = create_or_replace(output, rank, force);
     if (status == TARC_ERROR_EXISTS && !force)
         failure("%s already exists; choose another name, or replace an archive with --force", path);

@@ -14,7 +14,7 @@ typedef struct run_output {
     bool is_creator;
 } run_output;
 
-/* Makes an empty archive for the job. False after a message. */
+/* Names the job, and makes an empty archive for it unless `path` is NULL. False after a message. */
 bool output_prepare(run_output *output, const char *path, bool force);
 
 /* After the command: indexes the archive and prints one line about it. If it is empty, removes it
