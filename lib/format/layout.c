@@ -4,10 +4,28 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <tarc/archive.h>
 #include <unistd.h>
 
 #define KEY_FORMAT "%016" PRIx64 "%016" PRIx64
 #define EVENTS_ENDING ".events"
+
+static bool has_entry(const char *directory, const char *name)
+{
+    char entry[PATH_MAX];
+    return snprintf(entry, sizeof entry, "%s/%s", directory, name) < PATH_MAX &&
+           access(entry, F_OK) == 0;
+}
+
+tarc_status layout_archive_path(file_path *path, const char *given)
+{
+    TRY(path_absolute(path, given));
+    if (has_entry(path->text, ANCHOR_NAME) ||
+        !has_entry(path->text, TARC_HIDDEN_ARCHIVE "/" ANCHOR_NAME))
+        return TARC_OK;
+    const file_path outer = *path;
+    return path_format(path, "%s/" TARC_HIDDEN_ARCHIVE, outer.text);
+}
 
 tarc_status layout_part_path(file_path *path, const part_place *part, const char *name)
 {

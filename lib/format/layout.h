@@ -24,6 +24,9 @@ typedef struct {
 typedef ARRAY(part_place) part_places;
 typedef ARRAY(uint32_t) stream_numbers;
 
+/* The absolute path of the archive that `given` stands for; see TARC_HIDDEN_ARCHIVE. */
+tarc_status layout_archive_path(file_path *path, const char *given);
+
 /* The part's directory, or with `name` a file in it. */
 tarc_status layout_part_path(file_path *path, const part_place *part, const char *name);
 tarc_status layout_stream_path(file_path *path, const part_place *part, uint32_t stream);

@@ -122,7 +122,7 @@ static tarc_status open_catalog(const char *path, tarc_reader **opened)
         return fail_memory();
     pthread_mutex_init(&reader->details_lock, NULL);
     pthread_mutex_init(&reader->problem_lock, NULL);
-    TRY(path_absolute(&reader->path, path));
+    TRY(layout_archive_path(&reader->path, path));
     TRY(check_directory(reader->path.text, path));
     TRY(read_head(reader, path));
     return reader_load_parts(reader);

@@ -9,14 +9,20 @@
 #include <tarc/archive.h>
 #include <unistd.h>
 
+static tarc_status check_is_no_link(const char *path, struct stat *facts)
+{
+    if (lstat(path, facts) != 0)
+        return fail_system("remove", path);
+    if (S_ISLNK(facts->st_mode))
+        return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
+                              "'%s' is a symbolic link, so it was not removed", path);
+    return TARC_OK;
+}
+
 static tarc_status check_is_archive(const char *path)
 {
     struct stat facts;
-    if (lstat(path, &facts) != 0)
-        return fail_system("remove", path);
-    if (S_ISLNK(facts.st_mode))
-        return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
-                              "'%s' is a symbolic link, so it was not removed", path);
+    TRY(check_is_no_link(path, &facts));
     anchor head;
     tarc_status status = anchor_read(&head, path, ANCHOR_NAME);
     anchor_free(&head);
@@ -32,6 +38,11 @@ static tarc_status remove_entry(const char *directory, const char *name)
     file_path path;
     TRY(path_format(&path, "%s/%s", directory, name));
     return remove(path.text) == 0 || errno == ENOENT ? TARC_OK : fail_system("remove", path.text);
+}
+
+static tarc_status remove_directory(const char *path)
+{
+    return rmdir(path) == 0 ? TARC_OK : fail_system("remove", path);
 }
 
 /* Removes the entries whose names start with `prefix`, followed by nothing but `alphabet`. */
@@ -64,12 +75,16 @@ static tarc_status remove_parts(const char *archive)
 /* The anchor goes last, so that a removal that was cut off can be done again. */
 tarc_status tarc_remove(const char *path)
 {
-    file_path archive;
-    TRY(path_absolute(&archive, path));
+    file_path named, archive;
+    struct stat facts;
+    TRY(path_absolute(&named, path));
+    TRY(check_is_no_link(named.text, &facts));
+    TRY(layout_archive_path(&archive, path));
     TRY(check_is_archive(archive.text));
     TRY(remove_entry(archive.text, INDEX_NAME));
     TRY(remove_parts(archive.text));
     TRY(remove_matching(archive.text, TEMPORARY_PREFIX, "0123456789abcdef"));
     TRY(remove_entry(archive.text, ANCHOR_NAME));
-    return rmdir(archive.text) == 0 ? TARC_OK : fail_system("remove", archive.text);
+    TRY(remove_directory(archive.text));
+    return strcmp(named.text, archive.text) == 0 ? TARC_OK : remove_directory(named.text);
 }
