@@ -76,7 +76,8 @@ def test_a_partly_traced_job(mpi, builder, tmp_path, option):
     command = [builder.scenarios(mpi), "ring"]
     result = mpi.run(1, *command, ":", "-n", "2", tarc_path(), "run", option,
                      "-o", tmp_path / "a.tarc", "--", *command)
-    assert result.stdout == "ring ended\n"
+    # Without the flag, MPI may remark on the tracer's unanswered messages.
+    assert "ring ended\n" in result.stdout and ("dead" in option or result.stdout.count("\n") == 1)
     assert ["--independent" in line for line in warnings(result)] == [True] * ("dead" in option)
     archive = Trace(tmp_path / "a.tarc", status=3)
     assert [event["rank"] for event in archive.of("MpiIsend")].count(1) == 3

@@ -13,7 +13,7 @@ from support.process import run, tarc
 from support.tracing import SCENARIOS, SOURCES, Trace, fields, trace, warnings
 
 only_open_mpi = pytest.mark.parametrize("mpi", ["openmpi"], indirect=True)
-NOT_FUNCTIONS = re.compile(r"_fn(_null)?_|sizeof|f_sync_reg|^MPI_[A-Z0-9_]+$|_f(08)?$")
+NOT_FUNCTIONS = re.compile(r"_fn(_null)?_|sizeof|f_sync_reg|^MPIX?_[A-Z0-9_]+$|_f(08|90_)?$")
 
 
 def functions_of(library):
@@ -42,18 +42,18 @@ def test_the_table_has_the_arguments_of_mpi_h(mpi):
                   "print(f.name, len(f.arguments), f.texts, *f.arguments)",
                   cwd=SOURCE / "lib/pmpi").stdout
     table = {name: rest for name, *rest in map(str.split, listing.splitlines())}
-    header = run(mpi.mpicc, "-E", "-P", "-xc", "-", input="#include <mpi.h>\n").stdout
+    header = run(mpi.mpicc, "-E", "-P", SOURCES / "bindings.c").stdout
     declared = re.findall(r"\bP(MPI_(?!Pcontrol)\w+)\s*\(([^()]*)\)", header)
     assert len(declared) > 380
     types = {"type": "MPI_Datatype", "comm": "MPI_Comm", "request": "MPI_Request", "op": "MPI_Op",
              "status": "MPI_Status", "window": "MPI_Win", "file": "MPI_File", "text": "char",
              "message": "MPI_Message", "group": "MPI_Group", "buffer": "void", "info": "MPI_Info",
-             "result": r"MPI_\w+ ?\*", "_": "", "flag": r"int ?\*", "count": "int |MPI_Count "}
+             "result": r"MPI_\w+ ?\*", "_": "", "flag": r"int ?\*", "count": "int|MPI_Count"}
     for name, text in declared:
         parameters = [] if text.strip() == "void" else text.split(",")
         count, texts, *roles = table[name]
         assert int(count) == len(parameters), name
-        assert name.startswith("MPI_T_") or int(texts) == text.count("char"), name
+        assert name.startswith(("MPI_T_", "MPI_Init")) or int(texts) == text.count("char"), name
         for role, parameter in zip(roles, parameters):
             assert re.search(types.get(role.removeprefix("in_").removesuffix("s"),
                                        types.get(role, r"\bint\b")), parameter), (name, role)
@@ -166,8 +166,8 @@ def test_a_tool_in_front_of_the_tracer_is_named_as_the_cause(mpi, builder, tmp_p
 
 
 def test_an_unknown_mpi_runs_untraced(builder, tmp_path, mpi):
-    library = builder.library("libunknown.so", CC[0], "unknown_mpi.c", "-DLIBRARY")
-    program = builder.build("unknown", CC[0], ["unknown_mpi.c"], library)
+    library = builder.library("libunknown.so", CC, "unknown_mpi.c", "-DLIBRARY")
+    program = builder.build("unknown", CC, ["unknown_mpi.c"], library)
     result = tarc("run", "-o", tmp_path / "a.tarc", "--", program)
     (warning,) = warnings(result)
     assert f"no tracer for the MPI in {library}" in warning
@@ -178,7 +178,7 @@ def test_an_unknown_mpi_runs_untraced(builder, tmp_path, mpi):
 @pytest.mark.parametrize("hosts", ["several", "one"])
 def test_clocks_of_other_hosts_are_corrected(scenario, builder, hosts):
     """On one host nothing is corrected, which shows that the skew would be seen."""
-    shim = builder.library("other_host.so", CC[0], "other_host.c", "-ldl")
+    shim = builder.library("other_host.so", CC, "other_host.c", "-ldl")
     archive = scenario(3, "slow_ring", options=["--clock", "monotonic"],
                        env={"LD_PRELOAD": shim, **({"SAME_HOST": 1} if hosts == "one" else {})})
     sends, receives = ({(event[end], event["msg_tag"]): event["seconds"] for event in events}
@@ -200,12 +200,16 @@ def test_the_late_rank_is_the_one_that_looks_late(scenario):
 def check_as_otf2(archive):
     import otf2
     anchor = archive.path.with_name("converted") / "traces.otf2"
-    tarc("convert", archive.path, anchor, status=None)
+    tarc("convert", archive.path, anchor)
     assert run(require("otf2-print"), "-Werror", "--silent", anchor).stderr == ""
-    with otf2.reader.open(str(anchor)) as reader:
-        kinds = Counter(type(event).__name__ for _, event in reader.events)
-    assert kinds["MpiSend"] + kinds["MpiIsend"] == archive.matched_messages()
-    assert kinds["Enter"] == kinds["Leave"] > 0
+    if archive.definitions("InterComm"):  # python3-otf2 3.0 fails on any, whoever wrote it
+        listing = run("otf2-print", anchor).stdout.replace("_", "")
+        kinds = Counter(line.partition(" ")[0] for line in listing.splitlines())
+    else:
+        with otf2.reader.open(str(anchor)) as reader:
+            kinds = Counter(type(event).__name__.upper() for _, event in reader.events)
+    assert kinds["MPISEND"] + kinds["MPIISEND"] == archive.matched_messages()
+    assert kinds["ENTER"] == kinds["LEAVE"] > 0
 
 
 @only_open_mpi

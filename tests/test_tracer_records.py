@@ -86,7 +86,8 @@ def test_collectives_have_their_bytes(scenario, mpi):
 
 def members_by_name(trace):
     """Each communicator's members, as (world, rank); two tuples for an intercommunicator."""
-    places = {place["id"]: (place["world"], place["rank"]) for place in trace.info["location_list"]}
+    places = {place["location"]: (place["world"], place["rank"])
+              for place in trace.info["location_list"]}
     groups = {group["self"]: group for group in trace.definitions("Group", "--ids")}
     (everyone,) = [group for group in groups.values() if group["group_type"] == "comm_locations"]
     found = {}

@@ -8,7 +8,7 @@ from typing import Iterator
 FLAGS = {"large", "persistent", "collective", "neighbours", "real", "trivia"}
 # The dispatcher acts on these in any language, so it need not see them reach the C library.
 NO_PROFILING_ENTRY = {"plain", "init", "finalize", "pcontrol"}
-C_ONLY = re.compile(r"^MPI_T_|_c2f$|_f2c$")
+C_ONLY = re.compile(r"^MPI_T_|_c2f(08)?$|_f(08)?2c$")
 # Shims that fit hand their words to the dispatcher in registers, with the entry's number.
 REGISTER_WORDS = 5
 

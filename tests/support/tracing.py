@@ -29,7 +29,8 @@ class Builder:
         with open(f"{target}.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not target.exists():
-                run(compiler, "-o", target, *(SOURCES / source for source in sources),
+                run(*([compiler] if isinstance(compiler, str) else compiler), "-o", target,
+                    *(SOURCES / source for source in sources),
                     "-D_GNU_SOURCE", "-pthread", *(SANITIZER_FLAGS if sanitized else []), *flags,
                     cwd=self.directory)
         return target
@@ -55,7 +56,7 @@ class Trace:
     @cached_property
     def events(self):
         """Each also has its world, its rank, and the region that it is "in"."""
-        places = {place["id"]: place for place in self.info["location_list"]}
+        places = {place["location"]: place for place in self.info["location_list"]}
         stacks = {location: [None] for location in places}
         events = self.ask("print")
         for event in events:

@@ -1,5 +1,6 @@
 /* The same calls as bindings.F90 makes. */
 #include <mpi.h>
+#include <stddef.h>
 
 int main(void)
 {
