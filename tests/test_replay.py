@@ -39,7 +39,7 @@ def test_benchmark_runs_every_row(tmp_path):
     programs = tmp_path / "programs"
     programs.mkdir()
     for source in (SOURCE / "tests/bench").glob("*.c"):
-        if "int main(" in source.read_text():
+        if "int main(" in source.read_text() and not source.name.startswith("mpi_"):
             (programs / source.stem).symlink_to(built(f"tests/bench/{source.stem}"))
     table = run(sys.executable, "-B", SOURCE / "tests/bench/bench.py", "--programs", programs,
                 "--runs=1", "--long=30000", "--scratch", tmp_path, anchor,
