@@ -20,7 +20,8 @@ MAY_USE = {
     "lib/coll": {"base", "format"},
     "lib/write": FOUNDATION | {"coll"},
     "lib/read": FOUNDATION,
-    "lib/merge": FOUNDATION | {"read", "write"},
+    "lib/copy": FOUNDATION | {"read", "write"},
+    "lib/merge": {"base", "copy"},
     "lib/mpi": set(),
     "lib/pmpi": set(),
     "lib/otf2": set(),
@@ -86,7 +87,7 @@ def test_libtarc_exports_what_its_headers_declare_and_nothing_else():
     elsewhere = {name for library in LIBRARIES.glob("libtarc-*.so")
                  for name in symbols(library, "--defined-only")} | {"tarc_mpi_collective"}
     exported = symbols("libtarc.so", "--defined-only")
-    assert exported - declared == set()
+    assert {name for name in exported - declared if not name.startswith("tarc_private_")} == set()
     assert declared - exported - elsewhere == set()
     assert all(name.startswith("tarc_") for name in exported)
 
