@@ -115,11 +115,11 @@ def test_records_of_a_newer_otf2_are_counted(source, convert):
 
 
 def test_record_past_a_limit_is_counted(convert, tmp_path):
-    with Writer(tmp_path / "in") as archive:
+    with Writer(tmp_path / "in", chunk=4 * CHUNK) as archive:
         archive.define_job(1, [])
         with archive.location(0) as location:
-            location.event("ProgramBegin", 1, 0, [0] * 65535)
-            location.event("ProgramBegin", 2, 0, [0] * 65536)
+            location.event("ProgramBegin", 1, 0, [0] * 59999)
+            location.event("ProgramBegin", 2, 0, [0] * 60000)
     messages, events = convert()
     assert "size limits left out: 1" in messages and events == 1
 

@@ -111,12 +111,18 @@ uint64_t inventory_resolve(inventory *self, tarc_space space, uint64_t id, id_us
     if (inventory_recall(self, space, id, &new_id))
         return new_id;
     const tarc_definition *definition = tarc_reader_find(self->reader, space, id);
+    /* A parameter has one type, so one that is missing gets a placeholder for each kind of use. */
+    uint64_t key = id;
+    if (!definition && space == TARC_SPACE_PARAMETER && use.event)
+        key |= (uint64_t)use.event->kind << 32;
+    if (inventory_recall(self, space, key, &new_id))
+        return new_id;
     self->placeholders += !definition;
     new_id = definition ? copy_once(self, definition) : add_placeholder(self, space, id, use);
     if (new_id == tarc_space_undefined(space))
         self->cycles++;
     else
-        inventory_remember(self, space, id, new_id);
+        inventory_remember(self, space, key, new_id);
     return new_id;
 }
 /* NOLINTEND(misc-no-recursion) */

@@ -13,9 +13,10 @@ static void add_attribute(translation *self, uint64_t id, uint32_t type, uint64_
 
 static uint64_t resolved(translation *self, tarc_value value, const tarc_event *event)
 {
-    /* A sample cannot be read without its metric. */
+    /* Without one of these, readers cannot tell the type of the event's values. */
+    bool needed = value.space == TARC_SPACE_METRIC || value.space == TARC_SPACE_PARAMETER;
     if (value.space == TARC_SPACE_NONE ||
-        (value.bits == tarc_space_undefined(value.space) && value.space != TARC_SPACE_METRIC))
+        (value.bits == tarc_space_undefined(value.space) && !needed))
         return value.bits;
     return inventory_resolve(self->inventory, value.space, value.bits, (id_use){.event = event});
 }

@@ -114,10 +114,10 @@ def _records(definitions=False):
 class Writer:
     """An archive DIRECTORY/traces.otf2 with the smallest chunks, as a context manager."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, chunk=CHUNK):
         self.anchor = Path(directory, "traces.otf2")
         self.archive = handle("Archive_Open", bytes(directory), b"traces", c_uint8(0),
-                              c_uint64(CHUNK), c_uint64(CHUNK), c_uint8(1), c_uint8(1))
+                              c_uint64(chunk), c_uint64(CHUNK), c_uint8(1), c_uint8(1))
         self.call("SetFlushCallbacks", _FLUSH_CALLBACKS, None)
         for step in ("SetSerialCollectiveCallbacks", "OpenEvtFiles", "OpenDefFiles"):
             self.call(step)
