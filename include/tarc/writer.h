@@ -60,10 +60,10 @@ TARC_API inline tarc_status tarc_write_region(tarc_writer *writer, uint32_t kind
 {
     uint64_t used = writer->used;
     uint64_t step = time - writer->latest_time;
-    if (__builtin_expect(used >= writer->room || (step >> 32 | region >> 30) != 0, 0))
+    if (__builtin_expect(used >= writer->room || step >> 30 != 0, 0))
         return tarc_write_region_slowly(writer, kind, time, region);
     uint64_t *published = writer->published;
-    writer->words[used] = step << 32 | region << 2 | (kind == TARC_EVENT_ENTER ? 1u : 2u);
+    writer->words[used] = step << 34 | (uint64_t)region << 2 | (kind == TARC_EVENT_ENTER ? 1u : 2u);
     writer->latest_time = time;
     writer->used = used + 1;
     __atomic_store_n(published, used + 1, __ATOMIC_RELEASE);

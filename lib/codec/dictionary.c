@@ -100,7 +100,7 @@ uint32_t dictionary_find(dictionary *words, const uint64_t *event)
         (general && !ARRAY_RESERVE(words->masks, words->masks.count + raw_general_words(event[0]))))
         return NO_SYMBOL;
     uint64_t hash = general ? make_masks(event, words->masks.at + words->masks.count)
-                            : mix(0, (uint32_t)event[0]);
+                            : mix(0, raw_short_key(event[0]));
     size_t mask = words->slots.count - 1, slot = hash >> 32 & mask;
     for (; words->slots.at[slot]; slot = (slot + 1) & mask) {
         uint32_t number = words->slots.at[slot] - 1;
@@ -160,6 +160,6 @@ void dictionary_put(const dictionary *words, bytes *output)
         }
         bytes_put_varint(output, 1);
         bytes_put_varint(output, 0);
-        put_word(output, (uint32_t)head >> 2, UINT64_MAX);
+        put_word(output, raw_short_region(head), UINT64_MAX);
     }
 }

@@ -45,7 +45,7 @@ static inline bool dictionary_matches(const dictionary *words, const symbol *ent
 {
     uint64_t head = event[0];
     if (raw_tag(head) != RAW_GENERAL)
-        return (uint32_t)head == (uint32_t)entry->example[0];
+        return raw_short_key(head) == raw_short_key(entry->example[0]);
     if (head != entry->example[0])
         return false;
     uint64_t difference = 0;

@@ -98,21 +98,18 @@ static bool sort_rows(encoder *coder)
 {
     scan *events = &coder->events;
     column_group *groups = events->words.groups.at;
-    const symbol *symbols = events->words.symbols.at;
     if (!ARRAY_RESERVE(coder->rows, events->general_count) ||
         !ARRAY_RESERVE(coder->column, events->general_count))
         return false;
-    for (size_t i = 0; i < events->general_count; i++) {
-        uint32_t group = symbols[events->symbols[events->general[i].index]].group;
-        if (group != NO_GROUP)
-            groups[group].rows++;
-    }
+    for (size_t i = 0; i < events->general_count; i++)
+        if (events->general[i].group != NO_GROUP)
+            groups[events->general[i].group].rows++;
     for (uint32_t i = 0, start = 0; i < events->words.groups.count; i++) {
         start += groups[i].rows;
         groups[i].rows = start - groups[i].rows;
     }
     for (size_t i = 0; i < events->general_count; i++) {
-        uint32_t group = symbols[events->symbols[events->general[i].index]].group;
+        uint32_t group = events->general[i].group;
         if (group != NO_GROUP)
             coder->rows.at[groups[group].rows++] = events->general[i].word;
     }
@@ -174,7 +171,7 @@ static bool put_times(encoder *coder, const uint64_t *words)
     scan *events = &coder->events;
     size_t start = coder->output.plain.size;
     uint32_t divisor = 1;
-    bool coded = !events->has_long_step && events->count >= FEWEST_CODED_STEPS;
+    bool coded = !scan_has_long_step(events) && events->count >= FEWEST_CODED_STEPS;
     bytes_clear(&coder->bits);
     if (coded) {
         bytes_put_varint(&coder->output.plain, TIMES_CODED);
@@ -198,11 +195,11 @@ static bool follow_times(encoder *coder, raw_events input, const region_stack *b
 {
     const scan *events = &coder->events;
     if (!stack_copy(after, before) ||
-        (events->has_long_step && !ARRAY_RESERVE(coder->column, events->count)))
+        (scan_has_long_step(events) && !ARRAY_RESERVE(coder->column, events->count)))
         return false;
-    if (events->has_long_step)
+    if (scan_has_long_step(events))
         scan_long_steps(events, input.words, coder->column.at);
-    return scan_follow_times(events, events->has_long_step ? coder->column.at : NULL,
+    return scan_follow_times(events, scan_has_long_step(events) ? coder->column.at : NULL,
                              input.base_time, after, times);
 }
 

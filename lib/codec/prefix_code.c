@@ -80,14 +80,6 @@ void prefix_code_fit(prefix_code *code, const uint32_t frequencies[TOKEN_COUNT])
         floor += floor / 2 + 1;
 }
 
-static unsigned reversed(unsigned bits)
-{
-    bits = (bits & 0x5555) << 1 | (bits >> 1 & 0x5555);
-    bits = (bits & 0x3333) << 2 | (bits >> 2 & 0x3333);
-    bits = (bits & 0x0f0f) << 4 | (bits >> 4 & 0x0f0f);
-    return __builtin_bswap16((uint16_t)bits);
-}
-
 bool prefix_code_assign(prefix_code *code)
 {
     /* Codes are counted from the left of 16 bits. */
@@ -99,7 +91,7 @@ bool prefix_code_assign(prefix_code *code)
     if (next[MAX_CODE_BITS + 1] != 0x10000)
         return false;
     for (size_t i = 0; i < code->count; i++) {
-        code->codes[i] = (uint16_t)reversed(next[code->lengths[i]]);
+        code->codes[i] = (uint16_t)(next[code->lengths[i]] >> (16 - code->lengths[i]));
         next[code->lengths[i]] += 0x10000u >> code->lengths[i];
     }
     return true;

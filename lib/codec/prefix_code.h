@@ -22,12 +22,18 @@ static inline uint32_t token_base(unsigned token)
     return token < EXACT_TOKENS ? token : (16 + (token & 15)) << token_extra_bits(token);
 }
 
+/* A step is written as its token's code and then its extra bits, which is the step plus this. */
+static inline uint64_t token_addend(unsigned token, uint64_t code)
+{
+    return (code << token_extra_bits(token)) - token_base(token);
+}
+
 /* The tokens in use, in rising order, with their codes. A single token has a code of no bits. */
 typedef struct {
     size_t count;
     uint16_t tokens[TOKEN_COUNT];
     uint8_t lengths[TOKEN_COUNT];
-    uint16_t codes[TOKEN_COUNT]; /* the first bit is the lowest */
+    uint16_t codes[TOKEN_COUNT]; /* the first bit is the highest */
 } prefix_code;
 
 /* Chooses the tokens and their lengths from how often each occurs. */

@@ -1,76 +1,125 @@
 #include "codec/scan.h"
 
 #include "codec/kernel.h"
+#include "schema/descriptors.h"
 
 static void forget_chunk(scan *events)
 {
     for (size_t i = 0; i < events->words.symbols.count; i++)
-        events->recent[events->words.symbols.at[i].recent_slot].head = 0;
+        events->short_keys[events->words.symbols.at[i].recent_slot] = 0;
+    for (size_t i = 0; events->general_count > 0 && i < RECENT_GENERAL; i++)
+        events->recent_general[i].head = 0;
     dictionary_clear(&events->words);
     events->general_count = 0;
-    events->has_long_step = false;
-}
-
-/* A general event usually has the symbol of the last one of its kind. */
-static inline uint32_t find_general(scan *events, const uint64_t *event)
-{
-    uint16_t *guess = &events->recent_by_kind[raw_kind(event[0])];
-    if (*guess < events->words.symbols.count &&
-        dictionary_matches(&events->words, &events->words.symbols.at[*guess], event))
-        return *guess;
-    uint32_t number = dictionary_find(&events->words, event);
-    *guess = (uint16_t)number;
-    return number;
+    events->step_bits = 0;
 }
 
 static __attribute__((noinline)) bool remember_short(scan *events, const uint64_t *event)
 {
-    uint32_t number = dictionary_find(&events->words, event), head = (uint32_t)event[0];
+    uint32_t number = dictionary_find(&events->words, event);
     if (number == NO_SYMBOL)
         return false;
-    events->words.symbols.at[number].recent_slot = head % RECENT_SLOTS;
-    events->recent[head % RECENT_SLOTS] =
-        (struct recent_symbol){head, (uint16_t)number, raw_tag(head) == RAW_ENTER ? 1 : -1};
+    symbol *entry = &events->words.symbols.at[number];
+    size_t slot = entry->recent_slot = *event % RECENT_SHORT;
+    events->short_keys[slot] = raw_short_key(*event);
+    events->short_symbols[slot].symbol = (uint16_t)number;
+    events->short_symbols[slot].depth_change = entry->depth_change;
     return true;
+}
+
+static inline uint64_t telling_word(const scan *events, const uint64_t *event)
+{
+    return event[events->telling_word[raw_kind(event[0])]];
+}
+
+static inline struct recent_general *general_slot(scan *events, uint64_t head, uint64_t telling)
+{
+    return &events->recent_general[(head * 5 + telling) % RECENT_GENERAL];
+}
+
+static __attribute__((noinline)) const struct recent_general *
+remember_general(scan *events, const uint64_t *event)
+{
+    uint32_t number = dictionary_find(&events->words, event);
+    if (number == NO_SYMBOL)
+        return NULL;
+    const symbol *entry = &events->words.symbols.at[number];
+    const uint64_t *masks = events->words.masks.at + entry->first_mask;
+    const tarc_kind *kind = builtin_kinds[raw_kind(event[0])];
+    size_t words = raw_general_words(event[0]), telling = 0, others = 0;
+    for (size_t i = 0; i < words - RAW_PREFIX_WORDS; i++) {
+        if (masks[i] && telling == 0 && kind && i < kind->field_count)
+            telling = RAW_PREFIX_WORDS + i;
+        else
+            others += masks[i] != 0;
+    }
+    events->telling_word[raw_kind(event[0])] = (uint8_t)telling;
+    struct recent_general *slot = general_slot(events, event[0], event[telling]);
+    *slot = (struct recent_general){event[0],         event[telling],  entry->group,
+                                    (uint16_t)number, (uint16_t)words, entry->depth_change,
+                                    others == 0};
+    return slot;
+}
+
+/* NULL if memory ran out. */
+static inline const struct recent_general *find_general(scan *events, const uint64_t *event)
+{
+    uint64_t telling = telling_word(events, event);
+    const struct recent_general *slot = general_slot(events, event[0], telling);
+    const dictionary *words = &events->words;
+    bool found =
+        slot->head == event[0] && slot->telling == telling &&
+        (slot->is_certain || dictionary_matches(words, &words->symbols.at[slot->symbol], event));
+    return __builtin_expect(found, 1) ? slot : remember_general(events, event);
+}
+
+/* Leaves `count` at zero if memory ran out. */
+KERNEL(take_events, (scan *restrict events, const uint64_t *restrict words, size_t word_count),
+       (events, words, word_count))
+{
+    ptrdiff_t depth = 0, least_depth = 0;
+    /* Event `count` is at shifted[count]: both move on past the values of a general event. */
+    const uint64_t *shifted = words;
+    size_t count = 0, end = word_count;
+    while (count < end) {
+        uint64_t head = shifted[count];
+        size_t slot = head % RECENT_SHORT;
+        /* Whatever the event: above the innermost open region, this does no harm. */
+        events->entered_at[MAX_CHUNK_WORDS + depth] = (uint16_t)count;
+        if (__builtin_expect(events->short_keys[slot] == raw_short_key(head), 1)) {
+            events->symbols[count] = events->short_symbols[slot].symbol;
+            events->steps[count++] = (uint32_t)(head >> RAW_STEP_SHIFT);
+            depth += events->short_symbols[slot].depth_change;
+        } else if (raw_tag(head) == RAW_GENERAL) {
+            const uint64_t *event = shifted + count;
+            events->general_count++;
+            const struct recent_general *found = find_general(events, event);
+            if (!found)
+                return;
+            events->general[events->general_count - 1] =
+                (struct general_event){(uint16_t)count, (uint16_t)(event - words), found->group};
+            events->step_bits |= event[1];
+            events->symbols[count] = found->symbol;
+            events->steps[count++] = (uint32_t)event[1];
+            depth += found->depth_change;
+            shifted += found->words - 1;
+            end -= found->words - 1u;
+        } else if (!remember_short(events, shifted + count)) {
+            return;
+        }
+        least_depth = depth < least_depth ? depth : least_depth;
+    }
+    events->count = count;
+    events->depth = (int32_t)depth;
+    events->least_depth = (int32_t)least_depth;
 }
 
 bool scan_events(scan *events, const uint64_t *words, size_t word_count)
 {
     forget_chunk(events);
-    uint16_t *entered_at = events->entered_at + MAX_CHUNK_WORDS;
-    ptrdiff_t depth = 0, least_depth = 0;
-    size_t count = 0;
-    for (const uint64_t *at = words, *end = words + word_count; at < end;) {
-        uint64_t head = *at;
-        const struct recent_symbol *recent = &events->recent[head % RECENT_SLOTS];
-        /* Whatever the event: above the innermost open region, this does no harm. */
-        entered_at[depth] = (uint16_t)count;
-        if (__builtin_expect(recent->head == (uint32_t)head, 1)) {
-            events->symbols[count] = recent->symbol;
-            events->steps[count++] = (uint32_t)(head >> 32);
-            depth += recent->depth_change;
-            at++;
-        } else if (raw_tag(head) == RAW_GENERAL) {
-            uint32_t number = find_general(events, at);
-            if (number == NO_SYMBOL)
-                return false;
-            const symbol *entry = &events->words.symbols.at[number];
-            events->general[events->general_count++] =
-                (struct general_event){(uint16_t)count, (uint16_t)(at - words)};
-            events->has_long_step |= at[1] >> 32 != 0;
-            events->symbols[count] = (uint16_t)number;
-            events->steps[count++] = (uint32_t)at[1];
-            depth += entry->depth_change;
-            at += raw_general_words(head);
-        } else if (!remember_short(events, at)) {
-            return false;
-        }
-        least_depth = depth < least_depth ? depth : least_depth;
-    }
-    events->count = count;
-    events->depth = depth;
-    events->least_depth = least_depth;
-    return true;
+    events->count = 0;
+    take_events(events, words, word_count);
+    return events->count > 0;
 }
 
 void scan_long_steps(const scan *events, const uint64_t *words, uint64_t *steps)
@@ -127,7 +176,7 @@ bool scan_follow_times(const scan *events, const uint64_t *long_steps, uint64_t 
         walk_to(&walk, index + 1);
         bool general = raw_tag(event[0]) == RAW_GENERAL;
         if (!stack_push(stack, walk.time,
-                        general ? event[RAW_PREFIX_WORDS] : (uint32_t)*event >> 2))
+                        general ? event[RAW_PREFIX_WORDS] : raw_short_region(*event)))
             return false;
     }
     walk_to(&walk, events->count);

@@ -6,29 +6,44 @@
 #include "codec/stack.h"
 #include "format/frame.h"
 
-enum { RECENT_SLOTS = 4096 };
+enum { RECENT_SHORT = 2048, RECENT_GENERAL = 512 };
 
 /* Large, but only as much of it is touched as a chunk needs. Zero is new. */
 typedef struct {
     dictionary words;
     size_t count, general_count;
-    bool has_long_step; /* one that does not fit 32 bits, or goes back */
-    ptrdiff_t depth, least_depth;
+    uint64_t step_bits; /* those of all general events' steps together */
+    int32_t depth, least_depth;
 
-    struct recent_symbol {
-        uint32_t head; /* the low half of a short event */
+    /* Caches in front of the dictionary. */
+    uint64_t short_keys[RECENT_SHORT];
+    struct {
         uint16_t symbol;
         int16_t depth_change;
-    } recent[RECENT_SLOTS];
-    uint16_t recent_by_kind[TARC_KIND_LIMIT];
+    } short_symbols[RECENT_SHORT];
+    struct recent_general {
+        uint64_t head, telling;
+        uint32_t group;
+        uint16_t symbol, words;
+        int16_t depth_change;
+        bool is_certain; /* the head and the telling word are all of the symbol */
+    } recent_general[RECENT_GENERAL];
+    uint8_t telling_word[TARC_KIND_LIMIT]; /* the first that is part of the symbol, or the head */
 
     uint16_t symbols[MAX_CHUNK_WORDS];
     uint32_t steps[MAX_CHUNK_WORDS]; /* their low halves */
     struct general_event {
         uint16_t index, word;
+        uint32_t group;
     } general[MAX_CHUNK_WORDS / RAW_PREFIX_WORDS];
     uint16_t entered_at[2 * MAX_CHUNK_WORDS + 2]; /* by depth, from the middle: the latest Enter */
 } scan;
+
+/* Whether a step does not fit 32 bits, or goes back. */
+static inline bool scan_has_long_step(const scan *events)
+{
+    return events->step_bits >> 32 != 0;
+}
 
 /* The words must be whole, well-formed events. False if memory ran out. */
 bool scan_events(scan *events, const uint64_t *words, size_t word_count);

@@ -27,7 +27,7 @@ void times_encode(time_encoder *encoder, short_steps input, uint32_t *divisor, b
 
 /* Room that decoding may reuse from chunk to chunk. Zero is new. */
 typedef struct {
-    ARRAY(uint32_t) entries;
+    ARRAY(uint64_t) entries;
     ARRAY(struct symbol_code) by_symbol;
 } time_decoder;
 

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-/* An entry has the length with the extra bits in bits 0 to 5, without in 8 to 11, and from 16 on
- * the bits of the step above the extra ones. */
+/* An entry has 63 less a step's length in its low byte, and its addend, signed, above. Indexing by
+ * the first bits of a step finds it. */
 struct symbol_code {
-    uint32_t first_entry, mask;
+    uint32_t first_entry, shift;
 };
 
 void time_decoder_free(time_decoder *decoder)
@@ -42,14 +42,16 @@ static bool take_code(time_decoder *decoder, span *input, struct symbol_code *pl
     size_t size = (size_t)1 << longest;
     if (!ARRAY_RESERVE(decoder->entries, decoder->entries.count + size))
         return false;
-    *place = (struct symbol_code){(uint32_t)decoder->entries.count, (uint32_t)size - 1};
-    uint32_t *entries = decoder->entries.at + decoder->entries.count;
+    *place = (struct symbol_code){(uint32_t)decoder->entries.count, 63 - longest};
+    uint64_t *entries = decoder->entries.at + decoder->entries.count;
     decoder->entries.count += size;
     for (size_t i = 0; i < code.count; i++) {
-        uint32_t length = code.lengths[i], extra = token_extra_bits(code.tokens[i]);
-        uint32_t entry = token_base(code.tokens[i]) >> extra << 16 | length << 8 | (length + extra);
-        for (size_t bits = code.codes[i]; bits < size; bits += (size_t)1 << length)
-            entries[bits] = entry;
+        unsigned token = code.tokens[i], spare_bits = longest - code.lengths[i];
+        uint64_t entry = token_addend(token, code.codes[i]) << 8 |
+                         (63 - code.lengths[i] - token_extra_bits(token));
+        uint64_t *first = entries + ((size_t)code.codes[i] << spare_bits);
+        for (size_t rest = 0; rest < (size_t)1 << spare_bits; rest++)
+            first[rest] = entry;
     }
     return true;
 }
@@ -61,14 +63,13 @@ typedef struct {
 } bit_reader;
 
 static inline __attribute__((always_inline)) uint64_t
-take_step(const uint32_t *entries, struct symbol_code code, const uint8_t *bytes, size_t *position)
+take_step(const uint64_t *entries, struct symbol_code code, const uint8_t *bytes, size_t *position)
 {
-    uint64_t window = load_u64(bytes + (*position >> 3)) >> (*position & 7);
-    uint32_t entry = entries[code.first_entry + (window & code.mask)];
-    uint8_t length = (uint8_t)entry;
-    *position += length;
-    uint64_t top = entry >> 16;
-    return (top << length | (window & ((UINT64_C(1) << length) - 1))) >> (entry >> 8 & 63);
+    /* A zero on top lets a step have no bits at all. */
+    uint64_t window = __builtin_bswap64(load_u64(bytes + *position / 8)) << *position % 8 >> 1;
+    uint64_t entry = entries[code.first_entry + (window >> code.shift)];
+    *position += 63 - (uint8_t)entry;
+    return (window >> (entry & 63)) - (uint64_t)((int64_t)entry >> 8);
 }
 
 KERNEL(take_times,
@@ -76,7 +77,7 @@ KERNEL(take_times,
         uint64_t divisor, uint64_t time, uint64_t *restrict times),
        (decoder, bits, symbols, count, divisor, time, times))
 {
-    const uint32_t *entries = decoder->entries.at;
+    const uint64_t *entries = decoder->entries.at;
     const struct symbol_code *codes = decoder->by_symbol.at;
     const uint8_t *data = bits->bytes;
     size_t even = bits->position[0], odd = bits->position[1], end = bits->end, i = 0;

@@ -6,16 +6,20 @@
 #include <stdlib.h>
 
 /* Symbols are counted in this many contexts; one with fewer steps than pay for a code of its own
- * shares the last. */
-enum { CONTEXTS = 96, SHARED_CONTEXT = CONTEXTS, FEWEST_STEPS_FOR_A_CODE = 128 };
+ * shares one with the others of that sort. */
+enum { CONTEXTS = 96, FEWEST_STEPS_FOR_A_CODE = 128 };
 enum { MAX_BYTES_PER_STEP = 5 };
 
 bool kernels_may_use_avx2 = true;
 
+/* Added to the length of a step that takes more than 32 bits. Its table entry is then the code. */
+enum { OVERSIZE = 128 };
+
 struct time_encoder {
-    /* For each context and token: first how often it occurs, then how it is written. */
+    /* For each context and token: first how often it occurs, then its addend. */
     uint32_t table[(CONTEXTS + 1) * TOKEN_COUNT];
-    uint16_t cells[MAX_CHUNK_WORDS]; /* each step's place in the table */
+    uint8_t lengths[(CONTEXTS + 1) * TOKEN_COUNT]; /* with the extra bits */
+    uint16_t cells[MAX_CHUNK_WORDS];               /* each step's place in the tables */
 };
 
 time_encoder *time_encoder_new(void)
@@ -37,11 +41,11 @@ static inline uint32_t context_of(uint32_t symbol)
  * the conversion has a vector form everywhere. It is exact, as at most 24 bits go in. */
 static inline uint32_t token_of(uint32_t step)
 {
-    bool wide = step >> 24 != 0;
-    float rounded = (float)(int32_t)(wide ? step >> 8 : step);
+    uint32_t wide = 0 - (uint32_t)(step >> 24 != 0);
+    float rounded = (float)(int32_t)((step >> 8 & wide) | (step & ~wide));
     uint32_t bits;
     memcpy(&bits, &rounded, sizeof bits);
-    uint32_t token = (bits >> 19) - ((127 + 8) * 16 - EXACT_TOKENS) + (wide ? 8 * 16 : 0);
+    uint32_t token = (bits >> 19) - ((127 + 8) * 16 - EXACT_TOKENS) + (wide & 8 * 16);
     uint32_t exact = 0 - (uint32_t)(step < EXACT_TOKENS);
     return (step & exact) | (token & ~exact);
 }
@@ -89,16 +93,19 @@ static void put_code(const prefix_code *code, bytes *output)
     output->size += span_of_tokens;
 }
 
-/* Bits 0 to 5 of an entry are the length with the extra bits, 8 to 11 without, 16 on the code. */
-static void turn_into_entries(uint32_t *row, bytes *output)
+static void make_code(time_encoder *encoder, size_t context, bytes *output)
 {
+    uint32_t *row = encoder->table + context * TOKEN_COUNT;
     prefix_code code;
     prefix_code_fit(&code, row);
     prefix_code_assign(&code);
     put_code(&code, output);
-    for (size_t i = 0; i < code.count; i++)
-        row[code.tokens[i]] = (uint32_t)code.codes[i] << 16 | (uint32_t)code.lengths[i] << 8 |
-                              (code.lengths[i] + token_extra_bits(code.tokens[i]));
+    for (size_t i = 0; i < code.count; i++) {
+        unsigned token = code.tokens[i], length = code.lengths[i] + token_extra_bits(token);
+        row[token] = length > 32 ? code.codes[i] : (uint32_t)token_addend(token, code.codes[i]);
+        encoder->lengths[context * TOKEN_COUNT + token] =
+            (uint8_t)(length > 32 ? OVERSIZE + length : length);
+    }
 }
 
 KERNEL(share_if_rare, (const uint32_t *restrict row, uint32_t *restrict shared, bool *is_rare),
@@ -113,9 +120,9 @@ KERNEL(share_if_rare, (const uint32_t *restrict row, uint32_t *restrict shared, 
             shared[token] += row[token];
 }
 
-static void make_codes(uint32_t *table, size_t contexts, size_t symbol_count, bytes *output)
+static void make_codes(time_encoder *encoder, size_t contexts, size_t symbol_count, bytes *output)
 {
-    uint32_t *shared = table + (size_t)SHARED_CONTEXT * TOKEN_COUNT;
+    uint32_t *table = encoder->table, *shared = table + contexts * TOKEN_COUNT;
     memset(shared, 0, TOKEN_COUNT * sizeof *shared);
     bool is_rare[CONTEXTS], any_rare = false;
     size_t own_codes = 0;
@@ -126,15 +133,16 @@ static void make_codes(uint32_t *table, size_t contexts, size_t symbol_count, by
     }
     bytes_put_varint(output, own_codes + any_rare);
     if (any_rare)
-        turn_into_entries(shared, output);
+        make_code(encoder, contexts, output);
     uint8_t code_numbers[CONTEXTS] = {0}, next_number = any_rare;
     for (size_t context = 0; context < contexts; context++) {
-        uint32_t *row = table + context * TOKEN_COUNT;
         if (is_rare[context]) {
-            memcpy(row, shared, TOKEN_COUNT * sizeof *row);
+            memcpy(table + context * TOKEN_COUNT, shared, TOKEN_COUNT * sizeof *shared);
+            memcpy(encoder->lengths + context * TOKEN_COUNT,
+                   encoder->lengths + contexts * TOKEN_COUNT, TOKEN_COUNT);
             continue;
         }
-        turn_into_entries(row, output);
+        make_code(encoder, context, output);
         code_numbers[context] = next_number++;
     }
     for (uint32_t symbol = 0; symbol < symbol_count; symbol++)
@@ -143,37 +151,57 @@ static void make_codes(uint32_t *table, size_t contexts, size_t symbol_count, by
 
 typedef struct {
     uint8_t *at;
-    uint64_t pending;
-    uint64_t pending_bits;
+    uint64_t pending; /* its lowest bits */
+    unsigned pending_bits;
 } bit_writer;
 
-static inline __attribute__((always_inline)) void put_step(bit_writer *writer, uint32_t entry,
-                                                           uint64_t step)
+/* Stores the pending bits, of which there are at most 63, and moves past the whole bytes. */
+static inline __attribute__((always_inline)) bit_writer drain(bit_writer writer)
 {
-    uint8_t length = (uint8_t)entry;
-    uint64_t bits = (step << (entry >> 8 & 63) | entry >> 16) & ((UINT64_C(1) << length) - 1);
-    writer->pending |= bits << writer->pending_bits;
-    writer->pending_bits += length;
-    memcpy(writer->at, &writer->pending, sizeof writer->pending);
-    writer->at += writer->pending_bits >> 3;
-    writer->pending >>= writer->pending_bits & 56;
-    writer->pending_bits &= 7;
+    uint64_t big_endian = __builtin_bswap64(writer.pending << (-writer.pending_bits & 63));
+    memcpy(writer.at, &big_endian, sizeof big_endian);
+    return (bit_writer){writer.at + writer.pending_bits / 8, writer.pending,
+                        writer.pending_bits % 8};
 }
 
-/* Even and odd steps go to two strings of bits, which a CPU works on side by side. */
-KERNEL(put_steps,
-       (const time_encoder *encoder, const uint32_t *steps, size_t count, uint8_t **ends),
-       (encoder, steps, count, ends))
+static inline __attribute__((always_inline)) bit_writer
+put_step(bit_writer writer, const time_encoder *encoder, size_t cell, uint32_t step)
 {
-    bit_writer even = {ends[0], 0, 0}, odd = {ends[1], 0, 0};
-    for (size_t i = 0; i + 1 < count; i += 2) {
-        put_step(&even, encoder->table[encoder->cells[i]], steps[i]);
-        put_step(&odd, encoder->table[encoder->cells[i + 1]], steps[i + 1]);
+    unsigned length = encoder->lengths[cell] % OVERSIZE;
+    uint64_t bits = (uint32_t)(step + encoder->table[cell]);
+    if (__builtin_expect(length > 32, 0))
+        bits = step + token_addend(cell % TOKEN_COUNT, encoder->table[cell]);
+    writer.pending = writer.pending << length | bits;
+    writer.pending_bits += length;
+    return drain(writer);
+}
+
+/* Every second step. Four of them nearly always fit in one word, and so need only one store. */
+KERNEL(put_steps,
+       (const time_encoder *restrict encoder, const uint16_t *restrict cells,
+        const uint32_t *restrict steps, size_t count, uint8_t **end),
+       (encoder, cells, steps, count, end))
+{
+    bit_writer writer = {*end, 0, 0};
+    size_t i = 0;
+    for (; i + 6 < count; i += 8) {
+        bit_writer ahead = writer;
+#pragma GCC unroll 4
+        for (size_t at = i; at < i + 8; at += 2) {
+            unsigned length = encoder->lengths[cells[at]];
+            ahead.pending =
+                ahead.pending << (length & 63) | (steps[at] + encoder->table[cells[at]]);
+            ahead.pending_bits += length;
+        }
+        if (__builtin_expect(ahead.pending_bits < 64, 1))
+            writer = drain(ahead);
+        else
+            for (size_t at = i; at < i + 8; at += 2)
+                writer = put_step(writer, encoder, cells[at], steps[at]);
     }
-    if (count % 2 != 0)
-        put_step(&even, encoder->table[encoder->cells[count - 1]], steps[count - 1]);
-    ends[0] = even.at + (even.pending_bits > 0);
-    ends[1] = odd.at + (odd.pending_bits > 0);
+    for (; i < count; i += 2)
+        writer = put_step(writer, encoder, cells[i], steps[i]);
+    *end = writer.at + (writer.pending_bits > 0);
 }
 
 void times_encode(time_encoder *encoder, short_steps input, uint32_t *divisor, body *output,
@@ -186,17 +214,16 @@ void times_encode(time_encoder *encoder, short_steps input, uint32_t *divisor, b
     memset(encoder->table, 0, contexts * TOKEN_COUNT * sizeof *encoder->table);
     find_cells(input.symbols, input.steps, input.count, encoder->cells);
     count_cells(encoder->cells, input.count, encoder->table);
-    make_codes(encoder->table, contexts, input.symbol_count, &output->plain);
+    make_codes(encoder, contexts, input.symbol_count, &output->plain);
 
-    size_t half = (input.count / 2 + 1) * MAX_BYTES_PER_STEP + sizeof(uint64_t);
+    /* Even and odd steps go to two strings of bits, which a reader's CPU works on side by side. */
     bytes_clear(bits);
-    uint8_t *even = bytes_room(bits, 2 * half);
-    if (!even)
+    uint8_t *start = bytes_room(bits, input.count * MAX_BYTES_PER_STEP + 2 * sizeof(uint64_t));
+    uint8_t *end = start;
+    if (!start)
         return;
-    uint8_t *odd = even + half, *ends[] = {even, odd};
-    put_steps(encoder, input.steps, input.count, ends);
-    size_t even_size = (size_t)(ends[0] - even), odd_size = (size_t)(ends[1] - odd);
-    memmove(ends[0], odd, odd_size);
-    bits->size = even_size + odd_size;
-    bytes_put_varint(&output->plain, even_size);
+    put_steps(encoder, encoder->cells, input.steps, input.count, &end);
+    bytes_put_varint(&output->plain, (size_t)(end - start));
+    put_steps(encoder, encoder->cells + 1, input.steps + 1, input.count - 1, &end);
+    bits->size = (size_t)(end - start);
 }

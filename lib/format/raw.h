@@ -7,6 +7,9 @@
 /* The low two bits of an event's first word. tarc_write_region() makes the two short forms. */
 enum { RAW_ENTER = 1, RAW_LEAVE = 2, RAW_GENERAL = 3 };
 
+/* A short event is one word: from the top, its time step, its region and its tag. */
+enum { RAW_STEP_BITS = 30, RAW_STEP_SHIFT = 64 - RAW_STEP_BITS };
+
 /* A general event is its head, its time step, its values, and two words for each attribute. */
 enum { RAW_PREFIX_WORDS = 2 };
 
@@ -16,6 +19,17 @@ enum { MAX_CHUNK_WORDS = 65536 };
 static inline unsigned raw_tag(uint64_t head)
 {
     return head & 3;
+}
+
+/* All of a short event but its step. */
+static inline uint64_t raw_short_key(uint64_t head)
+{
+    return head << RAW_STEP_BITS;
+}
+
+static inline tarc_id raw_short_region(uint64_t head)
+{
+    return (tarc_id)(head >> 2);
 }
 
 static inline uint64_t raw_general_head(uint32_t kind, size_t value_count, size_t attribute_count)

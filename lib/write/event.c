@@ -136,22 +136,35 @@ static inline uint64_t *copy_words(uint64_t *to, const void *from, size_t count)
     return to + count;
 }
 
-static inline tarc_status stage_general(tarc_writer *fast, const tarc_event *event,
+static inline size_t words_for(const tarc_event *event, const tarc_kind *kind)
+{
+    return RAW_PREFIX_WORDS + kind_value_count(kind, event->item_count) +
+           2 * (size_t)event->attribute_count;
+}
+
+static inline __attribute__((always_inline)) void
+stage_general(tarc_writer *fast, const tarc_event *given, const tarc_kind *kind)
+{
+    const tarc_event event = *given;
+    size_t values = kind_value_count(kind, event.item_count), fields = kind->field_count;
+    uint64_t used = fast->used + words_for(&event, kind), *at = fast->words + fast->used;
+    *at++ = raw_general_head(event.kind, values, event.attribute_count);
+    *at++ = event.time - fast->latest_time;
+    at = copy_words(at, event.fields, fields);
+    at = copy_words(at, event.items, values - fields);
+    copy_words(at, event.attributes, 2 * (size_t)event.attribute_count);
+    fast->latest_time = event.time;
+    fast->used = used;
+    __atomic_store_n(fast->published, used, __ATOMIC_RELEASE);
+}
+
+static inline tarc_status write_general(tarc_writer *writer, const tarc_event *event,
                                         const tarc_kind *kind)
 {
-    size_t values = kind_value_count(kind, event->item_count);
-    size_t needed = RAW_PREFIX_WORDS + values + 2 * (size_t)event->attribute_count;
-    if (__builtin_expect(fast->used + needed > fast->room, 0))
-        TRY(reserve_slowly(fast, needed, event->time));
-    uint64_t used = fast->used, *at = fast->words + used;
-    *at++ = raw_general_head(event->kind, values, event->attribute_count);
-    *at++ = event->time - fast->latest_time;
-    at = copy_words(at, event->fields, kind->field_count);
-    at = copy_words(at, event->items, values - kind->field_count);
-    copy_words(at, event->attributes, 2 * (size_t)event->attribute_count);
-    fast->latest_time = event->time;
-    fast->used = used + needed;
-    __atomic_store_n(fast->published, used + needed, __ATOMIC_RELEASE);
+    size_t needed = words_for(event, kind);
+    if (writer->used + needed > writer->room)
+        TRY(reserve_slowly(writer, needed, event->time));
+    stage_general(writer, event, kind);
     return TARC_OK;
 }
 
@@ -160,15 +173,28 @@ static inline bool is_region_kind(uint32_t kind)
     return kind == TARC_EVENT_ENTER || kind == TARC_EVENT_LEAVE;
 }
 
-tarc_status tarc_write(tarc_writer *writer, const tarc_event *event)
+static __attribute__((noinline)) tarc_status write_any(tarc_writer *writer, const tarc_event *event)
 {
     const tarc_kind *kind =
         event && event->kind < TARC_KIND_LIMIT ? builtin_kinds[event->kind] : NULL;
-    if (__builtin_expect(!writer || !is_well_formed(event, kind), 0))
+    if (!writer || !is_well_formed(event, kind))
         return refuse(writer, event);
     if (is_region_kind(event->kind) && event->attribute_count == 0 && event->fields[0] >> 32 == 0)
         return tarc_write_region(writer, event->kind, event->time, (tarc_id)event->fields[0]);
-    return stage_general(writer, event, kind);
+    return write_general(writer, event, kind);
+}
+
+/* The usual event, with fields only and room to go in, takes a way that saves no registers. */
+tarc_status tarc_write(tarc_writer *writer, const tarc_event *event)
+{
+    if (!writer || !event || event->kind >= TARC_KIND_LIMIT || is_region_kind(event->kind))
+        return write_any(writer, event);
+    const tarc_kind *kind = builtin_kinds[event->kind];
+    if (!kind || !(kind->flags & TARC_KIND_EVENT) || !event->fields || event->item_count > 0 ||
+        event->attribute_count > 0 || writer->used + words_for(event, kind) > writer->room)
+        return write_any(writer, event);
+    stage_general(writer, event, kind);
+    return TARC_OK;
 }
 
 tarc_status tarc_write_region_slowly(tarc_writer *writer, uint32_t kind, uint64_t time,
@@ -180,7 +206,7 @@ tarc_status tarc_write_region_slowly(tarc_writer *writer, uint32_t kind, uint64_
         return refuse(writer, NULL);
     if (writer->used >= writer->room)
         TRY(reserve_slowly(writer, 1, time));
-    if (((time - writer->latest_time) >> 32 | region >> 30) == 0)
+    if ((time - writer->latest_time) >> RAW_STEP_BITS == 0)
         return tarc_write_region(writer, kind, time, region);
-    return stage_general(writer, &event, builtin_kinds[kind]);
+    return write_general(writer, &event, builtin_kinds[kind]);
 }
