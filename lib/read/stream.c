@@ -40,7 +40,7 @@ void stream_free(event_stream *stream)
 
 /* Through the location's mapping table, from the part's ids to the catalog's, and from those to the
  * unified ones. A number that nobody defined must not be taken for someone else's definition. */
-static uint64_t unified_id(const event_stream *stream, tarc_space space, uint64_t id)
+uint64_t stream_unified_id(const event_stream *stream, tarc_space space, uint64_t id)
 {
     const tarc_reader *reader = stream->walk.reader;
     const part_state *part = stream->walk.location->part;
@@ -64,15 +64,16 @@ static void prepare_symbol(const event_stream *stream, chunk_symbol *entry, unsi
     for (size_t i = 0; i < values; i++) {
         tarc_value value = tarc_value_at(entry->kind, event->fields, event->items, i);
         if (value.space != TARC_SPACE_NONE && !(flags & TARC_RAW_IDS))
-            entry->words[i] = unified_id(stream, value.space, value.bits);
+            entry->words[i] = stream_unified_id(stream, value.space, value.bits);
         if (value.field->type == TARC_FIELD_TIME && !(flags & TARC_RAW_TIMES))
             entry->words[i] = timeline_time(&location->part->clock, &location->offsets, value.bits);
     }
     tarc_attribute *attribute = (tarc_attribute *)(entry->words + values);
     for (size_t i = 0; i < event->attribute_count && !(flags & TARC_RAW_IDS); i++, attribute++) {
-        attribute->id = (tarc_id)unified_id(stream, TARC_SPACE_ATTRIBUTE, attribute->id);
+        attribute->id = (tarc_id)stream_unified_id(stream, TARC_SPACE_ATTRIBUTE, attribute->id);
         if (type_space(attribute->type) != TARC_SPACE_NONE)
-            attribute->value = unified_id(stream, type_space(attribute->type), attribute->value);
+            attribute->value =
+                stream_unified_id(stream, type_space(attribute->type), attribute->value);
     }
 }
 
@@ -85,8 +86,11 @@ static void prepare_chunk(event_stream *stream, unsigned flags)
         prepare_symbol(stream, &events->dictionary.at[i], flags);
     for (size_t i = 0; i < events->stack.outermost.count; i++) {
         tarc_open_region *open = &events->stack.outermost.at[i];
+        /* A chunk that was copied past a cut remembers times that its stream no longer has. */
+        if (open->entered < location->end.times.least)
+            open->entered = location->end.times.least;
         if (!(flags & TARC_RAW_IDS))
-            open->region = (tarc_id)unified_id(stream, TARC_SPACE_REGION, open->region);
+            open->region = (tarc_id)stream_unified_id(stream, TARC_SPACE_REGION, open->region);
         if (!(flags & TARC_RAW_TIMES))
             open->entered =
                 timeline_time(&location->part->clock, &location->offsets, open->entered);

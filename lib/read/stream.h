@@ -33,6 +33,9 @@ static inline bool stream_has_event(const event_stream *stream)
 /* Loads the next chunk if this one is used up. At the end, the last one stays, for its stack. */
 tarc_status stream_refill(event_stream *stream, stream_tools *tools);
 
+/* What readers are given for a reference as it was written. */
+uint64_t stream_unified_id(const event_stream *stream, tarc_space space, uint64_t id);
+
 tarc_status stream_seek_time(event_stream *stream, stream_tools *tools, uint64_t time);
 tarc_status stream_seek_event(event_stream *stream, stream_tools *tools, uint64_t index);
 
