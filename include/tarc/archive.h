@@ -61,6 +61,9 @@ typedef struct tarc_options {
 
     bool durable;     /* close waits until the archive is on the disk; default $TARC_DURABLE */
     uint64_t sync_ns; /* bounds what the loss of a node can cost; default $TARC_SYNC or never */
+
+    bool helper_thread;    /* compresses and writes on a thread of its own; default $TARC_HELPER */
+    uint64_t precision_ns; /* rounds times down, by less than this; default $TARC_PRECISION or 0 */
 } tarc_options;
 
 TARC_API tarc_status tarc_open_sized(const char *path, const tarc_options *options,

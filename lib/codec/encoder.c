@@ -21,7 +21,8 @@ struct encoder {
     bytes bits, trial, spare;
     time_encoder *times;
     ARRAY(uint64_t) column;
-    ARRAY(uint16_t) rows; /* where general events start, group after group */
+    ARRAY(uint64_t) long_steps; /* empty while the scan's own say it all */
+    ARRAY(uint16_t) rows;       /* where general events start, group after group */
     scan events;
 };
 
@@ -51,6 +52,7 @@ void encoder_free(encoder *coder)
     bytes_free(&coder->spare);
     time_encoder_free(coder->times);
     free(coder->column.at);
+    free(coder->long_steps.at);
     free(coder->rows.at);
     dictionary_free(&coder->events.words);
     free(coder);
@@ -141,73 +143,83 @@ static size_t size_since(encoder *coder, size_t start)
     return coder->trial.size;
 }
 
-static void put_time_column(encoder *coder, const uint64_t *words, uint32_t divisor)
+/* `unit` is what the scan's steps count by now. */
+static void put_time_column(encoder *coder, uint64_t unit)
 {
-    scan_long_steps(&coder->events, words, coder->column.at);
-    if (divisor > 1)
-        for (size_t i = 0; i < coder->events.count; i++)
-            coder->column.at[i] = (uint64_t)coder->events.steps[i] * divisor;
+    size_t count = coder->events.count;
+    if (coder->long_steps.count > 0)
+        memcpy(coder->column.at, coder->long_steps.at, count * sizeof *coder->column.at);
+    else
+        for (size_t i = 0; i < count; i++)
+            coder->column.at[i] = coder->events.steps[i] * unit;
     bytes_put_varint(&coder->output.plain, TIMES_COLUMN);
-    column_encode(&coder->output, coder->column.at, coder->events.count, coder->thorough);
+    column_encode(&coder->output, coder->column.at, count, coder->thorough);
 }
 
 /* Periodic samples repeat their steps exactly, which zstd finds and a prefix code does not. */
-static void keep_column_if_smaller(encoder *coder, const uint64_t *words, size_t start,
-                                   uint32_t divisor)
+static void keep_column_if_smaller(encoder *coder, size_t start, uint64_t unit)
 {
     body *output = &coder->output;
     size_t coded_size = size_since(coder, start) + coder->bits.size, middle = output->plain.size;
-    put_time_column(coder, words, divisor);
+    put_time_column(coder, unit);
     bool smaller = size_since(coder, middle) < coded_size;
     body_truncate(output, smaller ? start : middle);
     if (smaller) {
-        put_time_column(coder, words, divisor);
+        put_time_column(coder, unit);
         coder->bits.size = 0;
     }
 }
 
-static bool put_times(encoder *coder, const uint64_t *words)
+static bool put_times(encoder *coder, uint64_t unit)
 {
     scan *events = &coder->events;
     size_t start = coder->output.plain.size;
-    uint32_t divisor = 1;
     bool coded = !scan_has_long_step(events) && events->count >= FEWEST_CODED_STEPS;
     bytes_clear(&coder->bits);
     if (coded) {
         bytes_put_varint(&coder->output.plain, TIMES_CODED);
         short_steps input = {events->count, events->words.symbols.count, events->symbols,
                              events->steps};
-        times_encode(coder->times, input, &divisor, &coder->output, &coder->bits);
+        times_encode(coder->times, input, &unit, &coder->output, &coder->bits);
         if (!coder->thorough && coder->bits.size * 8 <= events->count * SPARSE_BITS_PER_STEP)
             return !coder->bits.failed;
     }
     if (!ARRAY_RESERVE(coder->column, events->count))
         return false;
     if (coded)
-        keep_column_if_smaller(coder, words, start, divisor);
+        keep_column_if_smaller(coder, start, unit);
     else
-        put_time_column(coder, words, divisor);
+        put_time_column(coder, unit);
     return !coder->bits.failed;
 }
 
-static bool follow_times(encoder *coder, raw_events input, const region_stack *before,
-                         region_stack *after, time_range *times)
+/* Also rounds the input's base time. */
+static bool find_long_steps(encoder *coder, raw_events *input)
 {
-    const scan *events = &coder->events;
-    if (!stack_copy(after, before) ||
-        (scan_has_long_step(events) && !ARRAY_RESERVE(coder->column, events->count)))
+    scan *events = &coder->events;
+    coder->long_steps.count = 0;
+    if (input->time_unit == 1 && !scan_has_long_step(events))
+        return true;
+    if (!ARRAY_RESERVE(coder->long_steps, events->count))
         return false;
-    if (scan_has_long_step(events))
-        scan_long_steps(events, input.words, coder->column.at);
-    return scan_follow_times(events, scan_has_long_step(events) ? coder->column.at : NULL,
-                             input.base_time, after, times);
+    coder->long_steps.count = events->count;
+    scan_long_steps(events, input->words, coder->long_steps.at);
+    if (input->time_unit > 1)
+        scan_round_steps(events, input->base_time, input->time_unit, coder->long_steps.at);
+    input->base_time -= input->base_time % input->time_unit;
+    return true;
 }
 
 tarc_status encoder_encode(encoder *coder, raw_events input, const region_stack *before,
                            region_stack *after, bytes *output, frame_header *header)
 {
+    input.time_unit += input.time_unit == 0;
     if (!scan_events(&coder->events, input.words, input.word_count) ||
-        !follow_times(coder, input, before, after, &header->times) || !sort_rows(coder))
+        !find_long_steps(coder, &input) || !stack_copy(after, before) ||
+        !scan_follow_times(&coder->events,
+                           coder->long_steps.count > 0 ? coder->long_steps.at : NULL,
+                           input.base_time, after, &header->times) ||
+        !sort_rows(coder))
         return fail_memory();
     header->events = coder->events.count;
 
@@ -219,7 +231,7 @@ tarc_status encoder_encode(encoder *coder, raw_events input, const region_stack 
     put_symbols(&coder->events, contents);
     put_columns(coder, input.words);
     body_cut(contents);
-    if (!put_times(coder, input.words))
+    if (!put_times(coder, input.time_unit))
         return fail_memory();
 
     bytes_put_varint(output, contents->plain.size);

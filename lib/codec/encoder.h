@@ -20,10 +20,10 @@ ZSTD_CCtx *encoder_zstd(encoder *coder);
 bytes *encoder_spare_buffer(encoder *coder);
 
 typedef struct {
-    const uint64_t
-        *words; /* whole, well-formed events: at least one, and MAX_CHUNK_WORDS at most */
+    const uint64_t *words; /* whole, well-formed events; from 1 to MAX_CHUNK_WORDS words */
     size_t word_count;
     uint64_t base_time;
+    uint64_t time_unit; /* above 1, times are rounded down to its multiples */
 } raw_events;
 
 /* Appends the chunk to `output`, and sets `events` and `times` in the header. `before` is stored

@@ -130,6 +130,19 @@ void scan_long_steps(const scan *events, const uint64_t *words, uint64_t *steps)
         steps[events->general[i].index] = words[events->general[i].word + 1];
 }
 
+void scan_round_steps(scan *events, uint64_t base_time, uint64_t unit, uint64_t *steps)
+{
+    uint64_t time = base_time, previous = time / unit, bits = 0;
+    for (size_t i = 0; i < events->count; i++) {
+        uint64_t units = (time += steps[i]) / unit - previous;
+        previous += units;
+        bits |= units;
+        steps[i] = units * unit;
+        events->steps[i] = (uint32_t)units;
+    }
+    events->step_bits = bits;
+}
+
 KERNEL(add_steps, (const uint32_t *steps, size_t count, uint64_t *time), (steps, count, time))
 {
     uint64_t sum = 0;

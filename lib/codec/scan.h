@@ -51,6 +51,10 @@ bool scan_events(scan *events, const uint64_t *words, size_t word_count);
 /* All 64 bits of every step. */
 void scan_long_steps(const scan *events, const uint64_t *words, uint64_t *steps);
 
+/* Rounds the times that the long `steps` make down to multiples of `unit`. The scan's own steps
+ * then count units. */
+void scan_round_steps(scan *events, uint64_t base_time, uint64_t unit, uint64_t *steps);
+
 /* Finds the least and greatest time, and moves `stack` past the events. `long_steps` is NULL unless
  * there are any. False if memory ran out. */
 bool scan_follow_times(const scan *events, const uint64_t *long_steps, uint64_t base_time,

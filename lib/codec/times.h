@@ -20,9 +20,9 @@ typedef struct {
     uint32_t *steps;
 } short_steps;
 
-/* Puts the codes in the body and the bits in `bits`. `steps` are overwritten, after division by
- * *divisor. */
-void times_encode(time_encoder *encoder, short_steps input, uint32_t *divisor, body *output,
+/* Puts the codes in the body and the bits in `bits`. The steps count in *unit, which is multiplied
+ * by what they all can be divided by, as they are divided by it. */
+void times_encode(time_encoder *encoder, short_steps input, uint64_t *unit, body *output,
                   bytes *bits);
 
 /* Room that decoding may reuse from chunk to chunk. Zero is new. */

@@ -204,11 +204,11 @@ KERNEL(put_steps,
     *end = writer.at + (writer.pending_bits > 0);
 }
 
-void times_encode(time_encoder *encoder, short_steps input, uint32_t *divisor, body *output,
+void times_encode(time_encoder *encoder, short_steps input, uint64_t *unit, body *output,
                   bytes *bits)
 {
-    *divisor = divide_out_common_step(input);
-    bytes_put_varint(&output->plain, *divisor);
+    *unit *= divide_out_common_step(input);
+    bytes_put_varint(&output->plain, *unit);
 
     size_t contexts = input.symbol_count < CONTEXTS ? input.symbol_count : CONTEXTS;
     memset(encoder->table, 0, contexts * TOKEN_COUNT * sizeof *encoder->table);

@@ -61,10 +61,21 @@ static tarc_status copy_buffer(const input_file *file, uint64_t offset, stage_bu
     return fail_memory();
 }
 
-/* Damage to one buffer is reported after the others have been copied. */
+/* Whether the first `count` buffers, which are sorted, hold a later one of the header's stream. */
+static bool has_successor(const stage_snapshot *snapshot, size_t count, const stage_buffer *header)
+{
+    const stage_snapshot sorted = {.at = snapshot->at, .count = count};
+    size_t end = stage_snapshot_find(&sorted, header->stream + 1);
+    return end > 0 && sorted.at[end - 1]->stream == header->stream &&
+           sorted.at[end - 1]->sequence > header->sequence;
+}
+
+/* Into a snapshot that is not empty, it copies only the buffers that have a successor there. Damage
+ * to one buffer is reported after the others have been copied. */
 static tarc_status copy_buffers(const input_file *file, uint64_t seed, bool journal_only,
                                 stage_snapshot *snapshot)
 {
+    size_t earlier = snapshot->count;
     tarc_status result = TARC_OK;
     for (uint64_t offset = 0; offset + SMALLEST_BUFFER <= file->size;) {
         stage_buffer header;
@@ -77,7 +88,8 @@ static tarc_status copy_buffers(const input_file *file, uint64_t seed, bool jour
             offset += SMALLEST_BUFFER;
             continue;
         }
-        if (!journal_only || header.stream == JOURNAL_STREAM) {
+        if ((!journal_only || header.stream == JOURNAL_STREAM) &&
+            (earlier == 0 || has_successor(snapshot, earlier, &header))) {
             tarc_status status = copy_buffer(file, offset, header, snapshot);
             if (status != TARC_OK && (result = status) != TARC_ERROR_DAMAGED)
                 break;
@@ -121,6 +133,11 @@ tarc_status stage_snapshot_take(const char *path, uint64_t seed, bool journal_on
     input_file file;
     TRY(input_open(&file, path));
     tarc_status status = copy_buffers(&file, seed, journal_only, snapshot);
+    sort_and_drop_doubles(snapshot);
+    /* A stream with a helper thread has two buffers, and the first may have filled up after it was
+     * copied. By now it is whole, or in the file. */
+    if (status == TARC_OK && !journal_only && snapshot->count > 0)
+        status = copy_buffers(&file, seed, false, snapshot);
     input_close(&file);
     sort_and_drop_doubles(snapshot);
     return status;

@@ -122,7 +122,8 @@ static size_t well_formed_words(const tarc_reader *reader, const stage_buffer *b
 
 static tarc_status encode_staged(salvager *work, const stage_buffer *buffer, staged_chunk *staged)
 {
-    raw_events events = {buffer->words, well_formed_words(work->reader, buffer), buffer->base_time};
+    raw_events events = {buffer->words, well_formed_words(work->reader, buffer), buffer->base_time,
+                         0};
     if (events.word_count < buffer->used) {
         file_path path;
         TRY(layout_stream_path(&path, &work->part->place, buffer->stream));

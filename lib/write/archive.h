@@ -18,12 +18,18 @@ typedef struct writer_slot {
     tarc_archive *archive;
     struct location_writer *location; /* NULL in the slot that stands in for failed writers */
     struct writer_slot *next_unused;
+    uint64_t further_words; /* those in the buffer that are not an event's first */
 } writer_slot;
 
 typedef struct location_writer {
     writer_slot *slot;
     uint64_t id;
     stage_buffer *buffer; /* NULL until the first event */
+    /* A full buffer that went to the helper thread. While it is queued, `file` is the helper's. */
+    stage_buffer *handed;
+    struct helper *helper;
+    bool is_queued;
+    struct location_writer *next_queued;
     event_file file;
     uint64_t dropped;
     failure *fault; /* NULL unless it has failed */
@@ -48,6 +54,7 @@ struct tarc_archive {
     atomic_uint_least64_t next_calibration, dropped_without_stream;
     atomic_uint thread_count;
     writer_slot *failed_writer;
+    uint64_t time_unit; /* times are rounded down to multiples of it; 0 leaves them exact */
 
     pthread_mutex_t lock; /* over the rest */
     journal_writer journal;
@@ -62,7 +69,8 @@ struct tarc_archive {
     writer_slot *unused_slots;
     ARRAY(writer_slot *) slabs;
     size_t slot_count;
-    uint64_t first_calibration;
+    uint64_t first_calibration, first_calibration_ns;
+    struct helper *helper; /* NULL until a buffer is handed to it */
 };
 
 /* Refuses NULL, and the handle of a parent process. Nothing else may be touched before this. */
@@ -82,6 +90,9 @@ tarc_status archive_define(tarc_archive *archive, const tarc_definition *definit
  * open has doubled. */
 void archive_calibrate(tarc_archive *archive, bool now);
 
+/* Works out time_unit from the precision that was asked for, and notes that in the archive. */
+void archive_set_precision(tarc_archive *archive);
+
 /* Collective: measures and journals the offset to the root's clock. `archive` may be NULL. */
 tarc_status archive_sync_clocks(team *ranks, tarc_archive *archive);
 
@@ -98,7 +109,22 @@ void archive_free(tarc_archive *archive);
 /* A writer that drops and counts all events, for when no real one can be made. */
 tarc_writer *archive_failed_writer(tarc_archive *archive);
 
-/* Writes the staged events as a frame. On failure they stay staged. */
+static inline uint64_t writer_staged_events(const location_writer *writer)
+{
+    return writer->slot->fast.used - writer->slot->further_words;
+}
+
+/* Makes `buffer`, with `used` words in it, the one that events go to. */
+void writer_use_buffer(location_writer *writer, stage_buffer *buffer, uint64_t used);
+
+/* Writes the handed buffer as a frame, and gives it back. On failure it stays. */
+tarc_status writer_write_handed(location_writer *writer);
+
+/* Empties the buffer: its events are written as a frame, or handed to the helper thread. On failure
+ * they stay staged. */
+tarc_status writer_empty_buffer(location_writer *writer);
+
+/* The same, and every frame is in the file when it returns. */
 tarc_status writer_flush_buffer(location_writer *writer);
 
 /* Stops a writer for good, keeping the thread's error as the cause. */

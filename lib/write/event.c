@@ -19,32 +19,21 @@ extern inline tarc_status tarc_leave_at(tarc_writer *writer, uint64_t time, tarc
 extern inline tarc_status tarc_enter(tarc_writer *writer, tarc_id region);
 extern inline tarc_status tarc_leave(tarc_writer *writer, tarc_id region);
 
-static size_t words_in(size_t buffer_size)
-{
-    return (buffer_size - sizeof(stage_buffer)) / sizeof(uint64_t);
-}
-
 /* For a moment both buffers hold the events, under the same number; readers take one. */
 static tarc_status move_to_new_buffer(location_writer *writer, size_t size)
 {
-    tarc_writer *fast = &writer->slot->fast;
     stage *buffers = &writer->slot->archive->buffers;
     stage_buffer *old = writer->buffer, *buffer;
+    size_t used = writer->slot->fast.used;
     TRY(stage_take(buffers, size, &buffer));
-    buffer->sequence = writer->file.chunks;
-    buffer->events_before = writer->file.events;
+    buffer->sequence = old ? old->sequence : 0;
+    buffer->events_before = old ? old->events_before : 0;
     buffer->base_time = old ? old->base_time : 0;
-    buffer->dropped = writer->dropped;
-    buffer->used = fast->used;
     if (old)
-        memcpy(buffer->words, old->words, fast->used * sizeof *buffer->words);
-    stage_assign(buffer, writer->file.output.stream);
+        memcpy(buffer->words, old->words, used * sizeof *buffer->words);
+    writer_use_buffer(writer, buffer, used);
     if (old)
         stage_give_back(buffers, old);
-    writer->buffer = buffer;
-    fast->words = buffer->words;
-    fast->published = &buffer->used;
-    fast->room = words_in(size);
     return TARC_OK;
 }
 
@@ -57,15 +46,15 @@ static tarc_status make_room(location_writer *writer, size_t needed)
     if (writer->buffer) {
         size_t size = writer->buffer->size;
         size_t next = stage_next_size(&archive->buffers, size, archive->options.buffer_bytes);
-        if (next > size && needed <= words_in(next) - fast->used &&
+        if (next > size && needed <= stage_words_in(next) - fast->used &&
             move_to_new_buffer(writer, next) == TARC_OK)
             return TARC_OK;
-        TRY(writer_flush_buffer(writer));
+        TRY(writer_empty_buffer(writer));
         if (needed <= fast->room)
             return TARC_OK;
     }
     size_t size = SMALLEST_BUFFER;
-    while (words_in(size) < needed)
+    while (stage_words_in(size) < needed)
         size *= 2;
     return move_to_new_buffer(writer, size);
 }
@@ -148,6 +137,7 @@ stage_general(tarc_writer *fast, const tarc_event *given, const tarc_kind *kind)
     const tarc_event event = *given;
     size_t values = kind_value_count(kind, event.item_count), fields = kind->field_count;
     uint64_t used = fast->used + words_for(&event, kind), *at = fast->words + fast->used;
+    ((writer_slot *)fast)->further_words += words_for(&event, kind) - 1;
     *at++ = raw_general_head(event.kind, values, event.attribute_count);
     *at++ = event.time - fast->latest_time;
     at = copy_words(at, event.fields, fields);

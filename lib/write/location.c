@@ -1,5 +1,4 @@
-/* A location writer's life: opening, flushing, failing and closing. */
-#include "format/raw.h"
+/* A location writer's life: opening, failing and closing. */
 #include "write/archive.h"
 
 #include <errno.h>
@@ -97,17 +96,10 @@ uint64_t tarc_writer_location(const tarc_writer *writer)
     return location_of(writer) ? location_of(writer)->id : TARC_NO_LOCATION;
 }
 
-static uint64_t count_staged(const tarc_writer *fast)
-{
-    uint64_t count = 0;
-    for (size_t at = 0; at < fast->used; count++)
-        at += raw_tag(fast->words[at]) == RAW_GENERAL ? raw_general_words(fast->words[at]) : 1;
-    return count;
-}
-
 uint64_t tarc_writer_events(const tarc_writer *writer)
 {
-    return location_of(writer) ? location_of(writer)->file.events + count_staged(writer) : 0;
+    const location_writer *owner = location_of(writer);
+    return owner && owner->buffer ? owner->buffer->events_before + writer_staged_events(owner) : 0;
 }
 
 void writer_fail(location_writer *writer, tarc_status status)
@@ -121,36 +113,6 @@ void writer_fail(location_writer *writer, tarc_status status)
         failure_keep(writer->fault, status);
     else
         writer->fault = &out_of_memory;
-}
-
-/* Names reach the disk before events that use them, in case the stage is lost with its node. If
- * they cannot, they are still staged, and close tries again. */
-static void flush_names(tarc_archive *archive, encoder *coder)
-{
-    if (!atomic_load(&archive->journal.has_staged))
-        return;
-    pthread_mutex_lock(&archive->lock);
-    journal_flush(&archive->journal, encoder_zstd(coder));
-    pthread_mutex_unlock(&archive->lock);
-}
-
-tarc_status writer_flush_buffer(location_writer *writer)
-{
-    tarc_writer *fast = &writer->slot->fast;
-    tarc_archive *archive = writer->slot->archive;
-    if (fast->used == 0)
-        return TARC_OK;
-    encoder *coder = archive_take_encoder(archive);
-    if (!coder)
-        return fail_memory();
-    flush_names(archive, coder);
-    raw_events events = {fast->words, fast->used, writer->buffer->base_time};
-    tarc_status status = event_file_add(&writer->file, coder, events);
-    archive_return_encoder(archive, coder);
-    TRY(status);
-    stage_advance(writer->buffer, writer->file.events, fast->latest_time);
-    fast->used = 0;
-    return TARC_OK;
 }
 
 tarc_status tarc_writer_flush(tarc_writer *writer)
@@ -174,7 +136,7 @@ static bool end_stream(location_writer *writer)
     if (status != TARC_OK)
         writer_fail(writer, status);
     if (status != TARC_OK && !staged)
-        writer->dropped += count_staged(&writer->slot->fast);
+        writer->dropped += tarc_writer_events(&writer->slot->fast) - writer->file.events;
     if (staged)
         writer->file.seek_table.count = 0;
     stream_end_statement end;
@@ -192,6 +154,8 @@ tarc_status writer_finish(location_writer *writer)
     tarc_archive *archive = writer->slot->archive;
     int saved_errno = errno;
     bool ended = end_stream(writer);
+    if (ended && writer->handed)
+        stage_give_back(&archive->buffers, writer->handed);
     if (ended && writer->buffer)
         stage_give_back(&archive->buffers, writer->buffer);
 

@@ -170,6 +170,7 @@ static tarc_status make_part(opening *state)
             continue;
         archive_calibrate(archive, true);
     }
+    archive_set_precision(archive);
     return failure_raise(&archive->first_failure);
 }
 

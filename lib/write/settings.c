@@ -41,6 +41,20 @@ static tarc_status number_setting(uint64_t *value, const char *variable,
     return TARC_OK;
 }
 
+static tarc_status switch_setting(bool *value, const char *variable)
+{
+    static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true"};
+    const char *text = text_setting(NULL, variable);
+    if (*value || !*text)
+        return TARC_OK;
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        *value = i % 2 != 0;
+        if (strcasecmp(text, words[i]) == 0)
+            return TARC_OK;
+    }
+    return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "%s: '%s' is neither yes nor no", variable, text);
+}
+
 /* A chunk gains nothing from a larger buffer, so a larger size means "as large as helps". */
 static tarc_status complete_sizes(tarc_options *options)
 {
@@ -100,6 +114,8 @@ tarc_status settings_complete(tarc_options *options)
                               (int)options->effort);
     TRY(complete_ranks(options));
     TRY(complete_sizes(options));
+    TRY(switch_setting(&options->helper_thread, "TARC_HELPER"));
+    TRY(number_setting(&options->precision_ns, "TARC_PRECISION", tarc_parse_duration, 0));
     return complete_clock(options);
 }
 

@@ -8,6 +8,7 @@
 
 /* Segments are whole pages on every machine. They double, so that mappings stay few. */
 enum { SEGMENT_UNIT = 64 * 1024, LARGEST_SEGMENT = 16 << 20, GROWTH = 8 };
+enum { POPULATED_BUFFER = 128 * 1024 };
 
 tarc_status stage_open(stage *buffers, const char *path, uint64_t seed, uint64_t budget)
 {
@@ -89,6 +90,9 @@ static tarc_status carve(stage *buffers, size_t size, stage_buffer **buffer)
         TRY(add_segment(buffers, size));
     uint8_t *start = buffers->segments.at[buffers->segments.count - 1].start + buffers->carved;
     buffers->carved += size;
+    /* Only a busy location asks for so much, and one call is cheaper than a fault for each page. */
+    if (size >= POPULATED_BUFFER)
+        madvise(start, size, MADV_POPULATE_WRITE);
     *buffer = (stage_buffer *)start;
     **buffer = (stage_buffer){.version = STAGE_VERSION,
                               .size = (uint32_t)size,

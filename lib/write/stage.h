@@ -41,6 +41,11 @@ void stage_give_back(stage *buffers, stage_buffer *buffer);
 /* The size that a full buffer should grow to, which is its own when the budget is spent. */
 size_t stage_next_size(stage *buffers, size_t size, size_t largest);
 
+static inline size_t stage_words_in(size_t buffer_size)
+{
+    return (buffer_size - sizeof(stage_buffer)) / sizeof(uint64_t);
+}
+
 /* The protocol. Readers see these stores in this order, whenever the process dies. */
 
 static inline void stage_publish(stage_buffer *buffer, uint64_t used)

@@ -1,0 +1,88 @@
+/* From a full buffer to a frame, on the writer's thread or the helper's. */
+#include "write/archive.h"
+#include "write/helper.h"
+
+/* Names reach the disk before events that use them, in case the stage is lost with its node. If
+ * they cannot, they are still staged, and close tries again. */
+static void flush_names(tarc_archive *archive, encoder *coder)
+{
+    if (!atomic_load(&archive->journal.has_staged))
+        return;
+    pthread_mutex_lock(&archive->lock);
+    journal_flush(&archive->journal, encoder_zstd(coder));
+    pthread_mutex_unlock(&archive->lock);
+}
+
+static tarc_status write_frame(location_writer *writer, const stage_buffer *buffer)
+{
+    tarc_archive *archive = writer->slot->archive;
+    encoder *coder = archive_take_encoder(archive);
+    if (!coder)
+        return fail_memory();
+    flush_names(archive, coder);
+    raw_events events = {buffer->words, buffer->used, buffer->base_time, archive->time_unit};
+    tarc_status status = event_file_add(&writer->file, coder, events);
+    archive_return_encoder(archive, coder);
+    return status;
+}
+
+tarc_status writer_write_handed(location_writer *writer)
+{
+    TRY(write_frame(writer, writer->handed));
+    stage_give_back(&writer->slot->archive->buffers, writer->handed);
+    writer->handed = NULL;
+    return TARC_OK;
+}
+
+static tarc_status catch_up(location_writer *writer)
+{
+    helper_wait(writer);
+    return writer->handed ? writer_write_handed(writer) : TARC_OK;
+}
+
+void writer_use_buffer(location_writer *writer, stage_buffer *buffer, uint64_t used)
+{
+    tarc_writer *fast = &writer->slot->fast;
+    buffer->dropped = writer->dropped;
+    buffer->used = fast->used = used;
+    stage_assign(buffer, writer->file.output.stream);
+    writer->buffer = buffer;
+    fast->words = buffer->words;
+    fast->published = &buffer->used;
+    fast->room = writer->fault ? 0 : stage_words_in(buffer->size);
+}
+
+/* False if there is no second buffer to be had. */
+static bool hand_over(location_writer *writer)
+{
+    stage_buffer *full = writer->buffer, *next;
+    if (stage_take(&writer->slot->archive->buffers, full->size, &next) != TARC_OK)
+        return false;
+    next->sequence = full->sequence + 1;
+    next->events_before = full->events_before + writer_staged_events(writer);
+    next->base_time = writer->slot->fast.latest_time;
+    writer_use_buffer(writer, next, 0);
+    writer->handed = full;
+    helper_queue(writer);
+    return true;
+}
+
+tarc_status writer_empty_buffer(location_writer *writer)
+{
+    tarc_writer *fast = &writer->slot->fast;
+    TRY(catch_up(writer));
+    if (fast->used == 0)
+        return TARC_OK;
+    if (!writer->slot->archive->options.helper_thread || !hand_over(writer)) {
+        TRY(write_frame(writer, writer->buffer));
+        stage_advance(writer->buffer, writer->file.events, fast->latest_time);
+    }
+    fast->used = writer->slot->further_words = 0;
+    return TARC_OK;
+}
+
+tarc_status writer_flush_buffer(location_writer *writer)
+{
+    TRY(writer_empty_buffer(writer));
+    return catch_up(writer);
+}
