@@ -50,6 +50,7 @@ struct tarc_archive {
     arena texts;
     bool writes_index, syncs_clocks;
     stage buffers;
+    struct syncer *syncing; /* NULL without a sync interval */
     _Atomic(encoder *) idle_encoders[IDLE_ENCODERS];
     atomic_uint_least64_t next_calibration, dropped_without_stream;
     atomic_uint thread_count;

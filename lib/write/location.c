@@ -140,7 +140,7 @@ static bool end_stream(location_writer *writer)
     if (staged)
         writer->file.seek_table.count = 0;
     stream_end_statement end;
-    status = event_file_finish(&writer->file, false, &end);
+    status = event_file_finish(&writer->file, archive->options.sync_ns > 0, &end);
     end.dropped = writer->dropped;
     if (status == TARC_OK && !staged)
         status = archive_journal(archive, &STATEMENT(STATEMENT_STREAM_END, &end));
