@@ -14,6 +14,7 @@ static const verb *const verbs[] = {
     /* clang-format off */
     &info_verb,
     &print_verb,
+    &stats_verb,
     &stuck_verb,
     &verify_verb,
     &convert_verb,

@@ -1,0 +1,35 @@
+#include "ranks.h"
+
+#include "common/memory.h"
+
+static int by_world_and_number(const void *left, const void *right)
+{
+    const rank *a = left, *b = right;
+    ORDER_BY(a->world, b->world);
+    ORDER_BY(a->number, b->number);
+    ORDER_BY(a->process, b->process);
+    return 0;
+}
+
+rank_list list_ranks(const topology *topology)
+{
+    size_t count = topology->process_count;
+    rank_list ranks = {allocate(count, sizeof(rank)), count, allocate(count, sizeof(rank *))};
+    for (size_t i = 0; i < topology->place_count; i++) {
+        const place *place = &topology->places[i];
+        ranks.items[place->process] = (rank){
+            .world = place->info->world, .number = place->info->rank, .process = place->process};
+    }
+    SORT(ranks, by_world_and_number);
+    for (uint32_t i = 0; i < count; i++) {
+        ranks.items[i].position = i;
+        ranks.by_process[ranks.items[i].process] = &ranks.items[i];
+    }
+    return ranks;
+}
+
+void ranks_free(rank_list *ranks)
+{
+    free(ranks->items);
+    free(ranks->by_process);
+}

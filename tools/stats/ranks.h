@@ -1,0 +1,52 @@
+/* The processes of an archive in the order of world and rank, with the totals of each. */
+#ifndef TOOLS_STATS_RANKS_H
+#define TOOLS_STATS_RANKS_H
+
+#include "analysis/topology.h"
+
+typedef struct volume {
+    uint64_t messages, bytes;
+} volume;
+
+typedef enum wait_kind { LATE_SENDER, LATE_ARRIVAL, WAIT_KINDS } wait_kind;
+
+/* Sums of times are doubles, since a large job passes 2^64 ticks. */
+typedef struct rank {
+    uint32_t world, number;
+    uint32_t position; /* in the list */
+    uint32_t process;
+    bool has_calls;
+    double ticks; /* from first event to last, of each location that has calls */
+    double mpi_ticks, waited_ticks[WAIT_KINDS], caused_ticks;
+    volume sent, received;
+} rank;
+
+typedef struct rank_list {
+    rank *items;
+    size_t count;
+    rank **by_process;
+} rank_list;
+
+rank_list list_ranks(const topology *topology);
+void ranks_free(rank_list *ranks);
+
+static inline rank *rank_at(const rank_list *ranks, const place *place)
+{
+    return ranks->by_process[place->process];
+}
+
+/* For qsort()'s comparisons: returns unless the two are equal. */
+#define ORDER_BY(left, right)                                                                      \
+    do {                                                                                           \
+        if ((left) != (right))                                                                     \
+            return (left) < (right) ? -1 : 1;                                                      \
+    } while (0)
+
+/* qsort() must not be given the NULL of an empty list. */
+#define SORT(list, compare)                                                                        \
+    do {                                                                                           \
+        if ((list).count > 1)                                                                      \
+            qsort((list).items, (list).count, sizeof *(list).items, compare);                      \
+    } while (0)
+
+#endif

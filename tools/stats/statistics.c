@@ -1,0 +1,132 @@
+#include "statistics.h"
+
+#include "late_arrivals.h"
+#include "late_senders.h"
+#include "walk.h"
+
+typedef struct gathering {
+    statistics *result;
+    stacks *stacks;
+    matcher *matcher;
+    late_senders *senders;
+    late_arrivals *arrivals;
+} gathering;
+
+static void begin_slice(void *context, const place *place, const slice *slice, size_t depth)
+{
+    (void)depth;
+    profile_begin_slice(&((gathering *)context)->result->profile, place, slice);
+}
+
+static void end_slice(void *context, const place *place, const slice *slice, size_t depth,
+                      uint64_t time)
+{
+    (void)depth;
+    const gathering *self = context;
+    if (profile_end_slice(&self->result->profile, place, slice, time)->is_blocking_probe)
+        late_senders_probed(self->senders, place, slice, time);
+}
+
+static void take_message(void *context, const message_end *send, const message_end *receive)
+{
+    const gathering *self = context;
+    traffic_add(&self->result->traffic, send, receive);
+    if (receive)
+        late_senders_matched(self->senders, send, receive);
+}
+
+static void take_communication(const gathering *self, const place *place, const tarc_event *event)
+{
+    switch (event->kind) {
+    case TARC_EVENT_MPI_RECV:
+    case TARC_EVENT_MPI_IRECV:
+        late_senders_received(self->senders, place, stacks_top(self->stacks, place));
+        break;
+    case TARC_EVENT_MPI_COLLECTIVE_BEGIN:
+    case TARC_EVENT_MPI_COLLECTIVE_END:
+    case TARC_EVENT_WAITS_FOR:
+        late_arrivals_take(self->arrivals, place, event, stacks_top(self->stacks, place));
+        break;
+    default:
+        break;
+    }
+    matcher_feed(self->matcher, place, event);
+}
+
+static bool read_events(statistics *result)
+{
+    const topology *topology = result->topology;
+    gathering self = {
+        .result = result,
+        .senders = late_senders_new(topology, &result->regions, &result->waits),
+        .arrivals = late_arrivals_new(topology, &result->regions, &result->waits),
+    };
+    self.stacks = stacks_new(
+        topology, (stack_callbacks){.context = &self, .begin = begin_slice, .end = end_slice});
+    self.matcher = matcher_new(topology, self.stacks, take_message, &self);
+
+    walk walk;
+    walk_begin(&walk, result->reader, topology, "reading");
+    for (const tarc_event *event; (event = walk_next(&walk));) {
+        if (event->kind != TARC_EVENT_ENTER && event->kind != TARC_EVENT_LEAVE)
+            take_communication(&self, walk.place, event);
+        stacks_feed(self.stacks, walk.place, event);
+    }
+    matcher_finish(self.matcher);
+    stacks_finish(self.stacks);
+    late_senders_finish(self.senders);
+    late_arrivals_finish(self.arrivals);
+    return walk_end(&walk);
+}
+
+statistics *gather_statistics(tarc_reader *reader, statistics_options options)
+{
+    statistics *self = allocate(1, sizeof *self);
+    self->reader = reader;
+    self->summary = tarc_reader_summary(reader);
+    self->topology = topology_new(reader);
+    self->ranks = list_ranks(self->topology);
+    self->regions.reader = reader;
+    self->profile.regions = &self->regions;
+    self->profile.ranks = self->traffic.ranks = self->waits.ranks = &self->ranks;
+    bool in_blocks = options.most_blocks > 0 && self->ranks.count > options.most_blocks;
+    self->traffic.block = in_blocks ? (self->ranks.count - 1) / options.most_blocks + 1 : 1;
+    self->waits.most_kept = options.longest_waits;
+
+    bool read = read_events(self);
+    profile_finish(&self->profile, self->topology);
+    traffic_finish(&self->traffic);
+    waits_finish(&self->waits);
+    if (read)
+        return self;
+    statistics_free(self);
+    return NULL;
+}
+
+void statistics_free(statistics *statistics)
+{
+    waits_free(&statistics->waits);
+    traffic_free(&statistics->traffic);
+    profile_free(&statistics->profile);
+    regions_free(&statistics->regions);
+    ranks_free(&statistics->ranks);
+    topology_free(statistics->topology);
+    free(statistics);
+}
+
+const rank *worst_culprit(const statistics *statistics)
+{
+    const rank *worst = NULL;
+    for (size_t i = 0; i < statistics->ranks.count; i++)
+        if (statistics->ranks.items[i].caused_ticks > (worst ? worst->caused_ticks : 0))
+            worst = &statistics->ranks.items[i];
+    return worst;
+}
+
+double mpi_ticks(const statistics *statistics)
+{
+    double ticks = 0;
+    for (size_t i = 0; i < statistics->ranks.count; i++)
+        ticks += statistics->ranks.items[i].mpi_ticks;
+    return ticks;
+}

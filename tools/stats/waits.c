@@ -1,0 +1,78 @@
+#include "waits.h"
+
+#include <string.h>
+
+static int by_length(const void *left, const void *right)
+{
+    const wait *a = left, *b = right;
+    ORDER_BY(b->end - b->begin, a->end - a->begin);
+    ORDER_BY(a->begin, b->begin);
+    ORDER_BY(a->waiter->index, b->waiter->index);
+    return 0;
+}
+
+static void drop_short_waits(waits *self)
+{
+    SORT(self->longest, by_length);
+    if (self->longest.count <= self->most_kept)
+        return;
+    self->longest.count = self->most_kept;
+    const wait *dropped = &self->longest.items[self->most_kept];
+    self->too_short = dropped->end - dropped->begin;
+}
+
+static delay *delay_of(waits *self, const wait *wait, const rank *culprit)
+{
+    uint32_t call = wait->call ? wait->call->number : UINT32_MAX;
+    map_entry *entry =
+        map_insert(&self->positions, key_of_four(wait->kind, call, culprit->position, 0));
+    if (entry->number == 0) {
+        APPEND(self->delays, (delay){.kind = wait->kind, .call = wait->call, .culprit = culprit});
+        entry->number = self->delays.count;
+    }
+    return &self->delays.items[entry->number - 1];
+}
+
+void waits_add(waits *waits, wait wait)
+{
+    if (wait.end <= wait.begin)
+        return;
+    double ticks = (double)(wait.end - wait.begin);
+    rank *culprit = rank_at(waits->ranks, wait.culprit);
+    delay *delay = delay_of(waits, &wait, culprit);
+    delay->count++;
+    delay->ticks += ticks;
+    culprit->caused_ticks += ticks;
+    rank_at(waits->ranks, wait.waiter)->waited_ticks[wait.kind] += ticks;
+    waits->ticks[wait.kind] += ticks;
+    if (wait.call)
+        wait.call->waited_ticks += ticks;
+
+    if (waits->most_kept == 0 || wait.end - wait.begin <= waits->too_short)
+        return;
+    APPEND(waits->longest, wait);
+    if (waits->longest.count == 2 * waits->most_kept)
+        drop_short_waits(waits);
+}
+
+static int by_cost(const void *left, const void *right)
+{
+    const delay *a = left, *b = right;
+    ORDER_BY(b->ticks, a->ticks);
+    ORDER_BY(a->culprit->position, b->culprit->position);
+    ORDER_BY(a->kind, b->kind);
+    return strcmp(a->call ? a->call->name : "", b->call ? b->call->name : "");
+}
+
+void waits_finish(waits *waits)
+{
+    map_free(&waits->positions);
+    SORT(waits->delays, by_cost);
+    drop_short_waits(waits);
+}
+
+void waits_free(waits *waits)
+{
+    free(waits->delays.items);
+    free(waits->longest.items);
+}
