@@ -96,7 +96,7 @@ static void print_summary(const char *path, tarc_reader *reader)
     if (summary->dropped_events)
         table_row(&facts, "dropped events", human_count(summary->dropped_events).text);
     table_row(&facts, "definitions", human_count(summary->definitions).text);
-    add_size(&facts, archive_bytes(path), summary->events);
+    add_size(&facts, archive_bytes(reader, path), summary->events);
     table_row(&facts, "uuid", summary->uuid);
     const tarc_property *property;
     for (size_t i = 0; (property = tarc_reader_property(reader, i)); i++) {
@@ -161,7 +161,7 @@ static json_object *summary_json(const request *request, tarc_reader *reader)
     json_put(object, "expected_ranks", json_count(stated_ranks(reader)));
     json_put(object, "worlds", json_count(summary->worlds));
     json_put(object, "definitions", json_count(summary->definitions));
-    json_put(object, "bytes", json_count(archive_bytes(request->archive.path)));
+    json_put(object, "bytes", json_count(archive_bytes(reader, request->archive.path)));
     json_put(object, "seconds", json_real(length_in_seconds(summary)));
     json_put(object, "started",
              summary->date == TARC_NO_TIME ? NULL : json_text(human_date(summary->date).text));

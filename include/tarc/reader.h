@@ -48,6 +48,7 @@ typedef struct tarc_process_info {
     uint64_t pid;
     uint64_t opened; /* nanoseconds since 1970 UTC */
     bool closed;
+    uint64_t journal_bytes; /* the size of its file of definitions */
 } tarc_process_info;
 
 TARC_API const tarc_process_info *tarc_reader_process(const tarc_reader *reader, size_t index);

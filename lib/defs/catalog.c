@@ -10,6 +10,7 @@ void catalog_free(catalog *summary)
         free(summary->parts.at[i].calibration.at);
         free(summary->parts.at[i].sync.at);
         free(summary->parts.at[i].streams.at);
+        free(summary->parts.at[i].offsets.at);
     }
     free(summary->parts.at);
     free(summary->properties.at);
@@ -54,6 +55,16 @@ static void put_points(bytes *records, uint32_t kind, const clock_points *points
         record_put(records, &STATEMENT(kind, &points->at[i]));
 }
 
+static void put_offset(bytes *records, const location_offset *offset)
+{
+    const uint64_t fields[] = {offset->point.time, offset->point.offset, 0};
+    record item = record_of_definition(
+        &(tarc_definition){.kind = TARC_DEFINITION_CLOCK_OFFSET, .fields = fields},
+        RECORD_DECLARED | RECORD_LOCAL);
+    item.location = offset->location;
+    record_put(records, &item);
+}
+
 static void put_part(const part_entry *part, bytes *records)
 {
     statement_put(records, STATEMENT(STATEMENT_PART, &part->statement), &part->host, 1);
@@ -69,6 +80,8 @@ static void put_part(const part_entry *part, bytes *records)
         if (stream->closed)
             record_put(records, &STATEMENT(STATEMENT_STREAM_END, &stream->end));
     }
+    for (size_t i = 0; i < part->offsets.count; i++)
+        put_offset(records, &part->offsets.at[i]);
     if (part->ended)
         record_put(records, &STATEMENT(STATEMENT_PART_END, &part->dropped));
 }

@@ -20,6 +20,12 @@ typedef struct {
 
 typedef ARRAY(clock_point) clock_points;
 
+/* A ClockOffset definition. The catalog has them so that a location's times cost no journal. */
+typedef struct {
+    uint64_t location; /* as in a stream_entry */
+    clock_point point;
+} location_offset;
+
 typedef struct {
     part_statement statement; /* all zero but the id, if it was lost */
     covers_statement covers;
@@ -28,6 +34,7 @@ typedef struct {
     uint64_t shift, dropped;
     clock_points calibration, sync;
     ARRAY(stream_entry) streams; /* by rising number */
+    ARRAY(location_offset) offsets;
 } part_entry;
 
 /* Zero is empty. */

@@ -20,14 +20,28 @@ static tarc_status fail_malformed(const record *item)
                           item->kind);
 }
 
+static uint64_t catalog_location(const loader *load, uint64_t id)
+{
+    if (load->part->statement.flags & PART_CALLER_IDS ||
+        id_map_get(&load->details->ids.spaces[TARC_SPACE_LOCATION], id, &id))
+        return id;
+    return TARC_NO_LOCATION;
+}
+
+static tarc_status take_offset(const loader *load, uint64_t location, const uint64_t *fields)
+{
+    location_offset offset = {catalog_location(load, location), {fields[0], fields[1]}};
+    return ARRAY_PUSH(load->part->offsets, offset) ? TARC_OK : fail_memory();
+}
+
 static tarc_status take_declaration(loader *load, const record *item,
                                     const tarc_definition *definition)
 {
     bool local = item->flags & RECORD_LOCAL;
     if (load->part && !local)
         load->part->covers.holds |= HOLDS_DECLARATIONS;
-    if (load->part && item->kind == TARC_DEFINITION_CLOCK_OFFSET)
-        load->part->covers.holds |= HOLDS_CLOCK_OFFSETS;
+    if (load->part && local && item->kind == TARC_DEFINITION_CLOCK_OFFSET)
+        TRY(take_offset(load, item->location, definition->fields));
     if (!load->keep_declared)
         return TARC_OK;
     definition_table *table = local ? &load->details->local : &load->details->declared;
@@ -104,11 +118,8 @@ static tarc_status take_stream(loader *load, const record *item)
         (part->streams.count > 0 &&
          start.stream <= part->streams.at[part->streams.count - 1].number))
         return fail_malformed(item);
-    stream_entry stream = {.number = (uint32_t)start.stream, .location = start.location};
-    if (!(part->statement.flags & PART_CALLER_IDS) &&
-        !id_map_get(&load->details->ids.spaces[TARC_SPACE_LOCATION], start.location,
-                    &stream.location))
-        stream.location = TARC_NO_LOCATION;
+    stream_entry stream = {.number = (uint32_t)start.stream,
+                           .location = catalog_location(load, start.location)};
     return ARRAY_PUSH(part->streams, stream) ? TARC_OK : fail_memory();
 }
 

@@ -10,20 +10,43 @@ static int compare_offsets(const void *left, const void *right)
     return 0;
 }
 
+static int compare_owners(const void *left, const void *right)
+{
+    ORDER(((const location_offset *)left)->location, ((const location_offset *)right)->location);
+    return 0;
+}
+
+static void sort_offsets_by_owner(const catalog *contents)
+{
+    for (size_t i = 0; i < contents->parts.count; i++) {
+        const part_entry *part = &contents->parts.at[i];
+        if (part->offsets.count > 0)
+            qsort(part->offsets.at, part->offsets.count, sizeof(location_offset), compare_owners);
+    }
+}
+
+static tarc_status take_offsets(location_state *location, const part_entry *part)
+{
+    const location_offset *first = part->offsets.at, wanted = {.location = location->written_id};
+    const location_offset *at =
+        first ? bsearch(&wanted, first, part->offsets.count, sizeof wanted, compare_owners) : NULL;
+    if (!at)
+        return TARC_OK;
+    while (at > first && at[-1].location == wanted.location)
+        at--;
+    for (; at < first + part->offsets.count && at->location == wanted.location; at++)
+        if (!ARRAY_PUSH(location->offsets, at->point))
+            return fail_memory();
+    return TARC_OK;
+}
+
 static tarc_status gather_offsets(tarc_reader *reader, location_state *location)
 {
     const part_state *declarer = reader->sources.at[location->part->source].declarer;
-    uint64_t holds =
-        location->part->entry->covers.holds | (declarer ? declarer->entry->covers.holds : 0);
-    if (!(holds & HOLDS_CLOCK_OFFSETS))
-        return TARC_OK;
-    TRY(reader_load_details(reader, location->part));
+    TRY(take_offsets(location, location->part->entry));
+    if (declarer && declarer != location->part)
+        TRY(take_offsets(location, declarer->entry));
     clock_points *points = &location->offsets;
-    const tarc_definition *local;
-    for (size_t i = 0; (local = location_definition(reader, location, i)); i++)
-        if (local->kind == TARC_DEFINITION_CLOCK_OFFSET &&
-            !ARRAY_PUSH(*points, (clock_point){local->fields[0], local->fields[1]}))
-            return fail_memory();
     size_t kept = 0;
     if (points->count > 0)
         qsort(points->at, points->count, sizeof *points->at, compare_offsets);
@@ -85,6 +108,7 @@ static tarc_status add_stream(tarc_reader *reader, part_state *part, const strea
 
 tarc_status reader_list_streams(tarc_reader *reader)
 {
+    sort_offsets_by_owner(&reader->contents);
     for (size_t index = 0; index < reader->parts.count; index++) {
         part_state *part = &reader->parts.at[index];
         for (size_t i = 0; i < part->entry->streams.count; i++)

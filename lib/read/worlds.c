@@ -20,9 +20,13 @@ static tarc_status join_world(tarc_reader *reader, size_t index)
     world->info.present++;
     if (entry->statement.size > world->info.size)
         world->info.size = (uint32_t)entry->statement.size;
-    tarc_process_info process = {
-        part->world,          (uint32_t)entry->statement.rank, entry->host,
-        entry->statement.pid, entry->statement.opened,         entry->ended};
+    tarc_process_info process = {.world = part->world,
+                                 .rank = (uint32_t)entry->statement.rank,
+                                 .host = entry->host,
+                                 .pid = entry->statement.pid,
+                                 .opened = entry->statement.opened,
+                                 .closed = entry->ended,
+                                 .journal_bytes = entry->covers.journal_size};
     return ARRAY_PUSH(reader->processes, process) ? TARC_OK : fail_memory();
 }
 

@@ -5,6 +5,13 @@
 #include <errno.h>
 #include <inttypes.h>
 
+/* Their memory is better spent on the index. */
+static void free_encoders(tarc_archive *archive)
+{
+    for (size_t i = 0; i < IDLE_ENCODERS; i++)
+        encoder_free(atomic_exchange(&archive->idle_encoders[i], NULL));
+}
+
 static void end_part(tarc_archive *archive)
 {
     failure *first = &archive->first_failure;
@@ -77,6 +84,7 @@ tarc_status tarc_close(tarc_archive *archive)
     thread_unbind_all(archive);
     while (archive->open_writers)
         writer_finish(archive->open_writers);
+    free_encoders(archive);
     if (archive->syncs_clocks)
         archive_note(archive, archive_sync_clocks(&archive->ranks, archive));
     end_part(archive);

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <tarc/archive.h>
 
 enum { MOST_WARNINGS = 5 };
 
@@ -40,16 +41,35 @@ tarc_reader *open_archive(const char *path)
     return reader;
 }
 
-uint64_t archive_bytes(const char *path)
+static uint64_t bytes_of_processes(const tarc_reader *reader)
 {
     uint64_t bytes = 0;
+    const tarc_process_info *process;
+    const tarc_location_info *location;
+    for (size_t i = 0; (process = tarc_reader_process(reader, i)); i++)
+        bytes += process->journal_bytes;
+    for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++)
+        bytes += location->bytes;
+    return bytes;
+}
+
+/* A parallel file system takes minutes to tell the sizes of 100,000 files, and the index has them.
+ */
+uint64_t archive_bytes(const tarc_reader *reader, const char *path)
+{
+    bool indexed = tarc_reader_summary(reader)->indexed;
+    uint64_t bytes = indexed ? bytes_of_processes(reader) : 0;
     FTS *tree =
         fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     if (!tree)
-        return 0;
-    for (const FTSENT *entry; (entry = fts_read(tree));)
+        return bytes;
+    for (FTSENT *entry; (entry = fts_read(tree));) {
         if (entry->fts_info == FTS_F)
             bytes += (uint64_t)entry->fts_statp->st_size;
+        else if (indexed && entry->fts_info == FTS_D && entry->fts_level > FTS_ROOTLEVEL &&
+                 strcmp(entry->fts_name, TARC_HIDDEN_ARCHIVE) != 0)
+            fts_set(tree, entry, FTS_SKIP);
+    }
     fts_close(tree);
     return bytes;
 }

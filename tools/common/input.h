@@ -17,7 +17,7 @@ int close_archive(tarc_reader *reader, int status);
 int close_archive_quietly(tarc_reader *reader, int status);
 
 /* The size of all of an archive's files. */
-uint64_t archive_bytes(const char *path);
+uint64_t archive_bytes(const tarc_reader *reader, const char *path);
 
 /* "complete", "unfinished", "incomplete" (events were dropped) or "damaged". */
 const char *archive_state(tarc_reader *reader);
