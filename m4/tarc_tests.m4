@@ -9,5 +9,6 @@ AS_CASE([$enable_sanitizers], [yes], [SANITIZERS=address,undefined],
         [no], [SANITIZERS=], [SANITIZERS=$enable_sanitizers])
 AS_IF([test -n "$SANITIZERS"],
       [CFLAGS="$CFLAGS -fsanitize=$SANITIZERS -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AM_CONDITIONAL([SANITIZED], [test -n "$SANITIZERS"])
 AC_CONFIG_FILES([tests/build.ini])
 ])
