@@ -15,6 +15,7 @@ static const verb *const verbs[] = {
     &info_verb,
     &print_verb,
     &stats_verb,
+    &report_verb,
     &stuck_verb,
     &verify_verb,
     &convert_verb,
