@@ -38,11 +38,11 @@ def test_benchmark_runs_every_row(tmp_path):
     anchor = write_halo_exchange(tmp_path / "in", 2, 1000)
     programs = tmp_path / "programs"
     programs.mkdir()
-    for source in (SOURCE / "tests/bench").glob("*.c"):
-        if "int main(" in source.read_text() and not source.name.startswith("mpi_"):
-            (programs / source.stem).symlink_to(built(f"tests/bench/{source.stem}"))
+    for name in set(re.findall(r'Run\("(\w+)', (SOURCE / "tests/bench/rows.py").read_text())):
+        (programs / name).symlink_to(built(f"tests/bench/{name}"))
+    (programs / "flatten").symlink_to(built("tests/bench/flatten"))
     table = run(sys.executable, "-B", SOURCE / "tests/bench/bench.py", "--programs", programs,
-                "--runs=1", "--long=30000", "--scratch", tmp_path, anchor,
+                "--runs=1", "--long=30000", "--many=20", "--scratch", tmp_path, anchor,
                 env={"PYTHONPATH": SOURCE / "tests"}).stdout
     assert "16,000 events" in table
     ours, theirs, ratio = map(float, re.search(r"size, bytes an event +(\S+) +(\S+) +(\S+)x",
@@ -50,4 +50,4 @@ def test_benchmark_runs_every_row(tmp_path):
     size = sum(path.stat().st_size for path in (tmp_path / "in").rglob("*.*"))
     assert theirs == pytest.approx(size / 16000, abs=0.01)
     assert ratio == pytest.approx(theirs / ours, rel=0.02)
-    assert len(re.findall(r"^  \w.*(\dx|to measure)$", table, re.M)) >= 12
+    assert len(re.findall(r"^  \w.*(\dx|to measure)$", table, re.M)) >= 20

@@ -30,7 +30,7 @@ class Bench:
         self.options, self.scratch = options, scratch
         self.names = {"flat": scratch / "trace.flat", "out": scratch / "out",
                       "tarc": scratch / "trace.tarc", "otf2": scratch / "otf2/traces.otf2",
-                      "long": options.long}
+                      "long": options.long, "many": options.many}
         self.execute("flatten", archive, self.names["flat"])
         self.execute("write_otf2", self.names["flat"], self.names["otf2"].parent)
         figures = self.execute("write_tarc", self.names["flat"], self.names["tarc"])
@@ -47,13 +47,15 @@ class Bench:
     def check(self, run, events):
         out, flat = self.names["out"], self.scratch / "check.flat"
         anchor = out / "traces.otf2"
+        out = next(out.glob("*.tarc"), out)
         if run.check == "same":
             self.execute("flatten", out, flat)
             filecmp.clear_cache()
             intact = filecmp.cmp(flat, self.names["flat"], shallow=False)
         else:
-            reader = ("read_otf2", anchor) if anchor.exists() else ("read_tarc", out)
-            intact = self.execute(*reader, self.names["busiest"])["events"] == events
+            one = [self.names["busiest"]] * ("pauses" in run.command)
+            reader = ("read_otf2", anchor, *one) if anchor.exists() else ("read_tarc", out)
+            intact = self.execute(*reader)["events"] == events
         if not intact:
             sys.exit(f"bench: '{run.command}' lost or changed records")
 
@@ -125,10 +127,11 @@ def parse_options():
     parser.add_argument("--rows", default="", metavar="REGEX", help="only the rows that match")
     parser.add_argument("--runs", type=int, default=5, help="take the best of so many")
     parser.add_argument("--long", type=int, default=20_000_000, help="events in the long run")
+    parser.add_argument("--many", type=int, default=10_000, help="lightly used locations")
     parser.add_argument("--scratch", metavar="DIRECTORY", help="write there, not in $TMPDIR")
     options = parser.parse_args()
     options.rows = [row for row in ROWS if re.search(options.rows, row.label)]
-    if not options.rows or options.runs < 1 or options.long < 1:
+    if not options.rows or min(options.runs, options.long, options.many) < 1:
         parser.error("nothing is left to measure")
     return options
 

@@ -102,3 +102,22 @@ uint64_t trace_keep_busiest(flat_trace *trace, uint64_t events)
     trace->event_count = rounds * busiest->event_count;
     return rounds;
 }
+
+void trace_copy_busiest(flat_trace *trace, size_t count, uint64_t events)
+{
+    trace_keep_busiest(trace, 1);
+    flat_location model = trace->locations[0];
+    const flat_record *end = model.events.begin;
+    model.event_count = events < model.event_count ? events : model.event_count;
+    for (uint64_t i = 0; i < model.event_count; i++)
+        end = end->kind <= FLAT_LEAVE ? end + 1 : unpack_event(end, &(tarc_event){0});
+    model.events.end = end;
+    model.definitions.end = model.definitions.begin;
+    trace->locations = reallocarray(trace->locations, count, sizeof model);
+    if (!trace->locations)
+        err(1, "locations");
+    for (model.id = 0; model.id < count; model.id++)
+        trace->locations[model.id] = model;
+    trace->location_count = count;
+    trace->event_count = count * model.event_count;
+}

@@ -41,6 +41,9 @@ flat_trace *trace_load(const char *path);
 /* Leaves only the location with most events, and returns how many rounds of it reach `events`. */
 uint64_t trace_keep_busiest(flat_trace *trace, uint64_t events);
 
+/* Leaves `count` locations, numbered from 0, each with the first `events` of the busiest. */
+void trace_copy_busiest(flat_trace *trace, size_t count, uint64_t events);
+
 extern const tarc_kind *flat_kinds[TARC_KIND_LIMIT];
 
 /* Both return the next record. Not for the three kinds above. */

@@ -1,8 +1,10 @@
-/* write_otf2 FLAT DIRECTORY [pauses EVENTS]: writes DIRECTORY/traces.otf2. */
+/* write_otf2 FLAT DIRECTORY [MODE [NUMBER]]: writes DIRECTORY/traces.otf2. replay.h has the modes.
+ * Linked with the drop-in it is write_drop_in, and writes DIRECTORY/traces.tarc. */
 #include "merge/otf2/records.h"
 #include "replay.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 static OTF2_AttributeList *attributes;
 
@@ -33,6 +35,25 @@ ALWAYS_INLINE void other(void *writer, const tarc_event *event)
     otf2_write_event(writer, event->attribute_count ? attributes : NULL, event);
 }
 
+ALWAYS_INLINE void with_task(void *writer, uint32_t kind, uint64_t time, tarc_id region,
+                             uint64_t task, uint64_t parent)
+{
+    OTF2_AttributeList_AddUint64(attributes, TASK_ATTRIBUTE, task);
+    OTF2_AttributeList_AddUint64(attributes, PARENT_ATTRIBUTE, parent);
+    if (kind == TARC_EVENT_ENTER)
+        OTF2_EvtWriter_Enter(writer, attributes, time, region);
+    else
+        OTF2_EvtWriter_Leave(writer, attributes, time, region);
+}
+
+ALWAYS_INLINE uint64_t now(void *writer)
+{
+    struct timespec time;
+    (void)writer;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 static OTF2_FlushType flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
                             void *writer, bool last)
 {
@@ -58,11 +79,12 @@ static OTF2_Archive *open_archive(const char *directory, const flat_trace *trace
     return archive;
 }
 
-static void write_location(OTF2_Archive *archive, const flat_location *location,
-                           uint64_t timed_rounds)
+static void write_location(OTF2_Archive *archive, const flat_location *location, replay_plan plan)
 {
     OTF2_EvtWriter *events = OTF2_Archive_GetEvtWriter(archive, location->id);
-    replay_events(location, timed_rounds, events, enter, leave, other);
+    replay_events(location, plan, events, (replay_calls){enter, leave, other, with_task, now});
+    if (plan.way == ALL_OPEN)
+        return;
     check(OTF2_Archive_CloseEvtWriter(archive, events));
     OTF2_DefWriter *writer = OTF2_Archive_GetDefWriter(archive, location->id);
     for (const flat_record *at = location->definitions.begin; at < location->definitions.end;) {
@@ -76,15 +98,15 @@ static void write_location(OTF2_Archive *archive, const flat_location *location,
 int main(int argc, char **argv)
 {
     if (argc < 3)
-        errx(2, "usage: write_otf2 FLAT DIRECTORY [pauses EVENTS]");
+        errx(2, "usage: write_otf2 FLAT DIRECTORY [MODE [NUMBER]]");
     flat_trace *trace = trace_load(argv[1]);
-    uint64_t timed_rounds = argc > 4 ? trace_keep_busiest(trace, strtoull(argv[4], NULL, 10)) : 0;
+    replay_plan plan = argc > 3 ? replay_plan_for(trace, argv[3], argv[4]) : (replay_plan){0};
     attributes = OTF2_AttributeList_New();
 
     measure_start();
     OTF2_Archive *archive = open_archive(argv[2], trace);
     for (size_t i = 0; i < trace->location_count; i++)
-        write_location(archive, &trace->locations[i], timed_rounds);
+        write_location(archive, &trace->locations[i], plan);
     OTF2_GlobalDefWriter *writer = OTF2_Archive_GetGlobalDefWriter(archive);
     for (const flat_record *at = trace->definitions.begin; at < trace->definitions.end;) {
         tarc_definition definition;

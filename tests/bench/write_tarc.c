@@ -1,4 +1,5 @@
-/* write_tarc FLAT ARCHIVE [highest | writeback | pauses EVENTS] */
+/* write_tarc FLAT ARCHIVE [MODE [NUMBER]]. Besides those of replay.h, the modes are
+ * "highest", "writeback", "helper" and "precision NANOSECONDS". */
 #include "replay.h"
 
 #include <pthread.h>
@@ -45,15 +46,18 @@ static void *keep_writing_back(void *unused)
 int main(int argc, char **argv)
 {
     if (argc < 3)
-        errx(2, "usage: write_tarc FLAT ARCHIVE [highest | writeback | pauses EVENTS]");
+        errx(2, "usage: write_tarc FLAT ARCHIVE [MODE [NUMBER]]");
     const char *mode = argc > 3 ? argv[3] : "";
     flat_trace *trace = trace_load(argv[1]);
-    uint64_t timed_rounds = argc > 4 ? trace_keep_busiest(trace, strtoull(argv[4], NULL, 10)) : 0;
-    const tarc_options options = {.caller_ids = true,
-                                  .clock = TARC_CLOCK_CALLER,
-                                  .ticks_per_second = trace->ticks_per_second,
-                                  .effort = strcmp(mode, "highest") == 0 ? TARC_EFFORT_HIGHEST
-                                                                         : TARC_EFFORT_DEFAULT};
+    const char *number = argc > 4 ? argv[4] : NULL;
+    replay_plan plan = replay_plan_for(trace, mode, number);
+    const tarc_options options = {
+        .caller_ids = true,
+        .clock = plan.way == WITH_CLOCK ? TARC_CLOCK_CYCLES : TARC_CLOCK_CALLER,
+        .ticks_per_second = plan.way == WITH_CLOCK ? 0 : trace->ticks_per_second,
+        .effort = strcmp(mode, "highest") == 0 ? TARC_EFFORT_HIGHEST : TARC_EFFORT_DEFAULT,
+        .helper_thread = strcmp(mode, "helper") == 0,
+        .precision_ns = strcmp(mode, "precision") == 0 && number ? strtoull(number, NULL, 10) : 0};
     pthread_t flusher;
     bool flushing = strcmp(mode, "writeback") == 0;
     if (flushing && pthread_create(&flusher, NULL, keep_writing_back, NULL) != 0)
@@ -63,7 +67,7 @@ int main(int argc, char **argv)
     measure_start();
     must(tarc_open(argv[2], &options, &archive));
     for (size_t i = 0; i < trace->location_count; i++)
-        replay_location_into_tarc(archive, &trace->locations[i], timed_rounds);
+        replay_location_into_tarc(archive, &trace->locations[i], plan);
     replay_definitions_into_tarc(archive, trace);
     must(tarc_close(archive));
     measure_stop(trace->event_count);

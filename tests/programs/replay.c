@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     tarc_archive *archive;
     must(tarc_mpi_open(argv[2], MPI_COMM_WORLD, &options, &archive));
     for (size_t i = (size_t)rank; i < trace->location_count; i += (size_t)size)
-        replay_location_into_tarc(archive, &trace->locations[i], 0);
+        replay_location_into_tarc(archive, &trace->locations[i], (replay_plan){.way = AS_RECORDED});
     if (rank == 0)
         replay_definitions_into_tarc(archive, trace);
     must(tarc_close(archive));
