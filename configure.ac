@@ -29,5 +29,7 @@ TARC_FIND_OTF2
 TARC_DROP_IN
 TARC_TESTS
 
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AC_CONFIG_FILES([Makefile lib/tarc.pc lib/merge/tarc-merge.pc])
+AC_CONFIG_FILES([lib/cmake/tarcConfig.cmake lib/cmake/tarcConfigVersion.cmake])
 AC_OUTPUT

@@ -74,7 +74,7 @@ def symbols(library, which):
 
 def test_mpi_back_end_exports_one_function_and_calls_only_pmpi(mpi):
     library = f"libtarc-mpi-{mpi.name}.so"
-    assert symbols(library, "--defined-only") == {"tarc_mpi_collective"}
+    assert symbols(library, "--defined-only") == {f"tarc_mpi_collective_{mpi.name}"}
     needed = symbols(library, "--undefined-only")
     assert "PMPI_Send" in needed
     assert [name for name in needed if name.startswith("MPI_")] == []
@@ -90,6 +90,14 @@ def test_libtarc_exports_what_its_headers_declare_and_nothing_else():
     assert {name for name in exported - declared if not name.startswith("tarc_private_")} == set()
     assert declared - exported - elsewhere == set()
     assert all(name.startswith("tarc_") for name in exported)
+
+
+def test_only_tarcs_names_are_exported_and_those_that_a_library_stands_in_for():
+    foreign = {"libtarc-pmpi.so": "p?mpi[xr]?_|__cyg_profile_func_", "libtarc-otf2.so": "otf2_"}
+    libraries = [path.name for path in LIBRARIES.glob("libtarc*.so")]
+    assert {"libtarc.so", "libtarc-merge.so"} <= set(libraries)
+    assert [(library, name) for library in libraries for name in symbols(library, "--defined-only")
+            if not re.match(f"tarc_|{foreign.get(library, 'tarc_')}", name, re.I)] == []
 
 
 def test_libtarc_neither_prints_nor_aborts_nor_handles_signals():

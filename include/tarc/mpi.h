@@ -5,6 +5,13 @@
 #include <mpi.h>
 #include <tarc/tarc.h>
 
+/* An MPI_Comm of one MPI means nothing to another: the wrong back end must not even link. */
+#ifdef OPEN_MPI
+#define tarc_mpi_collective tarc_mpi_collective_openmpi
+#else
+#define tarc_mpi_collective tarc_mpi_collective_mpich
+#endif
+
 TARC_BEGIN_C
 
 /* Fills in a back end that talks on a duplicate of `communicator`, through PMPI, so that its

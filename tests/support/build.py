@@ -1,6 +1,7 @@
 """Where the build is, how it was configured, and what is in it."""
 
 import configparser
+import functools
 import os
 import re
 import shlex
@@ -31,15 +32,30 @@ CC = shlex.split(CONFIG["build"]["cc"])
 # What a program that links the built libraries must be compiled with.
 SANITIZER_FLAGS = re.findall(r"-f(?:no-)?sanitize\S*", CONFIG["build"]["cflags"])
 SANITIZED = bool(SANITIZER_FLAGS)
+EMULATOR = os.environ.get("TARC_TEST_EMULATOR")  # the command that runs a cross-compiled program
 
 
-def built(name):
-    """A program of the build: the binary itself, not libtool's script for it."""
-    path = BUILD / name
+def binary_in(directory, name):
+    """A program of a build: the binary itself, not libtool's script for it."""
+    path = directory / name
     for binary in (path.parent / ".libs" / path.name, path):
         if binary.is_file():
             return binary
     pytest.fail(f"{name} is not built: run 'make check'", pytrace=False)
+
+
+@functools.cache
+def _emulated(binary):
+    script = BUILD / f"tests/emulated/{os.getpid()}" / binary.name
+    script.parent.mkdir(parents=True, exist_ok=True)
+    script.write_text(f'#!/bin/sh\nexec {EMULATOR} {shlex.quote(str(binary))} "$@"\n')
+    script.chmod(0o755)
+    return script
+
+
+def built(name):
+    binary = binary_in(BUILD, name)
+    return _emulated(binary) if EMULATOR else binary
 
 
 def program(name):

@@ -84,11 +84,11 @@ class Script:
         """The one thread of each rank of a world."""
         return [self.process(rank, size, world)[0] for rank in range(size)]
 
-    def write(self, close=True, **options):
+    def write(self, close=True, command=None, **options):
         """`close` is True for all processes, or the numbers of those that close."""
         for process in range(self._processes) if close is True else close or ():
             self.say("close", process)
-        run(program("scripted"), self.path, input="".join(self._lines), **options)
+        run(*command or [program("scripted")], self.path, input="".join(self._lines), **options)
         return self.path
 
     @contextlib.contextmanager
