@@ -5,7 +5,7 @@ import time
 import pytest
 
 from support.process import tarc, tarc_json
-from support.script import ALLREDUCE, ANY, BARRIER, BCAST, RECEIVE, SEND, WORLD, Script
+from support.script import ALLREDUCE, ANY, BARRIER, BCAST, RECEIVE, WORLD, Script
 from support.stuck import cycles, expand
 
 
@@ -25,7 +25,7 @@ def receive(thread, peer, tag=0, at=1000, comm=WORLD):
 
 
 def send(thread, peer, tag=0, at=1000):
-    return thread.enter(at, "MPI_Send").MpiSend(at, peer, WORLD, tag, 8).waits(at, SEND, peer, tag)
+    return thread.enter(at, "MPI_Send").MpiSend(at, peer, WORLD, tag, 8)
 
 
 def barrier(thread, ordinal, at=1000, comm=WORLD):
@@ -75,6 +75,12 @@ def test_cycles_leave_out_those_that_only_wait_for_them(script):
     text, report = look(script)
     assert sorted(cycles(report)) == [[1, 4], [2]]
     assert "\nwait cycle: rank 1 -> rank 4 -> rank 1\n" in text
+
+
+def test_a_send_noted_in_the_programs_own_region_is_no_wait(script):
+    for rank, thread in enumerate(script.ranks(2)):
+        thread.enter(0, "exchange").MpiSend(0, 1 - rank, WORLD, 0, 8)
+    assert [thread["state"] for thread in look(script)[1]["threads"]] == ["running"] * 2
 
 
 def test_peers_are_world_ranks(script):

@@ -38,8 +38,7 @@ def test_every_way_to_send_has_both_ends(scenario, mpi):
 
     assert waits("MPI_Recv", 1) == [("receive", ANY, ANY)] * 2 + [("receive", 0, 3)]
     assert waits("MPI_Probe", 1) == [("probe", 0, 2)]
-    assert waits("MPI_Ssend", 0) == [("send", 1, 2)]
-    assert waits("MPI_Sendrecv", 0) == [("send", 1, 28), ("receive", ANY, 28)]
+    assert waits("MPI_Sendrecv", 0) == [("receive", ANY, 28)]
     assert waits("MPI_Waitall", 1)[:2] == [("receive", 0, 4), ("receive", 0, 5)]
 
 

@@ -118,7 +118,7 @@ def gatherer(count: int) -> str:
     """One function for each arity puts the words into an array, which keeps the shims tiny."""
     size = "NARROW_WORDS" if count <= 6 else "WIDE_WORDS"
     return (f"static __attribute__((noinline)) word gather_{count}({parameters(count)}, "
-            f"unsigned entry) {{ word words[{size}] = {{{passed(count)}}}; "
+            f"unsigned entry) {{ word words[1 + {size}] = {{0, {passed(count)}}}; "
             "return intercept(entry, words); }")
 
 
@@ -145,7 +145,7 @@ def source(functions: list[Function]) -> Iterator[str]:
         symbols = ", ".join(f'"{symbol}"' for symbol in entry.symbols)
         yield (f"    {{{{{symbols}}}, {numbers[function.name]}, BINDING_{entry.binding}, "
                f"{entry.words}}},")
-    yield f"}};\nvoid *_Atomic entry_targets[{len(points)}];"
+    yield f"}};\nroute routes[{len(points)}];"
     yield f'_Static_assert({max(entry.words for entry, _ in points)} <= WIDE_WORDS, "too wide");\n'
     yield from map(gatherer, sorted({max(entry.words, REGISTER_WORDS) for entry, _ in points}))
     for number, (entry, function) in enumerate(points):

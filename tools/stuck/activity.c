@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-typedef enum region_class { UNCLASSIFIED, WORK, POLL, CLOCK } region_class;
+typedef enum region_class { UNCLASSIFIED, WORK, MPI_WORK, POLL, CLOCK } region_class;
 
 static region_class class_of_name(const char *name)
 {
@@ -14,7 +14,9 @@ static region_class class_of_name(const char *name)
     for (size_t i = 0; i < sizeof polls / sizeof *polls; i++)
         if (strncasecmp(name, polls[i], strlen(polls[i])) == 0)
             return POLL;
-    return strcasecmp(name, "MPI_Wtime") == 0 ? CLOCK : WORK;
+    if (strcasecmp(name, "MPI_Wtime") == 0)
+        return CLOCK;
+    return strncasecmp(name, "MPI_", strlen("MPI_")) == 0 ? MPI_WORK : WORK;
 }
 
 static region_class class_of(activity *activity, uint64_t region)
@@ -24,6 +26,11 @@ static region_class class_of(activity *activity, uint64_t region)
         entry->number =
             class_of_name(tarc_reader_name(activity->reader, TARC_SPACE_REGION, region));
     return (region_class)entry->number;
+}
+
+bool is_mpi_call(activity *activity, tarc_id region)
+{
+    return class_of(activity, region) != WORK;
 }
 
 tarc_cursor *activity_begin(activity *activity, tarc_reader *reader,
@@ -51,9 +58,9 @@ static bool call_is_progress(activity *activity, const tarc_event *event)
     if (class == CLOCK)
         return false;
     bool ends_work = !entering && activity->in_new_call;
-    activity->in_new_call = entering && class == WORK;
+    activity->in_new_call = entering && class != POLL;
     activity->in_poll = entering && class == POLL;
-    if (class == WORK)
+    if (class != POLL)
         return ends_work || activity->polls == 0;
     activity->polls += entering;
     activity->poll = (tarc_id)event->fields[0];

@@ -30,6 +30,8 @@ tarc_cursor *activity_begin(activity *activity, tarc_reader *reader,
 /* Whether this event, the tail's next, is progress. */
 bool activity_feed(activity *activity, const tarc_event *event);
 
+bool is_mpi_call(activity *activity, tarc_id region);
+
 void activity_free(activity *activity);
 
 #endif

@@ -58,9 +58,8 @@ static void add_once(wait_list *list, wait_for wait)
         APPEND(*list, wait);
 }
 
-static void note_wait(scan *scan, const tarc_event *event)
+static void note_wait(scan *scan, wait_for wait, uint64_t time)
 {
-    wait_for wait = tarc_as_waits_for(event);
     if (wait.reason == TARC_WAIT_REASON_COLLECTIVE)
         raise_to(&scan->survey->collectives,
                  (tarc_key){scan->thread->place->process, wait.communicator},
@@ -70,9 +69,24 @@ static void note_wait(scan *scan, const tarc_event *event)
     if (scan->waiting_depth != scan->depth)
         scan->thread->waits.count = 0;
     if (scan->thread->waits.count == 0)
-        scan->waiting_since = event->time;
+        scan->waiting_since = time;
     scan->waiting_depth = scan->depth;
     add_once(&scan->thread->waits, wait);
+}
+
+/* A blocking send is recorded before it blocks, and needs no WaitsFor. */
+static void note_blocking_send(scan *scan, const tarc_event *event)
+{
+    size_t depth = scan->entered.count;
+    if (depth == 0 || !is_mpi_call(&scan->activity, scan->entered.items[depth - 1]))
+        return;
+    tarc_mpi_send_fields send = tarc_as_mpi_send(event);
+    note_wait(scan,
+              (wait_for){.reason = TARC_WAIT_REASON_SEND,
+                         .communicator = send.communicator,
+                         .peer = send.receiver,
+                         .tag = send.msg_tag},
+              event->time);
 }
 
 static void note_event(scan *scan, const tarc_event *event)
@@ -81,7 +95,7 @@ static void note_event(scan *scan, const tarc_event *event)
     if (progress)
         scan->polled.count = 0;
     if (event->kind == TARC_EVENT_WAITS_FOR)
-        return note_wait(scan, event);
+        return note_wait(scan, tarc_as_waits_for(event), event->time);
     /* Calls made inside a blocking one, such as a reduction's function, do not end the wait. */
     scan->depth += (event->kind == TARC_EVENT_ENTER) - (event->kind == TARC_EVENT_LEAVE);
     bool is_call = event->kind == TARC_EVENT_ENTER || event->kind == TARC_EVENT_LEAVE;
@@ -96,6 +110,9 @@ static void note_event(scan *scan, const tarc_event *event)
         scan->thread->last_call = tarc_as_leave(event).region;
         break;
     case TARC_EVENT_MPI_SEND:
+        note_message(scan, event, true);
+        note_blocking_send(scan, event);
+        break;
     case TARC_EVENT_MPI_ISEND:
         note_message(scan, event, true);
         break;

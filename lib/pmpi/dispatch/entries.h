@@ -5,7 +5,7 @@
 #include "shared/call.h"
 #include "sites.h"
 
-/* A shim's array of arguments has the first of these sizes that is enough. */
+/* A shim passes on the first of these numbers of arguments that is enough. */
 enum { NARROW_WORDS = 6, WIDE_WORDS = 14 };
 
 typedef enum binding {
@@ -20,11 +20,20 @@ typedef struct entry_point {
     uint8_t binding, words;
 } entry_point;
 
+/* What the calls of one entry point need, gathered at the first of them. */
+typedef struct route {
+    void *_Atomic target;
+    hook *_Atomic handler; /* set after the rest, and only if its calls are traced */
+    const mpi_function *function;
+    proceeder *proceed;
+    tarc_id region; /* TARC_NO_ID if it is excluded */
+} route;
+
 extern const mpi_function mpi_functions[];
 extern const unsigned mpi_function_count;
 extern site mpi_sites[]; /* one for each function */
 extern const entry_point entry_points[];
-extern void *_Atomic entry_targets[]; /* one for each entry point; NULL until its first call */
+extern route routes[]; /* one for each entry point */
 
 word intercept(unsigned entry, word *arguments);
 

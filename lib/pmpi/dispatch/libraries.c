@@ -93,7 +93,7 @@ void *find_target(unsigned entry)
         target = find_symbol(point->symbols[1]);
     if (!target)
         return stand_in(point);
-    entry_targets[entry] = target;
+    routes[entry].target = target;
     return target;
 }
 

@@ -1,6 +1,7 @@
 #include "threads.h"
 #include "shared/clock.h"
 
+#include <errno.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -60,6 +61,7 @@ bool thread_enlist(thread *self)
         has_exit_key = pthread_key_create(&exit_key, end_thread) == 0;
     self->listed = has_exit_key && pthread_setspecific(exit_key, self) == 0;
     if (self->listed) {
+        self->errno_place = &errno;
         self->next = all_threads;
         self->link = &all_threads;
         if (all_threads)

@@ -16,6 +16,7 @@ typedef struct thread {
     bool inside;         /* in the tracer or in MPI: what is called from here is not recorded */
     atomic_bool writing; /* the archive must stay open */
     tarc_writer *writer;
+    int *errno_place;           /* once it is listed; asking for it each time would be a call */
     struct invocation *fortran; /* the Fortran call that is about to reach the C library */
 
     frame *frames;
@@ -30,15 +31,21 @@ extern _Thread_local thread this_thread __attribute__((tls_model("initial-exec")
 
 bool thread_enlist(thread *self);
 
-/* Between these two the archive cannot be closed. The thread that closes it pays for the memory
- * barrier. Returns the state of the session, as far as this thread is concerned. */
+/* thread_hold(), for a thread that is listed. */
+static inline session_state thread_hold_again(thread *self)
+{
+    atomic_store_explicit(&self->writing, true, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    return atomic_load_explicit(&session.state, memory_order_acquire);
+}
+
+/* Until thread_release() the archive cannot be closed. The thread that closes it pays for the
+ * memory barrier. Returns the state of the session, as far as this thread is concerned. */
 static inline session_state thread_hold(thread *self)
 {
     if (__builtin_expect(!self->listed, 0) && !thread_enlist(self))
         return SESSION_OVER;
-    atomic_store_explicit(&self->writing, true, memory_order_relaxed);
-    atomic_signal_fence(memory_order_seq_cst);
-    return atomic_load_explicit(&session.state, memory_order_acquire);
+    return thread_hold_again(self);
 }
 
 static inline void thread_release(thread *self)

@@ -113,7 +113,29 @@ static bool has_outputs(int code)
     return took_message(code) || error_class(code) == MPI_ERR_IN_STATUS;
 }
 
-void hook_complete(mpi_call *call)
+/* MPI_Test and MPI_Wait. Programs that poll make millions of these calls. */
+static void complete_one(mpi_call *call, const MPI_Request *handle)
+{
+    request *pending;
+    claim_requests(handle, 1, &pending);
+    if (!pending) {
+        call->proceed(call);
+        return;
+    }
+    const int *flag = pointer(call, ROLE_FLAG);
+    if (!flag)
+        record_request_wait(call, pending);
+    MPI_Status spare;
+    const MPI_Status *status = status_or(call, &spare);
+    int code = call->proceed(call);
+    if (code == MPI_SUCCESS && flag && !*flag)
+        record_request_poll(call, pending);
+    else if (took_message(code))
+        end_request(call, pending, status);
+    return_requests(handle, 1, &pending);
+}
+
+static __attribute__((noinline)) void complete_many(mpi_call *call)
 {
     batch all;
     if (!claim_batch(call, &all))
@@ -128,6 +150,15 @@ void hook_complete(mpi_call *call)
             if (all.requests[index])
                 record_request_poll(call, all.requests[index]);
     return_batch(&all);
+}
+
+void hook_complete(mpi_call *call)
+{
+    const MPI_Request *handle = pointer(call, ROLE_REQUEST);
+    if (handle && !has(call, ROLE_LENGTH))
+        complete_one(call, handle);
+    else
+        complete_many(call);
 }
 
 /* MPI_Request_get_status: the program has its answer, and may never wait for the request. */

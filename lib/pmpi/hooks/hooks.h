@@ -44,13 +44,12 @@ static inline bool is(const mpi_call *call, unsigned function_flag)
 /* 0 if the function has no such argument. */
 static inline word argument(const mpi_call *call, role meaning)
 {
-    unsigned place = call->function->places[meaning];
-    return place ? call->arguments[place - 1] : 0;
+    return call->arguments[call->function->places[meaning]];
 }
 
 static inline void replace_argument(mpi_call *call, role meaning, const void *value)
 {
-    call->arguments[call->function->places[meaning] - 1] = (word)value;
+    call->arguments[call->function->places[meaning]] = (word)value;
 }
 
 static inline int integer(const mpi_call *call, role meaning)

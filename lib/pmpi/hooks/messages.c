@@ -9,7 +9,7 @@
 static registry matched = EMPTY_REGISTRY;
 
 /* A call with arguments that MPI will refuse sends nothing. */
-static inline operation send_of(const mpi_call *call, const communicator *comm)
+static ALWAYS_INLINE operation send_of(const mpi_call *call, const communicator *comm)
 {
     int peer = integer(call, ROLE_PEER), tag = integer(call, ROLE_TAG);
     if (!comm || peer < 0 || peer >= comm->peers || tag < 0 || count_of(call, ROLE_COUNT) < 0 ||
@@ -39,13 +39,12 @@ static operation receive_without_status(const mpi_call *call, const communicator
     return receive;
 }
 
+/* This event also says whom the call waits for. */
 static inline void begin_send(const mpi_call *call, const operation *send)
 {
     const tarc_waits_for_fields *wait = &send->wait;
-    if (send->kind == OPERATION_NONE)
-        return;
-    RECORD(call, mpi_send, wait->peer, wait->communicator, wait->tag, send->sent);
-    record_wait(call, wait);
+    if (send->kind != OPERATION_NONE)
+        RECORD(call, mpi_send, wait->peer, wait->communicator, wait->tag, send->sent);
 }
 
 static inline void proceed_to_receive(mpi_call *call, const operation *receive)

@@ -1,14 +1,11 @@
-/* An MPI may give every request that is complete from the start one and the same handle. So a
- * handle leads to a queue, from which each completion takes the oldest. */
 #include "requests.h"
-#include "registry.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
 enum { MOST_SPARES = 1024 };
 
-static registry queues = EMPTY_REGISTRY;
+registry request_queues = EMPTY_REGISTRY;
 static request *spares; /* under the same lock */
 static unsigned spare_count;
 static atomic_bool program_cancels;
@@ -29,7 +26,7 @@ static request *allocate_request(void)
     return spare;
 }
 
-static void free_request(request *done)
+static void recycle(request *done)
 {
     if (spare_count == MOST_SPARES) {
         free(done);
@@ -40,53 +37,38 @@ static void free_request(request *done)
     spare_count++;
 }
 
-static void push_front(request *pending)
+/* MPI will soon give the handle out again, so its queue is kept unless there are many. */
+void free_request(request *done)
 {
-    request *first = map_get(&queues.entries, pending->handle);
-    pending->next = first;
-    pending->last = first ? first->last : pending;
-    if (!map_put(&queues.entries, pending->handle, pending))
-        free_request(pending);
+    request_queue *queue = done->queue;
+    if (--queue->members == 0 && request_queues.entries.count > MOST_SPARES)
+        free(map_take(&request_queues.entries, queue->handle));
+    recycle(done);
 }
 
-static void push_back(request *pending)
+static request_queue *new_queue(uint64_t handle)
 {
-    request *first = map_get(&queues.entries, pending->handle);
-    if (!first) {
-        push_front(pending);
+    request_queue *queue = calloc(1, sizeof *queue);
+    if (queue && map_put(&request_queues.entries, handle, queue)) {
+        queue->handle = handle;
+        return queue;
+    }
+    free(queue);
+    return NULL;
+}
+
+static void push_back(uint64_t handle, request *pending)
+{
+    request_queue *queue = map_get(&request_queues.entries, handle);
+    if (!queue && !(queue = new_queue(handle))) {
+        recycle(pending);
         return;
     }
+    pending->queue = queue;
     pending->next = NULL;
-    first->last->next = pending;
-    first->last = pending;
-}
-
-static request *pop_front(uint64_t handle)
-{
-    request *first = map_take(&queues.entries, handle);
-    if (first && first->next) {
-        first->next->last = first->last;
-        map_put(&queues.entries, handle, first->next);
-    }
-    return first;
-}
-
-void claim_requests(const MPI_Request *handles, int count, request **claimed)
-{
-    lock(&queues.mutex);
-    for (int index = 0; index < count; index++)
-        claimed[index] =
-            handles[index] == MPI_REQUEST_NULL ? NULL : pop_front(KEY_OF(handles[index]));
-    unlock(&queues.mutex);
-}
-
-void return_requests(const MPI_Request *handles, int count, request *const *claimed)
-{
-    lock(&queues.mutex);
-    for (int index = count - 1; index >= 0; index--)
-        if (claimed[index])
-            (handles[index] == MPI_REQUEST_NULL ? free_request : push_front)(claimed[index]);
-    unlock(&queues.mutex);
+    *(queue->first ? &queue->last->next : &queue->first) = pending;
+    queue->last = pending;
+    queue->members++;
 }
 
 static void start_operation(const mpi_call *call, operation *started)
@@ -114,22 +96,21 @@ void start_request(const mpi_call *call, request *pending)
 
 void track_request(mpi_call *call, const operation *operations, unsigned count)
 {
-    lock(&queues.mutex);
+    lock(&request_queues.mutex);
     request *pending = allocate_request();
-    unlock(&queues.mutex);
+    unlock(&request_queues.mutex);
     if (!pending)
         return;
     for (unsigned index = 0; index < count; index++)
         pending->operations[index] = operations[index];
     pending->count = count;
-    pending->handle = KEY_OF(*(const MPI_Request *)pointer(call, ROLE_REQUEST));
     pending->persistent = is(call, FUNCTION_PERSISTENT);
     pending->active = false;
     if (!pending->persistent)
         start_request(&(mpi_call){.writer = call->writer, .time = call->began}, pending);
-    lock(&queues.mutex);
-    push_back(pending);
-    unlock(&queues.mutex);
+    lock(&request_queues.mutex);
+    push_back(KEY_OF(*(const MPI_Request *)pointer(call, ROLE_REQUEST)), pending);
+    unlock(&request_queues.mutex);
 }
 
 void hook_cancel(mpi_call *call)
@@ -203,10 +184,8 @@ void record_request_wait(const mpi_call *call, const request *pending)
     }
 }
 
-void record_request_poll(const mpi_call *call, request *pending)
+void record_request_test(const mpi_call *call, const request *pending)
 {
-    if (!pending->active || pending->polls++ != 0 || !call->in_region)
-        return;
     for (unsigned index = 0; index < pending->count; index++) {
         const operation *part = &pending->operations[index];
         if (!part->recorded || part->kind == OPERATION_NONE)

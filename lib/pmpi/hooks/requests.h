@@ -2,7 +2,7 @@
 #ifndef PMPI_REQUESTS_H
 #define PMPI_REQUESTS_H
 
-#include "hooks.h"
+#include "registry.h"
 
 typedef enum operation_kind {
     OPERATION_NONE, /* with MPI_PROC_NULL */
@@ -28,9 +28,19 @@ typedef struct request {
     unsigned count;
     bool persistent, active;
     uint8_t polls; /* that found it incomplete; it wraps */
-    uint64_t handle;
-    struct request *next, *last; /* in the queue of those that share the handle */
+    struct request_queue *queue;
+    struct request *next;
 } request;
+
+/* An MPI may give every request that is complete from the start one and the same handle. So a
+ * handle leads to a queue, from which each completion takes the oldest. */
+typedef struct request_queue {
+    request *first, *last;
+    size_t members; /* with those that are claimed */
+    uint64_t handle;
+} request_queue;
+
+extern registry request_queues;
 
 /* Unique in the process. */
 uint64_t new_operation_id(void);
@@ -45,14 +55,51 @@ void end_request(const mpi_call *call, request *pending, const MPI_Status *statu
 
 void record_request_wait(const mpi_call *call, const request *pending);
 
+void record_request_test(const mpi_call *call, const request *pending);
+
 /* For a test that found it incomplete: now and then, records what it waits for. */
-void record_request_poll(const mpi_call *call, request *pending);
+static inline void record_request_poll(const mpi_call *call, request *pending)
+{
+    if (pending->active && pending->polls++ == 0 && call->in_region)
+        record_request_test(call, pending);
+}
+
+/* The caller holds the lock of the queues. */
+void free_request(request *done);
 
 /* Takes the requests of the handles out of the table, before a call that may free them, since
  * another thread can get a freed handle at once. Unknown handles give NULL. */
-void claim_requests(const MPI_Request *handles, int count, request **claimed);
+static inline void claim_requests(const MPI_Request *handles, int count, request **claimed)
+{
+    lock(&request_queues.mutex);
+    for (int index = 0; index < count; index++) {
+        request_queue *queue = map_get(&request_queues.entries, KEY_OF(handles[index]));
+        request *first = claimed[index] = queue ? queue->first : NULL;
+        if (first)
+            queue->first = first->next;
+    }
+    unlock(&request_queues.mutex);
+}
 
 /* Afterwards: puts back those whose handles are still in use, and frees the others. */
-void return_requests(const MPI_Request *handles, int count, request *const *claimed);
+static inline void return_requests(const MPI_Request *handles, int count, request *const *claimed)
+{
+    lock(&request_queues.mutex);
+    for (int index = count - 1; index >= 0; index--) {
+        request *pending = claimed[index];
+        if (!pending)
+            continue;
+        if (handles[index] == MPI_REQUEST_NULL) {
+            free_request(pending);
+            continue;
+        }
+        request_queue *queue = pending->queue;
+        if (!queue->first)
+            queue->last = pending;
+        pending->next = queue->first;
+        queue->first = pending;
+    }
+    unlock(&request_queues.mutex);
+}
 
 #endif

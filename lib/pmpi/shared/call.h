@@ -7,6 +7,8 @@
 
 #include <tarc/tarc.h>
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 typedef uintptr_t word;
 _Static_assert(sizeof(word) == 8, "an MPI_Offset must fit in a word");
 
@@ -111,20 +113,22 @@ typedef struct mpi_function {
     uint8_t places[ROLE_LIMIT]; /* counted from 1; 0 if no argument has the role */
 } mpi_function;
 
+typedef struct mpi_call mpi_call;
+typedef void hook(mpi_call *call);
+typedef int proceeder(mpi_call *call);
+
 /* A call to MPI's C interface that is under way. */
-typedef struct mpi_call {
+struct mpi_call {
     const mpi_function *function;
-    word *arguments;     /* a hook may replace one before it proceeds */
+    word *arguments;     /* by place, after a 0; a hook may replace one before it proceeds */
     tarc_writer *writer; /* NULL when nothing is to be recorded */
     bool in_region;      /* its Enter was recorded */
     uint64_t began;
     uint64_t time; /* the same at first, and after proceed() when it ended */
 
     /* Makes the real call. A hook calls it exactly once; the program gets what it returns. */
-    int (*proceed)(struct mpi_call *call);
-} mpi_call;
-
-typedef void hook(mpi_call *call);
+    proceeder *proceed;
+};
 
 /* In front of copies of the settings, which Open MPI then passes to spawned workers. A `tarc run`
  * that is itself a rank makes them. */
