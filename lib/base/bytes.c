@@ -18,6 +18,14 @@ void bytes_free(bytes *buffer)
     *buffer = (bytes){0};
 }
 
+void bytes_shrink(bytes *buffer, size_t capacity)
+{
+    uint8_t *smaller = capacity < buffer->capacity ? realloc(buffer->data, capacity) : NULL;
+    if (smaller)
+        *buffer = (bytes){.data = smaller, .capacity = capacity};
+    bytes_clear(buffer);
+}
+
 void bytes_append(bytes *buffer, const void *data, size_t size)
 {
     uint8_t *room = size > 0 ? bytes_room(buffer, size) : NULL;

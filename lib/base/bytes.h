@@ -16,6 +16,7 @@ typedef struct {
 
 bool bytes_grow(bytes *buffer, size_t more);
 void bytes_free(bytes *buffer);
+void bytes_shrink(bytes *buffer, size_t capacity); /* empties it too */
 void bytes_append(bytes *buffer, const void *data, size_t size);
 
 /* Room for `more` bytes at the end, which the caller adds to `size` when used; or NULL. */

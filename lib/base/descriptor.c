@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -21,7 +20,7 @@ static void close_inherited(void)
     for (size_t i = 0; i < POOL_SLOTS; i++) {
         int held = atomic_exchange(&pool[i], 0);
         if (held)
-            close(held - 1);
+            UNCANCELLED(close(held - 1));
     }
 }
 
@@ -30,13 +29,13 @@ static void watch_forks(void)
     pthread_atfork(NULL, NULL, close_inherited);
 }
 
-static void refill_spare(void)
+void descriptor_refill_spare(void)
 {
     if (atomic_load(&spare) || atomic_load(&reservations) == 0)
         return;
-    int opened = open("/", O_PATH | O_CLOEXEC), none = 0;
+    int opened = UNCANCELLED(open("/", O_PATH | O_CLOEXEC)), none = 0;
     if (opened >= 0 && !atomic_compare_exchange_strong(&spare, &none, opened + 1))
-        close(opened);
+        UNCANCELLED(close(opened));
     atomic_store(&spare_is_lent, false);
 }
 
@@ -45,7 +44,7 @@ static bool give_up_spare(void)
     int held = atomic_exchange(&spare, 0);
     /* The program may have closed it, and have the number in use for something else. */
     int flags = held ? fcntl(held - 1, F_GETFL) : -1;
-    return flags >= 0 && flags & O_PATH && close(held - 1) == 0;
+    return flags >= 0 && flags & O_PATH && UNCANCELLED(close(held - 1)) == 0;
 }
 
 void descriptor_reserve(void)
@@ -53,7 +52,7 @@ void descriptor_reserve(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     atomic_fetch_add(&reservations, 1);
-    refill_spare();
+    descriptor_refill_spare();
 }
 
 void descriptor_unreserve(void)
@@ -66,7 +65,7 @@ int descriptor_open(const char *path, int flags)
 {
     for (int waits = 0;;) {
         /* O_NONBLOCK: a FIFO in the place of a file must not hang us. */
-        int descriptor = open(path, flags | O_CLOEXEC | O_NONBLOCK, 0666);
+        int descriptor = UNCANCELLED(open(path, flags | O_CLOEXEC | O_NONBLOCK, 0666));
         if (descriptor >= 0 || (errno != EINTR && errno != EMFILE))
             return descriptor;
         if (errno == EINTR)
@@ -74,7 +73,7 @@ int descriptor_open(const char *path, int flags)
         if (give_up_spare()) {
             atomic_store(&spare_is_lent, true);
         } else if (atomic_load(&spare_is_lent) && waits++ < SPARE_WAITS) {
-            usleep(SPARE_WAIT_MICROSECONDS);
+            UNCANCELLED(usleep(SPARE_WAIT_MICROSECONDS));
         } else {
             errno = EMFILE;
             return -1;
@@ -85,9 +84,9 @@ int descriptor_open(const char *path, int flags)
 int descriptor_close(int descriptor)
 {
     /* Linux has closed the descriptor even when it says EINTR. */
-    int result = close(descriptor) != 0 && errno != EINTR ? -1 : 0;
+    int result = UNCANCELLED(close(descriptor)) != 0 && errno != EINTR ? -1 : 0;
     int saved_errno = errno;
-    refill_spare();
+    descriptor_refill_spare();
     errno = saved_errno;
     return result;
 }

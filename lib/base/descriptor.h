@@ -4,7 +4,19 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
 #include <sys/types.h>
+
+/* For a system call that is a cancellation point: a thread that ended inside tarc would leave its
+ * locks held, and hang the program. */
+#define UNCANCELLED(call)                                                                          \
+    __extension__({                                                                                \
+        int cancel_state;                                                                          \
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);                             \
+        __typeof__(call) call_result = (call);                                                     \
+        pthread_setcancelstate(cancel_state, NULL);                                                \
+        call_result;                                                                               \
+    })
 
 /* While any reservation lasts, one descriptor is held back for when the program has used them all.
  */
@@ -14,6 +26,9 @@ void descriptor_unreserve(void);
 /* open() and close(), with O_CLOEXEC, retries and the descriptor that was held back. */
 int descriptor_open(const char *path, int flags);
 int descriptor_close(int descriptor);
+
+/* For when something other than descriptor_close() has closed one of those. */
+void descriptor_refill_spare(void);
 
 /* A file that is written now and then. It stays open between uses if the pool has room for it,
  * and is otherwise opened for each. A child of fork() does not inherit it. Zero is a new file. */

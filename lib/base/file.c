@@ -60,8 +60,8 @@ tarc_status file_write_at(int descriptor, const char *path, const void *data, si
 {
     TRY(file_may_grow(path, offset + size));
     for (size_t done = 0; done < size;) {
-        ssize_t written =
-            pwrite(descriptor, (const char *)data + done, size - done, (off_t)(offset + done));
+        ssize_t written = UNCANCELLED(
+            pwrite(descriptor, (const char *)data + done, size - done, (off_t)(offset + done)));
         if (written == 0)
             errno = EIO;
         if (written > 0)
@@ -75,7 +75,7 @@ tarc_status file_write_at(int descriptor, const char *path, const void *data, si
 static tarc_status sync_descriptor(int descriptor, const char *path)
 {
     /* EINVAL: a file system that cannot sync directories. */
-    if (TEMP_FAILURE_RETRY(fsync(descriptor)) != 0 && errno != EINVAL)
+    if (TEMP_FAILURE_RETRY(UNCANCELLED(fsync(descriptor))) != 0 && errno != EINVAL)
         return fail_system("sync", path);
     return TARC_OK;
 }
@@ -103,6 +103,24 @@ tarc_status file_sync(const char *path)
         return fail_system("open", path);
     tarc_status status = sync_descriptor(descriptor, path);
     descriptor_close(descriptor);
+    return status;
+}
+
+tarc_status file_sync_name(const char *path)
+{
+    file_path directory;
+    TRY(path_format(&directory, "%.*s", (int)(strrchr(path, '/') - path + 1), path));
+    return file_sync(directory.text);
+}
+
+tarc_status file_replace(const char *path, const char *temporary, const bytes *contents,
+                         bool durable)
+{
+    TRY(file_create(temporary, contents, durable));
+    if (rename(temporary, path) == 0)
+        return durable ? file_sync_name(path) : TARC_OK;
+    tarc_status status = fail_system("create", path);
+    unlink(temporary);
     return status;
 }
 
@@ -134,8 +152,8 @@ void input_close(input_file *file)
 tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t got =
-            pread(file->descriptor, (char *)data + done, size - done, (off_t)(offset + done));
+        ssize_t got = UNCANCELLED(
+            pread(file->descriptor, (char *)data + done, size - done, (off_t)(offset + done)));
         if (got == 0)
             return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' is cut short", file->path);
         if (got > 0)
@@ -162,15 +180,22 @@ tarc_status directory_make_parents(const char *path)
 tarc_status directory_list(const char *path, bytes *names)
 {
     bytes_clear(names);
-    DIR *directory = opendir(path);
-    if (!directory)
+    int descriptor = descriptor_open(path, O_RDONLY | O_DIRECTORY);
+    if (descriptor < 0)
         return fail_system("list", path);
+    DIR *directory = fdopendir(descriptor);
+    if (!directory) {
+        tarc_status status = fail_system("list", path);
+        descriptor_close(descriptor);
+        return status;
+    }
     const struct dirent *entry;
     while (errno = 0, (entry = readdir(directory)))
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             bytes_append(names, entry->d_name, strlen(entry->d_name) + 1);
     tarc_status status = errno != 0 ? fail_system("list", path) : bytes_status(names);
     closedir(directory);
+    descriptor_refill_spare();
     return status;
 }
 

@@ -33,6 +33,13 @@ tarc_status file_create(const char *path, const bytes *contents, bool durable);
 /* Waits until a file, or a directory's list of names, is on stable storage. */
 tarc_status file_sync(const char *path);
 
+/* The same for the directory that holds the absolute `path`. */
+tarc_status file_sync_name(const char *path);
+
+/* Creates `temporary` and renames it to `path`. A failure leaves one file, the old or the new. */
+tarc_status file_replace(const char *path, const char *temporary, const bytes *contents,
+                         bool durable);
+
 /* A regular file that is open for reading. */
 typedef struct {
     int descriptor;

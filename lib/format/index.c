@@ -2,9 +2,6 @@
 
 #include "format/layout.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
 enum { RECORD_BYTES_PER_FRAME = 4 << 20 };
 
 /* Each frame's `events` holds the number of frames, so that a cut between two is noticed. */
@@ -33,15 +30,9 @@ tarc_status index_write(const char *archive, const anchor *head, const bytes *re
     bytes contents = {0};
     tarc_status status = build(&contents, head, records);
     if (status == TARC_OK)
-        status = file_create(temporary.text, &contents, durable);
+        status = file_replace(path.text, temporary.text, &contents, durable);
     bytes_free(&contents);
-    TRY(status);
-    if (rename(temporary.text, path.text) != 0) {
-        status = fail_system("create", path.text);
-        unlink(temporary.text);
-        return status;
-    }
-    return durable ? file_sync(archive) : TARC_OK;
+    return status;
 }
 
 static tarc_status read_frames(const frame_file *frames, const anchor *head, bytes *piece,

@@ -1,5 +1,6 @@
 #include "format/journal.h"
 
+#include "format/checkpoint.h"
 #include "format/record.h"
 
 #include <errno.h>
@@ -26,7 +27,12 @@ tarc_status part_snapshot_stage(const part_place *part, bool journal_only, stage
         status = stage_snapshot_take(path.text, frame_seed(part->id), journal_only, snapshot);
     }
     *found = status != TARC_ERROR_NOT_FOUND;
-    return *found ? status : TARC_OK;
+    if (*found && status != TARC_OK && !is_damage(status))
+        return status;
+    failure first = {0};
+    failure_keep(&first, *found ? status : TARC_OK);
+    TRY(checkpoint_merge(part, journal_only, snapshot));
+    return failure_raise(&first);
 }
 
 static tarc_status note_damage(journal_contents *journal, tarc_status status)
@@ -37,23 +43,48 @@ static tarc_status note_damage(journal_contents *journal, tarc_status status)
     return TARC_OK;
 }
 
-static tarc_status fail_sequence(const char *path)
+typedef struct {
+    journal_contents *journal;
+    frame_file frames;
+    uint64_t sequence; /* of the piece that is due */
+    stage_snapshot stage;
+    size_t next_staged;
+} journal_walk;
+
+static void check_sequence(journal_walk *walk, uint64_t sequence)
 {
-    return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' has frames missing or out of order", path);
+    if (sequence != walk->sequence)
+        note_damage(walk->journal,
+                    tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' has frames missing or out of order",
+                                   walk->frames.file.path));
 }
 
-static tarc_status take_frame(const frame_file *frames, uint64_t offset, const frame_header *header,
-                              journal_contents *journal, uint64_t *sequence)
+/* Staged records come last, but where a node died they can also stand in for a lost frame. */
+static void take_staged_before(journal_walk *walk, uint64_t end)
 {
-    if (header->sequence != *sequence)
-        note_damage(journal, fail_sequence(frames->file.path));
-    if (header->sequence < *sequence || header->type != FRAME_RECORDS)
+    for (; walk->next_staged < walk->stage.count; walk->next_staged++) {
+        const stage_buffer *staged = walk->stage.at[walk->next_staged];
+        if (staged->sequence >= end)
+            break;
+        if (staged->sequence < walk->sequence || staged->stream != JOURNAL_STREAM)
+            continue;
+        check_sequence(walk, staged->sequence);
+        bytes_append(&walk->journal->records, staged->words, staged->used);
+        walk->sequence = staged->sequence + 1;
+    }
+}
+
+static tarc_status take_frame(journal_walk *walk, uint64_t offset, const frame_header *header)
+{
+    take_staged_before(walk, header->sequence);
+    check_sequence(walk, header->sequence);
+    if (header->sequence < walk->sequence || header->type != FRAME_RECORDS)
         return TARC_OK;
     bytes piece = {0};
-    tarc_status status = records_from_frame(frames, offset, header, &piece);
+    tarc_status status = records_from_frame(&walk->frames, offset, header, &piece);
     if (status == TARC_OK) {
-        bytes_append(&journal->records, piece.data, piece.size);
-        *sequence = header->sequence + 1;
+        bytes_append(&walk->journal->records, piece.data, piece.size);
+        walk->sequence = header->sequence + 1;
     }
     bytes_free(&piece);
     return status;
@@ -61,33 +92,31 @@ static tarc_status take_frame(const frame_file *frames, uint64_t offset, const f
 
 /* A last frame that is cut short is no damage in itself: its writer may have died in the write, or
  * be in it now. What that leaves unsaid shows as a part that never ended. */
-static tarc_status read_frames(const frame_file *frames, journal_contents *journal,
-                               uint64_t *sequence)
+static tarc_status read_frames(journal_walk *walk)
 {
+    const frame_file *frames = &walk->frames;
     uint64_t size = frames->file.size;
     for (uint64_t offset = 0; offset < size && size - offset >= sizeof(frame_header);) {
         frame_header header;
         tarc_status status = frame_read_header(frames, offset, &header);
         if (status != TARC_OK) {
-            TRY(note_damage(journal, status));
+            TRY(note_damage(walk->journal, status));
             TRY(frame_find_next(frames, &offset, size, &header));
         }
         if (offset == NO_OFFSET || offset + frame_size(&header) > size)
             break;
-        TRY(note_damage(journal, take_frame(frames, offset, &header, journal, sequence)));
+        TRY(note_damage(walk->journal, take_frame(walk, offset, &header)));
         offset += frame_size(&header);
     }
     return TARC_OK;
 }
 
-static tarc_status read_file(const part_place *part, const char *path, journal_contents *journal,
-                             uint64_t *sequence)
+static tarc_status read_file(journal_walk *walk, const char *path)
 {
-    frame_file frames = {.seed = frame_seed(part->id), .stream = JOURNAL_STREAM};
-    TRY(input_open(&frames.file, path));
-    journal->file_size = frames.file.size;
-    tarc_status status = read_frames(&frames, journal, sequence);
-    input_close(&frames.file);
+    TRY(input_open(&walk->frames.file, path));
+    walk->journal->file_size = walk->frames.file.size;
+    tarc_status status = read_frames(walk);
+    input_close(&walk->frames.file);
     return status;
 }
 
@@ -96,20 +125,16 @@ tarc_status journal_read(const part_place *part, journal_contents *journal)
     *journal = (journal_contents){0};
     file_path path;
     TRY(layout_part_path(&path, part, JOURNAL_NAME));
+    journal_walk walk = {.journal = journal,
+                         .frames = {.seed = frame_seed(part->id), .stream = JOURNAL_STREAM}};
 
     /* The stage first: what leaves it meanwhile is then in the file. */
-    stage_snapshot stage = {0};
     bool found;
-    uint64_t sequence = 0;
-    tarc_status status = note_damage(journal, part_snapshot_stage(part, true, &stage, &found));
+    tarc_status status = note_damage(journal, part_snapshot_stage(part, true, &walk.stage, &found));
     if (status == TARC_OK)
-        status = note_damage(journal, read_file(part, path.text, journal, &sequence));
-    const stage_buffer *staged = stage.count > 0 ? stage.at[0] : NULL;
-    if (status == TARC_OK && staged && staged->sequence >= sequence) {
-        if (staged->sequence > sequence)
-            note_damage(journal, fail_sequence(path.text));
-        bytes_append(&journal->records, staged->words, staged->used);
-    }
-    stage_snapshot_free(&stage);
+        status = note_damage(journal, read_file(&walk, path.text));
+    if (status == TARC_OK)
+        take_staged_before(&walk, UINT64_MAX);
+    stage_snapshot_free(&walk.stage);
     return status == TARC_OK ? bytes_status(&journal->records) : status;
 }

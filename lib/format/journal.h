@@ -12,7 +12,7 @@ typedef struct {
 } journal_contents;
 
 /* Looks for the stage in the part, and then in $TARC_STAGE. One that is absent leaves *found false.
- */
+ * A checkpoint is taken in too. */
 tarc_status part_snapshot_stage(const part_place *part, bool journal_only, stage_snapshot *snapshot,
                                 bool *found);
 

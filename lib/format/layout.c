@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <tarc/archive.h>
 #include <unistd.h>
 
@@ -145,6 +146,35 @@ tarc_status layout_list_streams(const part_place *part, stream_numbers *streams)
     return status;
 }
 
+/* Looks `levels` deep below `path`, at the names that tarc gives to directories. */
+static tarc_status refuse_links_from(const char *path, int levels)
+{
+    struct stat facts;
+    if (lstat(path, &facts) != 0)
+        return errno == ENOENT ? TARC_OK : fail_system("examine", path);
+    if (S_ISLNK(facts.st_mode))
+        return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
+                              "'%s' is a symbolic link, so the archive was not removed", path);
+    bytes names = {0};
+    tarc_status status = levels > 0 ? list_if_there(path, &names) : TARC_OK;
+    for (const char *name = NULL; status == TARC_OK && (name = next_name(&names, name));) {
+        file_path inner;
+        if (name[strspn(name, "0123456789abcdef")] == '\0' &&
+            (status = path_format(&inner, "%s/%s", path, name)) == TARC_OK)
+            status = refuse_links_from(inner.text, levels - 1);
+    }
+    bytes_free(&names);
+    return status;
+}
+
+tarc_status layout_refuse_links(const char *archive)
+{
+    enum { SHARDS_PARTS_AND_STREAM_SHARDS = 3 };
+    file_path path;
+    TRY(path_format(&path, "%s/" PARTS_NAME, archive));
+    return refuse_links_from(path.text, SHARDS_PARTS_AND_STREAM_SHARDS);
+}
+
 static tarc_status remove_in_part(const part_place *part, const char *name)
 {
     file_path path;
@@ -178,6 +208,8 @@ tarc_status layout_remove_part(const part_place *part)
     free(shards.at);
     TRY(status);
     TRY(remove_in_part(part, STAGE_NAME));
+    TRY(remove_in_part(part, CHECKPOINT_NAME));
+    TRY(remove_in_part(part, NEXT_CHECKPOINT_NAME));
     TRY(remove_in_part(part, JOURNAL_NAME));
     return remove_in_part(part, NULL);
 }

@@ -12,6 +12,8 @@
 #define PARTS_NAME "parts"
 #define JOURNAL_NAME "journal"
 #define STAGE_NAME "stage"
+#define CHECKPOINT_NAME "checkpoint"
+#define NEXT_CHECKPOINT_NAME "checkpoint.next"
 
 enum { SHARD_ENTRIES = 1000 };
 
@@ -37,6 +39,10 @@ tarc_status layout_outside_stage_path(file_path *path, const char *directory, ta
 /* Both append, in no particular order, and pass over names that tarc would not have made. */
 tarc_status layout_list_parts(const char *archive, part_places *parts);
 tarc_status layout_list_streams(const part_place *part, stream_numbers *streams);
+
+/* Fails if a symbolic link stands for one of the archive's directories. Readers follow those, but
+ * deleting through one would delete what is outside the archive. */
+tarc_status layout_refuse_links(const char *archive);
 
 /* Deletes the files that tarc wrote for the part, and its directory. */
 tarc_status layout_remove_part(const part_place *part);

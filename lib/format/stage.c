@@ -1,8 +1,9 @@
 #include "format/stage.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
-enum { COPY_TRIES = 8 };
+enum { COPY_TRIES = 8, PASSES = 4 };
 
 static bool is_buffer(const stage_buffer *header, uint64_t seed, uint64_t left)
 {
@@ -37,7 +38,7 @@ static tarc_status try_copy(const input_file *file, uint64_t offset, stage_buffe
     if (status == TARC_OK)
         status = input_read(file, &last, sizeof last, offset);
     if (status == TARC_OK && same_contents(first, &middle) && same_contents(&middle, &last) &&
-        last.used >= middle.used) {
+        last.used >= middle.used && last.base_time == middle.base_time) {
         *copy = taken;
         return TARC_OK;
     }
@@ -49,56 +50,91 @@ static tarc_status try_copy(const input_file *file, uint64_t offset, stage_buffe
     return status;
 }
 
-static tarc_status copy_buffer(const input_file *file, uint64_t offset, stage_buffer header,
+/* A buffer that keeps moving on has its events in frames, and counts as empty. */
+static tarc_status copy_buffer(const input_file *file, uint64_t offset, stage_buffer *header,
                                stage_snapshot *snapshot)
 {
     stage_buffer *copy = NULL;
-    for (int i = 0; i < COPY_TRIES && !copy && header.stream != UNUSED_BUFFER; i++)
-        TRY(try_copy(file, offset, &header, &copy));
-    if (!copy || ARRAY_PUSH(*snapshot, copy))
+    for (int i = 0; i < COPY_TRIES && !copy && header->stream != UNUSED_BUFFER; i++)
+        TRY(try_copy(file, offset, header, &copy));
+    if (header->stream == UNUSED_BUFFER)
+        return TARC_OK;
+    if (!copy && (copy = malloc(sizeof *copy))) {
+        *copy = *header;
+        copy->used = 0;
+    }
+    if (copy && ARRAY_PUSH(*snapshot, copy))
         return TARC_OK;
     free(copy);
     return fail_memory();
 }
 
-/* Whether the first `count` buffers, which are sorted, hold a later one of the header's stream. */
-static bool has_successor(const stage_snapshot *snapshot, size_t count, const stage_buffer *header)
+typedef struct {
+    input_file file;
+    uint64_t seed;
+    bool journal_only;
+    stage_snapshot *snapshot;
+    bool is_second;  /* it copies only the buffers that have a successor among the first ones */
+    size_t first;    /* how many those are; they are sorted */
+    uint64_t owners; /* a hash of which stream had which buffer */
+} stage_pass;
+
+static bool is_wanted(const stage_pass *pass, const stage_buffer *header)
 {
-    const stage_snapshot sorted = {.at = snapshot->at, .count = count};
+    if (!pass->is_second)
+        return !pass->journal_only || header->stream == JOURNAL_STREAM;
+    const stage_snapshot sorted = {.at = pass->snapshot->at, .count = pass->first};
     size_t end = stage_snapshot_find(&sorted, header->stream + 1);
     return end > 0 && sorted.at[end - 1]->stream == header->stream &&
            sorted.at[end - 1]->sequence > header->sequence;
 }
 
-/* Into a snapshot that is not empty, it copies only the buffers that have a successor there. Damage
- * to one buffer is reported after the others have been copied. */
-static tarc_status copy_buffers(const input_file *file, uint64_t seed, bool journal_only,
-                                stage_snapshot *snapshot)
+/* A buffer gets its magic last, so that one without it is only damaged if it has been used. */
+static bool was_a_buffer(const stage_buffer *header, uint64_t seed)
 {
-    size_t earlier = snapshot->count;
+    return header->magic == STAGE_MAGIC ||
+           (header->seed == seed && header->stream != UNUSED_BUFFER && header->used != 0);
+}
+
+/* Damage to one buffer is reported after the others have been copied. */
+static tarc_status pass_over(stage_pass *pass)
+{
+    const input_file *file = &pass->file;
     tarc_status result = TARC_OK;
+    pass->owners = 0;
     for (uint64_t offset = 0; offset + SMALLEST_BUFFER <= file->size;) {
         stage_buffer header;
         TRY(input_read(file, &header, sizeof header, offset));
-        if (!is_buffer(&header, seed, file->size - offset)) {
-            if (header.magic == STAGE_MAGIC || (header.seed == seed && header.used != 0))
-                result = tarc_set_error(TARC_ERROR_DAMAGED, 0,
-                                        "'%s': a buffer is damaged, or belongs to another process",
-                                        file->path);
-            offset += SMALLEST_BUFFER;
-            continue;
-        }
-        if ((!journal_only || header.stream == JOURNAL_STREAM) &&
-            (earlier == 0 || has_successor(snapshot, earlier, &header))) {
-            tarc_status status = copy_buffer(file, offset, header, snapshot);
+        /* Again, as a read that races with the making of a buffer can get half of it. */
+        if (!is_buffer(&header, pass->seed, file->size - offset) && header.magic == STAGE_MAGIC)
+            TRY(input_read(file, &header, sizeof header, offset));
+        bool good = is_buffer(&header, pass->seed, file->size - offset);
+        if (!good && was_a_buffer(&header, pass->seed))
+            result = tarc_set_error(TARC_ERROR_DAMAGED, 0,
+                                    "'%s': a buffer is damaged, or belongs to another process",
+                                    file->path);
+        if (good && is_wanted(pass, &header)) {
+            tarc_status status = copy_buffer(file, offset, &header, pass->snapshot);
             if (status != TARC_OK && (result = status) != TARC_ERROR_DAMAGED)
                 break;
         }
-        if (journal_only)
+        if (pass->journal_only)
             break; /* the journal's is the first buffer */
-        offset += header.size;
+        if (good && header.stream != UNUSED_BUFFER)
+            pass->owners = XXH3_64bits_withSeed((uint64_t[]){offset, header.stream},
+                                                2 * sizeof(uint64_t), pass->owners);
+        offset += good ? header.size : SMALLEST_BUFFER;
     }
     return result;
+}
+
+static tarc_status open_and_pass_over(const char *path, stage_pass *pass)
+{
+    TRY(input_open(&pass->file, path));
+    tarc_status status = pass_over(pass);
+    input_close(&pass->file);
+    stage_snapshot_sort(pass->snapshot);
+    return status;
 }
 
 /* Of two copies of one buffer, made while it grew, the fuller comes first. */
@@ -113,7 +149,7 @@ static int compare_buffers(const void *left_pointer, const void *right_pointer)
     return (left->used < right->used) - (left->used > right->used);
 }
 
-static void sort_and_drop_doubles(stage_snapshot *snapshot)
+void stage_snapshot_sort(stage_snapshot *snapshot)
 {
     if (snapshot->count == 0)
         return;
@@ -127,20 +163,25 @@ static void sort_and_drop_doubles(stage_snapshot *snapshot)
     snapshot->count = kept;
 }
 
+/* A writer can outrun one pass in two ways. With a helper thread it has two buffers, and the first
+ * may fill up after it was copied: by the second pass it is whole, or in the file. And events that
+ * move to another buffer can slip behind the pass, so it starts again if any has changed hands. */
 tarc_status stage_snapshot_take(const char *path, uint64_t seed, bool journal_only,
                                 stage_snapshot *snapshot)
 {
-    input_file file;
-    TRY(input_open(&file, path));
-    tarc_status status = copy_buffers(&file, seed, journal_only, snapshot);
-    sort_and_drop_doubles(snapshot);
-    /* A stream with a helper thread has two buffers, and the first may have filled up after it was
-     * copied. By now it is whole, or in the file. */
-    if (status == TARC_OK && !journal_only && snapshot->count > 0)
-        status = copy_buffers(&file, seed, false, snapshot);
-    input_close(&file);
-    sort_and_drop_doubles(snapshot);
-    return status;
+    for (int passes = 1;; passes++) {
+        stage_pass first = {.seed = seed, .journal_only = journal_only, .snapshot = snapshot};
+        tarc_status status = open_and_pass_over(path, &first);
+        stage_pass second = {
+            .seed = seed, .snapshot = snapshot, .is_second = true, .first = snapshot->count};
+        if (status == TARC_OK && !journal_only)
+            status = open_and_pass_over(path, &second);
+        /* The writer has closed meanwhile. */
+        if (status == TARC_ERROR_NOT_FOUND && snapshot->count > 0)
+            return TARC_OK;
+        if (status != TARC_OK || second.owners == first.owners || passes == PASSES)
+            return status;
+    }
 }
 
 void stage_snapshot_free(stage_snapshot *snapshot)

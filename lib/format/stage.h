@@ -39,6 +39,9 @@ tarc_status stage_snapshot_take(const char *path, uint64_t seed, bool journal_on
                                 stage_snapshot *snapshot);
 void stage_snapshot_free(stage_snapshot *snapshot);
 
+/* Puts one in order again, and keeps the fuller of two copies of one buffer. */
+void stage_snapshot_sort(stage_snapshot *snapshot);
+
 /* The position of the stream's first buffer, or of whatever would follow it. */
 size_t stage_snapshot_find(const stage_snapshot *snapshot, uint32_t stream);
 

@@ -68,7 +68,7 @@ typedef struct {
     uint64_t dropped; /* events that had no stream to go to */
 } part_end_statement;
 
-enum { HOLDS_DECLARATIONS = 1, HOLDS_CLOCK_OFFSETS = 2 };
+enum { HOLDS_DECLARATIONS = 1 };
 
 /* Only in the index: what a reader would have learnt from finding and reading the journal. */
 typedef struct {

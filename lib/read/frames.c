@@ -119,42 +119,67 @@ static bool file_has_more(const frame_walk *walk)
     return walk->offset != NO_OFFSET && walk->events_before < walk->location->end.events;
 }
 
+static const staged_chunk *next_staged(frame_walk *walk)
+{
+    const salvaged_stream *stream = walk->location->salvaged;
+    for (; stream && walk->next_staged < stream->staged.count; walk->next_staged++) {
+        const staged_chunk *staged = &stream->staged.at[walk->next_staged];
+        if (staged->header.events > 0 && staged->header.sequence >= walk->sequence)
+            return staged;
+    }
+    return NULL;
+}
+
+static tarc_status take_staged(frame_walk *walk, const staged_chunk *staged, request *wanted,
+                               bool *found)
+{
+    walk->next_staged++;
+    *wanted->header = staged->header;
+    TRY(pass_chunk(walk, wanted, found));
+    bytes_clear(wanted->payload);
+    bytes_append(wanted->payload, staged->payload.data, staged->payload.size + sizeof(uint64_t));
+    wanted->payload->size = wanted->payload->failed ? 0 : staged->payload.size;
+    return bytes_status(wanted->payload);
+}
+
+static tarc_status take_stored(frame_walk *walk, const frame_file *frames, request *wanted,
+                               bool *found)
+{
+    uint64_t offset = walk->offset;
+    walk->offset += frame_size(wanted->header);
+    bool take;
+    TRY(pass_chunk(walk, wanted, &take));
+    tarc_status status =
+        take ? frame_read_payload(frames, offset, wanted->header, wanted->payload) : TARC_OK;
+    *found = take && status == TARC_OK;
+    return is_damage(status) ? walk_report_loss(walk, wanted->header) : status;
+}
+
 static tarc_status next_in_file(frame_walk *walk, const frame_file *frames, request *wanted,
                                 bool *found)
 {
     frame_header *header = wanted->header;
-    while (file_has_more(walk)) {
+    while (!*found && file_has_more(walk)) {
         TRY(find_chunk(walk, frames, header, &wanted->fault));
         if (header->events == 0 || header->events_before >= walk->location->end.events)
             break;
-        uint64_t offset = walk->offset;
-        walk->offset += frame_size(header);
-        bool take;
-        TRY(pass_chunk(walk, wanted, &take));
-        tarc_status status =
-            take ? frame_read_payload(frames, offset, header, wanted->payload) : TARC_OK;
-        if ((*found = take && status == TARC_OK))
-            return TARC_OK;
-        TRY(is_damage(status) ? walk_report_loss(walk, header) : status);
+        /* One that is staged and not behind the file stands in for a frame that is lost. */
+        const staged_chunk *staged = next_staged(walk);
+        if (!staged || staged->header.sequence > header->sequence) {
+            TRY(take_stored(walk, frames, wanted, found));
+            continue;
+        }
+        if (staged->header.sequence == header->sequence)
+            walk->offset += frame_size(header);
+        TRY(take_staged(walk, staged, wanted, found));
     }
     return TARC_OK;
 }
 
 static tarc_status next_in_stage(frame_walk *walk, request *wanted, bool *found)
 {
-    const salvaged_stream *stream = walk->location->salvaged;
-    while (!*found && stream && walk->next_staged < stream->staged.count) {
-        const staged_chunk *staged = &stream->staged.at[walk->next_staged++];
-        if (staged->header.events == 0)
-            continue;
-        *wanted->header = staged->header;
-        TRY(pass_chunk(walk, wanted, found));
-        bytes_clear(wanted->payload);
-        bytes_append(wanted->payload, staged->payload.data,
-                     staged->payload.size + sizeof(uint64_t));
-        TRY(bytes_status(wanted->payload));
-        wanted->payload->size = staged->payload.size;
-    }
+    for (const staged_chunk *staged; !*found && (staged = next_staged(walk));)
+        TRY(take_staged(walk, staged, wanted, found));
     return TARC_OK;
 }
 

@@ -170,7 +170,7 @@ tarc_status tarc_reindex(const char *path)
     tarc_reader *reader;
     tarc_status status = open_catalog(path, &reader);
     if (status == TARC_OK && worth_indexing(reader))
-        status = catalog_write_index(&reader->contents, reader->path.text, &reader->head, false);
+        status = catalog_write_index(&reader->contents, reader->path.text, &reader->head, true);
     tarc_reader_close(reader);
     return status;
 }

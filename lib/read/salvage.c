@@ -10,6 +10,7 @@ typedef struct {
     tarc_reader *reader;
     part_state *part;
     stage_snapshot stage;
+    frame_file frames; /* of the stream at hand */
     decoder unpacker;
     encoder *packer;
     chunk last_chunk;
@@ -35,66 +36,71 @@ static const stage_buffer *staged_buffer(const salvager *work, uint32_t stream, 
     return there ? work->stage.at[index] : NULL;
 }
 
-static tarc_status follow_stack(salvager *work, const frame_file *frames, uint64_t offset,
-                                const frame_header *header)
+/* A chunk in a stream's file, or with NO_OFFSET none. */
+typedef struct {
+    uint64_t offset;
+    frame_header header;
+} placed_chunk;
+
+static uint64_t events_past(const frame_header *header)
 {
-    TRY(frame_read_payload(frames, offset, header, &work->payload));
-    TRY(chunk_decode(&work->unpacker, &work->payload, header->events, &work->last_chunk));
+    return header->events_before + header->events;
+}
+
+/* Decodes a chunk, to see that it is whole and to learn the stack behind it. */
+static tarc_status follow_stack(salvager *work, const placed_chunk *placed, bool *whole)
+{
+    const frame_header *header = &placed->header;
+    tarc_status status = frame_read_payload(&work->frames, placed->offset, header, &work->payload);
+    if (status == TARC_OK)
+        status = chunk_decode(&work->unpacker, &work->payload, header->events, &work->last_chunk);
+    if (!(*whole = status == TARC_OK))
+        return status == TARC_ERROR_DAMAGED ? TARC_OK : status;
     return chunk_stack_at(&work->last_chunk, work->last_chunk.count, &work->stack) ? TARC_OK
                                                                                    : fail_memory();
 }
 
+/* Moves back to the last chunk whose number is below `end`. */
+static tarc_status step_back(const salvager *work, placed_chunk *placed, uint64_t end)
+{
+    frame_file front = work->frames;
+    frame_header *header = &placed->header;
+    while (placed->offset != NO_OFFSET && header->sequence >= end) {
+        front.file.size = placed->offset;
+        placed->offset = header->previous_offset;
+        tarc_status status = frame_read_header(&front, placed->offset, header);
+        if (status == TARC_ERROR_DAMAGED || (status == TARC_OK && header->type != FRAME_CHUNK))
+            status = frame_find_last(&front, FRAME_CHUNK, &placed->offset, header);
+        TRY(status);
+    }
+    return TARC_OK;
+}
+
 /* Bytes behind the last chunk are a frame that was being written, or a seek table. If they are
  * neither, and no stage says what should be there, a chunk may have been lost with its header. */
-static tarc_status check_tail(const salvager *work, const frame_file *frames, uint64_t offset)
+static tarc_status check_tail(const salvager *work, uint64_t offset)
 {
+    const frame_file *frames = &work->frames;
     frame_header header;
     if (staged_buffer(work, frames->stream, 0) || frames->file.size - offset < sizeof header)
         return TARC_OK;
     return frame_read_header(frames, offset, &header);
 }
 
-static tarc_status find_last_chunk(salvager *work, frame_file *frames, stream_end_statement *end,
-                                   uint64_t *sequence)
+static tarc_status find_last_chunk(salvager *work, const char *path, stream_end_statement *end,
+                                   placed_chunk *last)
 {
-    frame_header header;
-    uint64_t offset;
-    TRY(frame_find_last(frames, FRAME_CHUNK, &offset, &header));
-    TRY(reader_tolerate(
-        work->reader,
-        check_tail(work, frames, offset == NO_OFFSET ? 0 : offset + frame_size(&header))));
-    const stage_buffer *staged = staged_buffer(work, frames->stream, 0);
-    while (offset != NO_OFFSET) {
-        tarc_status status = staged ? follow_stack(work, frames, offset, &header) : TARC_OK;
-        if (status != TARC_OK && !is_damage(status))
-            return status;
-        /* Where a node died, a frame can have its length and not its bytes. */
-        if (status == TARC_OK || staged->sequence != header.sequence || staged->used == 0)
-            break;
-        frames->file.size = offset;
-        TRY(frame_find_last(frames, FRAME_CHUNK, &offset, &header));
-    }
-    if (offset == NO_OFFSET)
-        return TARC_OK;
-    end->file_size = offset + frame_size(&header);
-    end->last_chunk_offset = offset;
-    end->events = header.events_before + header.events;
-    end->times = header.stream_times;
-    *sequence = header.sequence + 1;
-    return TARC_OK;
-}
-
-static tarc_status read_frames(salvager *work, stream_end_statement *end, uint64_t *sequence)
-{
-    file_path path;
-    frame_file frames = {.seed = frame_seed(work->part->place.id), .stream = (uint32_t)end->stream};
-    TRY(layout_stream_path(&path, &work->part->place, frames.stream));
-    tarc_status status = input_open(&frames.file, path.text);
+    tarc_status status = input_open(&work->frames.file, path);
     if (status != TARC_OK)
         return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
-    status = find_last_chunk(work, &frames, end, sequence);
-    input_close(&frames.file);
-    return status;
+    TRY(frame_find_last(&work->frames, FRAME_CHUNK, &last->offset, &last->header));
+    if (last->offset != NO_OFFSET) {
+        end->file_size = last->offset + frame_size(&last->header);
+        end->last_chunk_offset = last->offset;
+        end->events = events_past(&last->header);
+        end->times = last->header.stream_times;
+    }
+    return check_tail(work, end->file_size);
 }
 
 /* Nothing checks staged bytes, so their structure is all that there is to go by. */
@@ -143,35 +149,72 @@ static tarc_status encode_staged(salvager *work, const stage_buffer *buffer, sta
     TRY(bytes_status(&work->payload));
     TRY(bytes_status(&staged->payload));
     staged->payload.size -= sizeof(uint64_t);
-    return stack_copy(&work->stack, &work->next_stack) ? TARC_OK : fail_memory();
+    return TARC_OK;
 }
 
-/* A buffer whose frame is in the file is a double. One that is ahead shows that frames are lost,
- * which its count of earlier events then tells a cursor, even if the buffer is empty. */
-static tarc_status take_staged(salvager *work, salvaged_stream *stream, uint64_t sequence)
+/* The stack behind whichever is later: this chunk of the file, or the last one that was staged. */
+static tarc_status find_stack(salvager *work, const salvaged_stream *stream,
+                              const placed_chunk *placed)
 {
-    uint64_t events = stream->end.events;
+    size_t count = stream->staged.count;
+    const frame_header *staged = count > 0 ? &stream->staged.at[count - 1].header : NULL;
+    if (staged && staged->events > 0 &&
+        (placed->offset == NO_OFFSET || staged->sequence >= placed->header.sequence))
+        return stack_copy(&work->stack, &work->next_stack) ? TARC_OK : fail_memory();
+    bool whole;
+    stack_pop(&work->stack, work->stack.depth);
+    return placed->offset == NO_OFFSET ? TARC_OK : follow_stack(work, placed, &whole);
+}
+
+/* A buffer whose frame is whole in the file is a double. Otherwise it comes after the file or,
+ * where a node died and a frame has its length but not its bytes, stands in for that. If frames are
+ * lost in front of it, its count of earlier events tells a cursor so, even if it is empty. */
+static tarc_status take_staged(salvager *work, salvaged_stream *stream, const stage_buffer *buffer,
+                               placed_chunk placed)
+{
+    bool whole = false;
+    if (buffer->used == 0 && placed.offset != NO_OFFSET &&
+        buffer->sequence <= placed.header.sequence)
+        return TARC_OK;
+    TRY(step_back(work, &placed, buffer->sequence + 1));
+    if (placed.offset != NO_OFFSET && placed.header.sequence == buffer->sequence)
+        TRY(follow_stack(work, &placed, &whole));
+    if (whole)
+        return TARC_OK;
+
+    TRY(step_back(work, &placed, buffer->sequence));
+    uint64_t events = buffer->sequence > 0 ? buffer->events_before : 0;
+    if (placed.offset != NO_OFFSET &&
+        (placed.header.sequence + 1 == buffer->sequence || events < events_past(&placed.header)))
+        events = events_past(&placed.header);
+    if (buffer->used > 0)
+        TRY(find_stack(work, stream, &placed));
+    staged_chunk staged = {.header = {.type = FRAME_CHUNK,
+                                      .sequence = buffer->sequence,
+                                      .events_before = events,
+                                      .times = NO_TIMES}};
+    if (!ARRAY_PUSH(stream->staged, staged))
+        return fail_memory();
+    staged_chunk *added = &stream->staged.at[stream->staged.count - 1];
+    TRY(encode_staged(work, buffer, added));
+    stream->end.times = time_range_union(stream->end.times, added->header.times);
+    return TARC_OK;
+}
+
+/* The last entry, if there is any, tells how many events the stream has. */
+static tarc_status take_all_staged(salvager *work, salvaged_stream *stream, placed_chunk last)
+{
     const stage_buffer *buffer;
-    for (size_t i = 0; (buffer = staged_buffer(work, (uint32_t)stream->end.stream, i)); i++) {
+    for (size_t i = 0; (buffer = staged_buffer(work, work->frames.stream, i)); i++) {
         if (buffer->dropped > stream->end.dropped)
             stream->end.dropped = buffer->dropped;
-        if (buffer->sequence < sequence)
-            continue;
-        if (buffer->sequence > sequence && buffer->events_before > events)
-            events = buffer->events_before;
-        staged_chunk staged = {.header = {.type = FRAME_CHUNK,
-                                          .sequence = buffer->sequence,
-                                          .events_before = events,
-                                          .times = NO_TIMES}};
-        if (!ARRAY_PUSH(stream->staged, staged))
-            return fail_memory();
-        staged_chunk *added = &stream->staged.at[stream->staged.count - 1];
-        TRY(encode_staged(work, buffer, added));
-        stream->end.times = time_range_union(stream->end.times, added->header.times);
-        events += added->header.events;
-        sequence = buffer->sequence + 1;
+        TRY(reader_tolerate(work->reader, take_staged(work, stream, buffer, last)));
     }
-    return TARC_OK;
+    size_t count = stream->staged.count;
+    if (count == 0 || events_past(&stream->staged.at[count - 1].header) >= stream->end.events)
+        return TARC_OK;
+    staged_chunk total = {.header = {.events_before = stream->end.events}};
+    return ARRAY_PUSH(stream->staged, total) ? TARC_OK : fail_memory();
 }
 
 static tarc_status salvage_stream(salvager *work, uint32_t number)
@@ -181,13 +224,19 @@ static tarc_status salvage_stream(salvager *work, uint32_t number)
                                     .seek_table_offset = NO_OFFSET,
                                     .last_chunk_offset = NO_OFFSET,
                                     .times = NO_TIMES};
+    file_path path;
+    TRY(layout_stream_path(&path, &work->part->place, number));
     if (!ARRAY_PUSH(*streams, (salvaged_stream){.end = nothing}))
         return fail_memory();
     salvaged_stream *stream = &streams->at[streams->count - 1];
-    uint64_t sequence = 0;
-    stack_pop(&work->stack, work->stack.depth);
-    TRY(reader_tolerate(work->reader, read_frames(work, &stream->end, &sequence)));
-    return take_staged(work, stream, sequence);
+    placed_chunk last = {.offset = NO_OFFSET};
+    work->frames.stream = number;
+    tarc_status status =
+        reader_tolerate(work->reader, find_last_chunk(work, path.text, &stream->end, &last));
+    if (status == TARC_OK)
+        status = take_all_staged(work, stream, last);
+    input_close(&work->frames.file);
+    return status;
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -218,8 +267,10 @@ static tarc_status salvage_streams(salvager *work, stream_numbers *numbers)
 
 tarc_status salvage_part(tarc_reader *reader, part_state *part)
 {
-    salvager work = {
-        .reader = reader, .part = part, .unpacker.newer_kinds = reader->head.newer_kinds};
+    salvager work = {.reader = reader,
+                     .part = part,
+                     .frames.seed = frame_seed(part->place.id),
+                     .unpacker.newer_kinds = reader->head.newer_kinds};
     stream_numbers numbers = {0};
     tarc_status status = salvage_streams(&work, &numbers);
     free(numbers.at);

@@ -22,12 +22,13 @@ tarc_status frame_output_append(frame_output *output, const bytes *frames)
     TRY(pooled_file_acquire(&output->file, path.text, &descriptor));
     tarc_status status =
         file_write_at(descriptor, path.text, frames->data, frames->size, output->size);
-    /* Readers pass over a piece of a frame, but it takes room on what may be a full disk. */
+    status = pooled_file_release(&output->file, path.text, descriptor, status);
+    /* A frame that failed only at close() would hide the staged copy, which is the good one. */
     if (status != TARC_OK)
-        TEMP_FAILURE_RETRY(ftruncate(descriptor, (off_t)output->size));
-    TRY(pooled_file_release(&output->file, path.text, descriptor, status));
-    output->size += frames->size;
-    return TARC_OK;
+        TEMP_FAILURE_RETRY(truncate(path.text, (off_t)output->size));
+    else
+        output->size += frames->size;
+    return status;
 }
 
 tarc_status frame_output_sync(frame_output *output)
@@ -36,6 +37,11 @@ tarc_status frame_output_sync(frame_output *output)
     if (!output->file.exists)
         return TARC_OK;
     TRY(find_path(output, &path));
+    TRY(file_sync(path.text));
+    TRY(file_sync_name(path.text));
+    if (output->stream < SHARD_ENTRIES || output->stream == JOURNAL_STREAM)
+        return TARC_OK;
+    TRY(layout_part_path(&path, output->part, NULL));
     return file_sync(path.text);
 }
 

@@ -1,6 +1,6 @@
 #include "write/journal.h"
 
-enum { JOURNAL_BUFFER = 16 * 1024 };
+enum { JOURNAL_BUFFER = 16 * 1024, LARGEST_STATEMENT = 256 };
 
 static tarc_status write_frame(journal_writer *journal, const void *records, size_t size,
                                ZSTD_CCtx *zstd)
@@ -29,6 +29,9 @@ tarc_status journal_open(journal_writer *journal, const part_place *part, stage 
     *journal = (journal_writer){.output = {.part = part, .stream = JOURNAL_STREAM},
                                 .previous_offset = NO_OFFSET};
     TRY(bytes_status(first));
+    /* So that what was dropped for lack of memory can still be told. */
+    if (!bytes_room(&journal->encoded, LARGEST_STATEMENT))
+        return fail_memory();
     TRY(stage_take(buffers, JOURNAL_BUFFER, &journal->buffer));
     stage_assign(journal->buffer, JOURNAL_STREAM);
     return write_frame(journal, first->data, first->size, NULL);
@@ -58,7 +61,7 @@ tarc_status journal_add(journal_writer *journal, const record *item)
         TRY(journal_flush(journal, NULL));
     if (encoded->size > room) {
         tarc_status status = write_frame(journal, encoded->data, encoded->size, NULL);
-        bytes_free(encoded);
+        bytes_shrink(encoded, LARGEST_STATEMENT);
         return status;
     }
     memcpy((uint8_t *)buffer->words + buffer->used, encoded->data, encoded->size);

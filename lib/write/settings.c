@@ -68,6 +68,24 @@ static tarc_status complete_sizes(tarc_options *options)
     return number_setting(&options->memory_bytes, "TARC_MEMORY", tarc_parse_size, DEFAULT_MEMORY);
 }
 
+static tarc_status parse_interval(const char *text, uint64_t *nanoseconds)
+{
+    return strcasecmp(text, "never") == 0 ? TARC_OK : tarc_parse_duration(text, nanoseconds);
+}
+
+/* Close takes the checkpoint away, so what was synced stays safe only if close is durable too. */
+static tarc_status complete_durability(tarc_options *options)
+{
+    TRY(switch_setting(&options->durable, "TARC_DURABLE"));
+    TRY(number_setting(&options->sync_ns, "TARC_SYNC", parse_interval, 0));
+    options->durable |= options->sync_ns > 0;
+    if (options->sync_ns > 0 && settings_stage_in_memory(options))
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                              "a sync interval (TARC_SYNC) needs a stage in a file: set TARC_STAGE "
+                              "to a directory such as /dev/shm, not to 'memory'");
+    return TARC_OK;
+}
+
 static tarc_status complete_clock(tarc_options *options)
 {
     if ((unsigned)options->clock > TARC_CLOCK_CALLER)
@@ -114,6 +132,7 @@ tarc_status settings_complete(tarc_options *options)
                               (int)options->effort);
     TRY(complete_ranks(options));
     TRY(complete_sizes(options));
+    TRY(complete_durability(options));
     TRY(switch_setting(&options->helper_thread, "TARC_HELPER"));
     TRY(number_setting(&options->precision_ns, "TARC_PRECISION", tarc_parse_duration, 0));
     return complete_clock(options);

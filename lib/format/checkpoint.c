@@ -1,0 +1,112 @@
+#include "format/checkpoint.h"
+
+static tarc_status build(bytes *contents, const stage_snapshot *snapshot, uint64_t seed)
+{
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const stage_buffer *buffer = snapshot->at[i];
+        size_t start = frame_begin(contents);
+        bytes_append(contents, buffer, sizeof *buffer + stage_buffer_bytes(buffer, buffer->used));
+        frame_header header = {.type = FRAME_STAGE_BUFFER,
+                               .stream = JOURNAL_STREAM,
+                               .sequence = i,
+                               .previous_offset = NO_OFFSET,
+                               .times = NO_TIMES};
+        TRY(frame_end(contents, start, &header, seed));
+    }
+    return TARC_OK;
+}
+
+tarc_status checkpoint_write(const part_place *part, const stage_snapshot *snapshot)
+{
+    file_path path, next;
+    TRY(layout_part_path(&path, part, CHECKPOINT_NAME));
+    TRY(layout_part_path(&next, part, NEXT_CHECKPOINT_NAME));
+    bytes contents = {0};
+    tarc_status status = build(&contents, snapshot, frame_seed(part->id));
+    if (status == TARC_OK)
+        status = file_replace(path.text, next.text, &contents, true);
+    bytes_free(&contents);
+    return status;
+}
+
+/* After a node died, the stage may have a buffer's new length with some of its old pages. */
+static bool continues(const stage_buffer *staged, const stage_buffer *checked)
+{
+    return staged->used >= checked->used &&
+           (checked->used == 0 || staged->base_time == checked->base_time) &&
+           memcmp(staged->words, checked->words, stage_buffer_bytes(checked, checked->used)) == 0;
+}
+
+/* Whether the stage has all of `checked` and perhaps more. If it has something else, that is
+ * emptied, so that sorting drops it. */
+static bool stage_has(const stage_snapshot *stage, const stage_buffer *checked)
+{
+    for (size_t i = stage_snapshot_find(stage, checked->stream);
+         i < stage->count && stage->at[i]->stream == checked->stream; i++) {
+        if (stage->at[i]->sequence != checked->sequence)
+            continue;
+        if (continues(stage->at[i], checked))
+            return true;
+        stage->at[i]->used = 0;
+    }
+    return false;
+}
+
+static tarc_status take_frame(const frame_file *frames, uint64_t offset, const frame_header *header,
+                              bytes *payload)
+{
+    TRY(frame_read_payload(frames, offset, header, payload));
+    const stage_buffer *buffer = (const stage_buffer *)payload->data;
+    if (header->type != FRAME_STAGE_BUFFER || payload->size < sizeof *buffer ||
+        payload->size > LARGEST_BUFFER || buffer->version != STAGE_VERSION ||
+        buffer->used > LARGEST_BUFFER || buffer->stream == UNUSED_BUFFER ||
+        payload->size != sizeof *buffer + stage_buffer_bytes(buffer, buffer->used))
+        return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' holds something that is no buffer",
+                              frames->file.path);
+    return TARC_OK;
+}
+
+static tarc_status read_frames(const frame_file *frames, bool journal_only, bytes *payload,
+                               stage_snapshot *snapshot)
+{
+    failure damage = {0};
+    const size_t staged = snapshot->count;
+    for (uint64_t offset = 0; offset < frames->file.size;) {
+        frame_header header;
+        tarc_status status = frame_read_header(frames, offset, &header);
+        if (status == TARC_OK)
+            status = take_frame(frames, offset, &header, payload);
+        if (status == TARC_ERROR_DAMAGED) {
+            failure_keep(&damage, status);
+            offset++;
+            TRY(frame_find_next(frames, &offset, frames->file.size, &header));
+            continue;
+        }
+        TRY(status);
+        offset += frame_size(&header);
+        stage_buffer *buffer = (stage_buffer *)payload->data;
+        if ((journal_only && buffer->stream != JOURNAL_STREAM) ||
+            stage_has(&(stage_snapshot){snapshot->at, staged, staged}, buffer))
+            continue;
+        if (!ARRAY_PUSH(*snapshot, buffer))
+            return fail_memory();
+        *payload = (bytes){0};
+    }
+    return failure_raise(&damage);
+}
+
+tarc_status checkpoint_merge(const part_place *part, bool journal_only, stage_snapshot *snapshot)
+{
+    file_path path;
+    frame_file frames = {.seed = frame_seed(part->id), .stream = JOURNAL_STREAM};
+    TRY(layout_part_path(&path, part, CHECKPOINT_NAME));
+    tarc_status status = input_open(&frames.file, path.text);
+    if (status != TARC_OK)
+        return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
+    bytes payload = {0};
+    status = read_frames(&frames, journal_only, &payload, snapshot);
+    bytes_free(&payload);
+    input_close(&frames.file);
+    stage_snapshot_sort(snapshot);
+    return status;
+}

@@ -1,0 +1,217 @@
+#include "write/durability.h"
+
+#include "base/descriptor.h"
+#include "base/host.h"
+#include "format/checkpoint.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct syncer {
+    const part_place *part;
+    const char *stage_path;
+    uint64_t interval;
+    stage_snapshot synced; /* what the checkpoint holds; only the headers are used */
+    failure fault;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    bool stopping;
+};
+
+static tarc_status sync_in_part(const part_place *part, const char *name)
+{
+    file_path path;
+    TRY(layout_part_path(&path, part, name));
+    return file_sync(path.text);
+}
+
+/* A stream's file does not exist until it has a frame. */
+static tarc_status sync_stream(const part_place *part, uint32_t stream)
+{
+    if (stream == JOURNAL_STREAM)
+        return sync_in_part(part, JOURNAL_NAME);
+    file_path path;
+    TRY(layout_stream_path(&path, part, stream));
+    tarc_status status = file_sync(path.text);
+    if (status == TARC_OK && stream >= SHARD_ENTRIES)
+        return file_sync_name(path.text);
+    return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
+}
+
+/* Any of the directories above may be new, up to one that is another file system's or that this
+ * user cannot read. */
+static tarc_status sync_way_to(const part_place *part)
+{
+    file_path path;
+    TRY(path_format(&path, "%s/" ANCHOR_NAME, part->archive));
+    TRY(file_sync(path.text));
+    TRY(layout_part_path(&path, part, NULL));
+    struct stat own, above;
+    if (stat(path.text, &own) != 0)
+        return fail_system("examine", path.text);
+    for (char *slash; (slash = strrchr(path.text, '/'));) {
+        *slash = '\0';
+        const char *directory = slash == path.text ? "/" : path.text;
+        if (stat(directory, &above) != 0)
+            return fail_system("examine", directory);
+        if (above.st_dev != own.st_dev || access(directory, R_OK) != 0)
+            break;
+        TRY(file_sync(directory));
+    }
+    return TARC_OK;
+}
+
+static bool is_synced(const syncer *work, const stage_buffer *buffer)
+{
+    const stage_snapshot *synced = &work->synced;
+    for (size_t i = stage_snapshot_find(synced, buffer->stream);
+         i < synced->count && synced->at[i]->stream == buffer->stream; i++)
+        if (memcmp(synced->at[i], buffer, sizeof *buffer) == 0)
+            return true;
+    return false;
+}
+
+/* The snapshot comes first: whatever had left the stage by then is in the files that follow. The
+ * old checkpoint is replaced only when they are safe, with their names. */
+static tarc_status sync_changes(const syncer *work, stage_snapshot *now)
+{
+    TRY(stage_snapshot_take(work->stage_path, frame_seed(work->part->id), false, now));
+    bool changed = false;
+    for (size_t i = 0; i < now->count; i++) {
+        if (is_synced(work, now->at[i]))
+            continue;
+        changed = true;
+        TRY(sync_stream(work->part, now->at[i]->stream));
+    }
+    if (!changed)
+        return TARC_OK;
+    TRY(sync_in_part(work->part, NULL));
+    return checkpoint_write(work->part, now);
+}
+
+static tarc_status sync_once(syncer *work)
+{
+    stage_snapshot now = {0};
+    tarc_status status = sync_changes(work, &now);
+    stage_snapshot_free(status == TARC_OK ? &work->synced : &now);
+    if (status != TARC_OK)
+        return status;
+    work->synced = now;
+    for (size_t i = 0; i < now.count; i++) {
+        stage_buffer *header = realloc(now.at[i], sizeof *header);
+        now.at[i] = header ? header : now.at[i];
+    }
+    return TARC_OK;
+}
+
+static bool wait_for_next_round(syncer *work)
+{
+    uint64_t due;
+    if (__builtin_add_overflow(clock_monotonic(NULL), work->interval, &due))
+        due = UINT64_MAX;
+    struct timespec deadline = {(time_t)(due / NANOSECONDS_PER_SECOND),
+                                (long)(due % NANOSECONDS_PER_SECOND)};
+    pthread_mutex_lock(&work->lock);
+    while (!work->stopping && pthread_cond_timedwait(&work->wake, &work->lock, &deadline) == 0)
+        continue;
+    bool go_on = !work->stopping;
+    pthread_mutex_unlock(&work->lock);
+    return go_on;
+}
+
+static void *run_rounds(void *context)
+{
+    syncer *work = context;
+    pthread_setname_np(pthread_self(), "tarc sync");
+    while (wait_for_next_round(work))
+        failure_keep(&work->fault, sync_once(work));
+    return NULL;
+}
+
+/* The thread inherits a full mask, so that it gets none of the program's signals. */
+static tarc_status start_thread(syncer *work)
+{
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&work->wake, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&work->thread, NULL, run_rounds, work);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error == 0 ? TARC_OK
+                      : tarc_set_error(TARC_ERROR_MEMORY, error, "cannot start a thread to sync");
+}
+
+static void syncer_free(syncer *work)
+{
+    stage_snapshot_free(&work->synced);
+    free(work);
+}
+
+tarc_status syncer_start(const part_place *part, const char *stage_path, uint64_t interval,
+                         syncer **started)
+{
+    *started = NULL;
+    if (interval == 0)
+        return TARC_OK;
+    TRY(sync_way_to(part));
+    syncer *work = malloc(sizeof *work);
+    if (!work)
+        return fail_memory();
+    *work = (syncer){.part = part,
+                     .stage_path = stage_path,
+                     .interval = interval,
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    tarc_status status = sync_once(work);
+    if (status == TARC_OK)
+        status = start_thread(work);
+    if (status == TARC_OK)
+        *started = work;
+    else
+        syncer_free(work);
+    return status;
+}
+
+tarc_status syncer_stop(syncer *work)
+{
+    if (!work)
+        return TARC_OK;
+    pthread_mutex_lock(&work->lock);
+    work->stopping = true;
+    pthread_cond_signal(&work->wake);
+    pthread_mutex_unlock(&work->lock);
+    UNCANCELLED(pthread_join(work->thread, NULL));
+    tarc_status status = failure_raise(&work->fault);
+    syncer_free(work);
+    return status;
+}
+
+static tarc_status sync_files(const part_place *part)
+{
+    stream_numbers streams = {0};
+    tarc_status status = layout_list_streams(part, &streams);
+    for (size_t i = 0; i < streams.count && status == TARC_OK; i++)
+        status = sync_stream(part, streams.at[i]);
+    free(streams.at);
+    TRY(status);
+    TRY(sync_stream(part, JOURNAL_STREAM));
+    return sync_in_part(part, NULL);
+}
+
+tarc_status part_make_durable(const part_place *part, const char *kept_stage)
+{
+    TRY(sync_files(part));
+    TRY(sync_way_to(part));
+    if (kept_stage)
+        return file_sync(kept_stage);
+    file_path path;
+    TRY(layout_part_path(&path, part, CHECKPOINT_NAME));
+    return unlink(path.text) == 0 || errno == ENOENT ? TARC_OK : fail_system("remove", path.text);
+}
