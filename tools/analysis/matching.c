@@ -143,6 +143,7 @@ static operation *post(matcher *self, const place *place, side side)
     self->spare = posted->next;
     posted->next = NULL;
     posted->end.place = place;
+    posted->end.second = (struct second_event){0};
     posted->side = side;
     posted->stage = SETTLED;
     queue *queue = queue_of(self, posted);
@@ -201,7 +202,17 @@ static void describe(const matcher *self, operation *operation, const place *pla
         .communicator = fields.communicator,
         .tag = fields.msg_tag,
         .peer_rank = fields.receiver,
+        .blocking = event->kind == TARC_EVENT_MPI_SEND || event->kind == TARC_EVENT_MPI_RECV,
+        .second = operation->end.second,
     };
+}
+
+static void note_second_event(const matcher *self, operation *operation, const place *place,
+                              uint64_t time)
+{
+    const slice *call = self->stacks ? stacks_top(self->stacks, place) : NULL;
+    operation->end.second = (struct second_event){place, time, call ? call->begin : time,
+                                                  call ? call->region : TARC_NO_ID};
 }
 
 static void complete_receive(matcher *self, const place *place, const tarc_event *event)
@@ -221,8 +232,10 @@ static void end_request(matcher *self, const place *place, const tarc_event *eve
     operation *open = find_request(self, place, event->fields[0]);
     /* A cancelled request that has lost its turn is most likely a listener. */
     self->receives_ended += cancelled && (!open || open->side == RECEIVE);
-    if (open && (cancelled || open->side == SEND))
-        close_request(self, open, cancelled ? VOID : SETTLED);
+    if (!open || (!cancelled && open->side != SEND))
+        return;
+    note_second_event(self, open, place, event->time);
+    close_request(self, open, cancelled ? VOID : SETTLED);
 }
 
 void matcher_take(matcher *matcher, const place *place, const tarc_event *event)
@@ -239,7 +252,10 @@ void matcher_take(matcher *matcher, const place *place, const tarc_event *event)
                  place, event);
         break;
     case TARC_EVENT_MPI_IRECV_REQUEST:
-        post_request(matcher, place, RECEIVE, tarc_as_mpi_irecv_request(event).request_id);
+        note_second_event(
+            matcher,
+            post_request(matcher, place, RECEIVE, tarc_as_mpi_irecv_request(event).request_id),
+            place, event->time);
         matcher->receives_posted++;
         break;
     case TARC_EVENT_MPI_IRECV:

@@ -19,6 +19,14 @@ typedef struct message_end {
     tarc_id communicator;
     uint32_t tag;
     uint32_t peer_rank; /* in the communicator */
+
+    /* A non-blocking end has a second event: a receive's request, or a send's completion. */
+    bool blocking;
+    struct second_event {
+        const place *place; /* NULL if there was none, or it came after the request lost its turn */
+        uint64_t time, call_begin;
+        tarc_id call;
+    } second;
 } message_end;
 
 /* An end that has no partner is reported with NULL for the other, most of them at the finish. */

@@ -295,6 +295,16 @@ void stacks_feed(stacks *stacks, const place *place, const tarc_event *event)
         feed_any(stacks, place, event);
 }
 
+bool stacks_pass_over(stacks *stacks, const place *place, uint64_t ticks)
+{
+    if (stacks->postponed.count > 0)
+        return false;
+    const lane *lane = &stacks->lanes[place->index];
+    if (lane->open.count > 0)
+        lane->open.items[lane->open.count - 1].inner_ticks += ticks;
+    return true;
+}
+
 const slice *stacks_top(const stacks *stacks, const place *place)
 {
     const lane *lane = &stacks->lanes[place->index];

@@ -38,6 +38,10 @@ stacks *stacks_new(const topology *topology, stack_callbacks callbacks);
 /* Takes any event, and ignores those that move no stack. */
 void stacks_feed(stacks *stacks, const place *place, const tarc_event *event);
 
+/* A quick way past a call that has no event inside it, in place of feeding its Enter and Leave.
+ * No callback hears of it. False if the two have to be fed after all. */
+bool stacks_pass_over(stacks *stacks, const place *place, uint64_t ticks);
+
 /* The innermost open slice, or NULL. Valid until the next event is fed. */
 const slice *stacks_top(const stacks *stacks, const place *place);
 

@@ -1,9 +1,9 @@
 #include "output.h"
+#include "common/input.h"
 #include "common/messages.h"
 #include "common/units.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,20 +100,12 @@ void output_abandon(run_output *output)
     free(output->absolute_path);
 }
 
-static uint64_t archive_bytes;
-
-static int add_file(const char *path, const struct stat *status, int type, struct FTW *place)
+static void summarise(const run_output *output, tarc_reader *reader)
 {
-    (void)path, (void)place;
-    archive_bytes += type == FTW_F ? (uint64_t)status->st_size : 0;
-    return 0;
-}
-
-static void summarise(const run_output *output, const tarc_summary *summary)
-{
-    nftw(output->absolute_path, add_file, 8, FTW_PHYS);
+    const tarc_summary *summary = tarc_reader_summary(reader);
     say("%s: %s from %s, %s%s", output->path, counted(summary->events, "event").text,
-        counted(summary->ranks, "rank").text, human_bytes(archive_bytes).text,
+        counted(summary->ranks, "rank").text,
+        human_bytes(archive_bytes(reader, output->absolute_path)).text,
         summary->complete ? "" : " (incomplete: `tarc verify` says why)");
 }
 
@@ -129,7 +121,7 @@ static bool index_and_report(const run_output *output)
     }
     bool is_empty = tarc_reader_summary(reader)->processes == 0;
     if (!is_empty)
-        summarise(output, tarc_reader_summary(reader));
+        summarise(output, reader);
     tarc_reader_close(reader);
     return is_empty;
 }
