@@ -56,8 +56,8 @@ def test_output_names(tarc, here, name):
 
 @pytest.mark.parametrize("arguments, status, cause", [
     (["run é"], 2, "name the input and the output"),
-    (["run é", "out"], 2, "NAME.tarc or NAME.otf2"),
-    (["run é", ".tarc"], 2, "NAME.tarc or NAME.otf2"),
+    (["run é", "out"], 2, "NAME.tarc, NAME.otf2 or NAME.json"),
+    (["run é", ".tarc"], 2, "NAME.tarc, NAME.otf2 or NAME.json"),
     (["run é", ""], 2, "empty"),
     (["run é", "out.tarc", "--effort=9"], 2, "'fast' or 'highest'"),
     (["-f", "run é", "run é/traces.otf2"], 2, "OTF2 archive already"),
@@ -153,7 +153,7 @@ def test_interruption_leaves_nothing_that_looks_finished(tarc, here, number):
     assert len(left) == (number == signal.SIGKILL)
     for directory in left:
         assert directory.name.startswith("out.tarc.partial-")
-        tarc("verify", directory / "archive.tarc", status=3)
+        tarc("verify", directory / "input-0", status=3)
 
 
 def test_thousand_locations_with_few_descriptors_and_little_memory(tarc, tmp_path):

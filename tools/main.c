@@ -18,6 +18,8 @@ static const verb *const verbs[] = {
     &report_verb,
     &stuck_verb,
     &verify_verb,
+    &recover_verb,
+    &merge_verb,
     &convert_verb,
     &run_verb,
     NULL

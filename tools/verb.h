@@ -21,6 +21,8 @@ extern const verb stats_verb;
 extern const verb report_verb;
 extern const verb stuck_verb;
 extern const verb verify_verb;
+extern const verb recover_verb;
+extern const verb merge_verb;
 extern const verb convert_verb;
 extern const verb run_verb;
 

@@ -1,22 +1,13 @@
 /* tarc_convert(): picks the direction, and puts the output in place once it is whole. */
 #include "merge/export.h"
-#include "merge/import.h"
+#include "merge/merge.h"
 #include "merge/otf2/files.h"
+#include "merge/selection.h"
 
 #include <string.h>
+#include <tarc/convert.h>
 
 #define TARC_ENDING ".tarc"
-
-#if HAVE_OTF2
-
-static bool is_tarc_archive(const char *path)
-{
-    tarc_reader *reader;
-    if (tarc_reader_open(path, &reader) != TARC_OK)
-        return false;
-    tarc_reader_close(reader);
-    return true;
-}
 
 static tarc_status refuse_same_format(const char *input, const char *format, const char *ending)
 {
@@ -24,29 +15,11 @@ static tarc_status refuse_same_format(const char *input, const char *format, con
                           input, format, ending);
 }
 
-static tarc_status convert_to_tarc(conversion *run, const char *input, const char *output)
+static tarc_status convert_to_tarc(conversion *run, source_list *inputs, const char *output)
 {
-    char stem[PATH_MAX];
-    char built[PATH_MAX];
-    staging stage;
-    if (is_tarc_archive(input))
-        return refuse_same_format(input, "a tarc", OTF2_ANCHOR_ENDING);
-    tarc_status status = otf2_find_stem(input, stem);
-    if (status == TARC_OK)
-        status = format_path(built, "%s" OTF2_ANCHOR_ENDING, stem);
-    if (status == TARC_OK)
-        status = check_tarc_output(output, built, run->options.force);
-    if (status == TARC_OK)
-        status = staging_open(&stage, output);
-    if (status != TARC_OK)
-        return status;
-    status = format_path(built, "%s/archive" TARC_ENDING, stage.directory);
-    if (status == TARC_OK)
-        status = import_otf2(run, stem, built);
-    if (status == TARC_OK)
-        status = publish_tarc(&stage, built, output, run->options.force);
-    staging_close(&stage);
-    return status;
+    if (!inputs->at->stem && !has_filters(&run->options) && !run->options.recompress)
+        return refuse_same_format(inputs->at->name, "a tarc", OTF2_ANCHOR_ENDING);
+    return merge_to(run, inputs, output);
 }
 
 /* Without `obstacle` the export is unified. With one, nothing is written if it gets set. */
@@ -55,10 +28,9 @@ static tarc_status try_export(conversion *run, tarc_reader *reader, const char *
 {
     char built[PATH_MAX];
     staging stage;
-    tarc_status status = staging_open(&stage, output);
-    if (status != TARC_OK)
-        return status;
-    status = format_path(built, "%s/archive", stage.directory);
+    TRY(staging_open(&stage, output));
+    begin_activity(run, "writing OTF2", tarc_reader_summary(reader)->events);
+    tarc_status status = format_path(built, "%s/archive", stage.directory);
     if (status == TARC_OK)
         status = obstacle ? export_as_written(run, reader, built, output, obstacle)
                           : export_unified(run, reader, built, output);
@@ -68,108 +40,93 @@ static tarc_status try_export(conversion *run, tarc_reader *reader, const char *
     return status;
 }
 
-static tarc_status export_otf2(conversion *run, tarc_reader *reader, const char *output)
+static tarc_status export_either_way(conversion *run, tarc_reader *reader, const char *output,
+                                     const char *stem)
 {
-    char stem[PATH_MAX];
-    int length = (int)(strlen(output) - strlen(OTF2_ANCHOR_ENDING));
-    tarc_status status = format_path(stem, "%.*s", length, output);
-    if (status == TARC_OK)
-        status = check_otf2_output(stem, run->options.force);
-    if (status != TARC_OK)
-        return status;
-    if (strcmp(output + length, OTF2_ANCHOR_ENDING) != 0)
-        report(run, TARC_PROBLEM_NOTE, "the anchor is %s.otf2, as OTF2 needs lower case", stem);
     if (tarc_reader_summary(reader)->caller_ids && !run->options.unify) {
         const char *obstacle = NULL;
-        status = try_export(run, reader, output, stem, &obstacle);
-        if (status != TARC_OK || !obstacle)
-            return status;
+        TRY(try_export(run, reader, output, stem, &obstacle));
+        if (!obstacle)
+            return TARC_OK;
         report(run, TARC_PROBLEM_NOTE, "ids are renumbered and times corrected, since %s",
                obstacle);
     }
     return try_export(run, reader, output, stem, NULL);
 }
 
-static tarc_status convert_to_otf2(conversion *run, const char *input, const char *output)
+static tarc_status export_archive(conversion *run, const char *archive, const char *output,
+                                  const char *stem)
 {
     tarc_reader *reader;
-    char stem[PATH_MAX];
-    if (!is_tarc_archive(input) && otf2_find_stem(input, stem) == TARC_OK)
-        return refuse_same_format(input, "an OTF2", TARC_ENDING);
-    tarc_status status = tarc_reader_open(input, &reader);
-    if (status != TARC_OK)
-        return status;
-    status = export_otf2(run, reader, output);
-    const tarc_problem *problem;
-    for (size_t i = 0; status == TARC_OK && (problem = tarc_reader_problem(reader, i)); i++)
-        report(run, problem->kind, "%s", problem->message);
-    run->result.complete &= tarc_reader_summary(reader)->complete;
+    TRY(tarc_reader_open(archive, &reader));
+    tarc_status status = export_either_way(run, reader, output, stem);
+    if (status == TARC_OK)
+        report_problems_of(run, reader, NULL);
     tarc_reader_close(reader);
     return status;
 }
 
-#else
-
-static tarc_status without_otf2(conversion *run, const char *input, const char *output)
+static tarc_status export_filtered(conversion *run, source_list *inputs, const char *output,
+                                   const char *stem)
 {
-    (void)run, (void)output;
-    return tarc_set_error(TARC_ERROR_VERSION, 0,
-                          "cannot convert %s: tarc was built without libotf2", input);
-}
-
-#define convert_to_tarc without_otf2
-#define convert_to_otf2 without_otf2
-
-#endif
-
-static const struct {
-    const char *ending;
-    tarc_status (*convert)(conversion *run, const char *input, const char *output);
-} formats[] = {{TARC_ENDING, convert_to_tarc}, {OTF2_ANCHOR_ENDING, convert_to_otf2}};
-
-static tarc_status without_final_slashes(char clean[PATH_MAX], const char *path)
-{
-    if (!path || *path == '\0')
-        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "cannot convert: a path is empty");
-    size_t length = strnlen(path, PATH_MAX);
-    while (length > 1 && path[length - 1] == '/')
-        length--;
-    return format_path(clean, "%.*s", (int)length, path);
-}
-
-static tarc_status convert(conversion *run, const char *typed_input, const char *typed_output)
-{
-    char input[PATH_MAX];
-    char output[PATH_MAX];
-    tarc_status status = without_final_slashes(input, typed_input);
+    char filtered[PATH_MAX];
+    staging stage;
+    run->options.effort = TARC_EFFORT_DEFAULT; /* of a copy that is thrown away */
+    TRY(staging_open(&stage, output));
+    tarc_status status = assemble(run, inputs, &stage, filtered);
     if (status == TARC_OK)
-        status = without_final_slashes(output, typed_output);
-    if (status != TARC_OK)
-        return status;
-    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
-        if (has_ending(output, formats[i].ending) &&
-            strlen(basename(output)) > strlen(formats[i].ending))
-            return formats[i].convert(run, input, output);
-    return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
-                          "cannot tell the format of %s: name it NAME.tarc or NAME.otf2", output);
+        status = export_archive(run, filtered, output, stem);
+    staging_close(&stage);
+    return status;
+}
+
+static tarc_status convert_to_otf2(conversion *run, source_list *inputs, const char *output)
+{
+    char stem[PATH_MAX];
+    char anchor[PATH_MAX];
+    bool filters = has_filters(&run->options);
+    if (inputs->at->stem && !filters && !run->options.unify)
+        return refuse_same_format(inputs->at->name, "an OTF2", TARC_ENDING);
+    int length = (int)(strlen(output) - strlen(OTF2_ANCHOR_ENDING));
+    TRY(format_path(stem, "%.*s", length, output));
+    TRY(format_path(anchor, "%s" OTF2_ANCHOR_ENDING, stem));
+    TRY(check_inputs_are_outside(inputs, anchor));
+    TRY(check_otf2_output(stem, run->options.force));
+    if (strcmp(output, anchor) != 0)
+        report(run, TARC_PROBLEM_NOTE, "the anchor is %s, as OTF2 needs lower case", anchor);
+    return filters || inputs->at->stem ? export_filtered(run, inputs, output, stem)
+                                       : export_archive(run, inputs->at->archive, output, stem);
+}
+
+static bool is_named_for(const char *output, const char *ending)
+{
+    return has_ending(output, ending) && strlen(basename(output)) > strlen(ending);
+}
+
+static tarc_status convert(conversion *run, const char *input, const char *typed_output)
+{
+    char output[PATH_MAX];
+    TRY(tidy_path(output, typed_output));
+    bool to_tarc = is_named_for(output, TARC_ENDING);
+    if (!to_tarc && !is_named_for(output, OTF2_ANCHOR_ENDING))
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                              "cannot tell the format of %s: name it NAME.tarc or NAME.otf2",
+                              output);
+    source_list inputs;
+    tarc_status status = sources_find(&inputs, &input, 1);
+    if (status == TARC_OK)
+        status = (to_tarc ? convert_to_tarc : convert_to_otf2)(run, &inputs, output);
+    sources_free(&inputs);
+    return status;
 }
 
 tarc_status tarc_convert_sized(const char *input, const char *output,
-                               const tarc_convert_options *options, size_t options_size,
-                               tarc_convert_result *result, size_t result_size)
+                               const tarc_merge_options *options, size_t options_size,
+                               tarc_merge_result *result, size_t result_size)
 {
-    conversion run = {.result.complete = true};
-    if (result)
-        memset(result, 0, result_size);
-    for (size_t i = sizeof run.options; options && i < options_size; i++)
-        if (((const char *)options)[i] != 0)
-            return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "an option needs a newer libtarc-merge");
-    if (options)
-        memcpy(&run.options, options,
-               options_size < sizeof run.options ? options_size : sizeof run.options);
-    tarc_status status = convert(&run, input, output);
-    if (status == TARC_OK && result)
-        memcpy(result, &run.result,
-               result_size < sizeof run.result ? result_size : sizeof run.result);
-    return status;
+    conversion run;
+    tarc_status status = conversion_begin(&run, options, options_size);
+    if (status == TARC_OK)
+        status = convert(&run, input, output);
+    return conversion_end(&run, status, result, result_size);
 }

@@ -39,7 +39,6 @@ static void survey(exporter *self)
 
 static tarc_status write_events(exporter *self, tarc_cursor *cursor)
 {
-    uint64_t total = tarc_reader_summary(self->reader)->events;
     uint64_t latest_time = 0;
     for (const tarc_event *event; (event = tarc_cursor_next(cursor));) {
         if (event->time < latest_time)
@@ -51,12 +50,12 @@ static tarc_status write_events(exporter *self, tarc_cursor *cursor)
         latest_time = event->time;
         tarc_status status = otf2_output_event(&self->output, event);
         if (status == TARC_OK && ++self->events % EVENTS_PER_PROGRESS == 0)
-            status = report_progress(self->run, self->events, total);
+            status = report_progress(self->run, EVENTS_PER_PROGRESS);
         if (status != TARC_OK)
             return status;
     }
     tarc_status status = tarc_cursor_status(cursor);
-    return status == TARC_OK ? report_progress(self->run, self->events, total) : status;
+    return status == TARC_OK ? report_progress(self->run, 0) : status;
 }
 
 static tarc_status write_location(exporter *self, const tarc_location_info *location)

@@ -19,7 +19,6 @@ typedef struct {
 
 static tarc_status write_events(exporter *self, tarc_cursor *cursor, timeline *line)
 {
-    uint64_t total = tarc_reader_summary(self->reader)->events;
     uint64_t *done = &self->run->result.events;
     for (const tarc_event *event; (event = tarc_cursor_next(cursor));) {
         uint64_t time = timeline_next(line, event->time);
@@ -30,12 +29,12 @@ static tarc_status write_events(exporter *self, tarc_cursor *cursor, timeline *l
         if (status == TARC_OK)
             status = otf2_output_event(&self->output, event);
         if (status == TARC_OK && ++*done % EVENTS_PER_PROGRESS == 0)
-            status = report_progress(self->run, *done, total);
+            status = report_progress(self->run, EVENTS_PER_PROGRESS);
         if (status != TARC_OK)
             return status;
     }
     tarc_status status = tarc_cursor_status(cursor);
-    return status == TARC_OK ? report_progress(self->run, *done, total) : status;
+    return status == TARC_OK ? report_progress(self->run, 0) : status;
 }
 
 static tarc_status copy_events(exporter *self, uint64_t location)
@@ -56,7 +55,7 @@ static tarc_status copy_events(exporter *self, uint64_t location)
 /* Every location needs its files, a placeholder too. */
 static tarc_status write_location(exporter *self, owned_definition *definition)
 {
-    tarc_convert_result *result = &self->run->result;
+    tarc_merge_result *result = &self->run->result;
     uint64_t location = definition->values[0];
     uint64_t events_before = result->events;
     tarc_status status = otf2_output_begin_location(&self->output, location);

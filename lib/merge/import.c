@@ -1,6 +1,7 @@
 #include "merge/import.h"
 
 #include "merge/otf2/input.h"
+#include "merge/workers.h"
 
 #include <stdlib.h>
 #include <tarc/tarc.h>
@@ -12,45 +13,64 @@ typedef struct {
     conversion *run;
     otf2_input input;
     tarc_archive *archive;
+    tarc_effort effort;
+} importer;
+
+/* One thread's share of the locations. */
+typedef struct {
+    importer *whole;
+    otf2_input input;
     const otf2_location *location;
     tarc_writer *writer;
-    uint64_t events_of_location;
-    uint64_t bytes_done, bytes_in_all;
-} importer;
+    uint64_t events, bytes_left; /* of that location */
+} lane;
 
 static tarc_status take_event(void *context, const tarc_event *event)
 {
-    importer *self = context;
+    lane *self = context;
     tarc_status status = tarc_write(self->writer, event);
-    if (status != TARC_OK || ++self->events_of_location % EVENTS_PER_PROGRESS != 0)
+    if (status != TARC_OK || ++self->events % EVENTS_PER_PROGRESS != 0)
         return status;
-    uint64_t bytes = self->events_of_location * TYPICAL_EVENT_BYTES;
-    if (bytes > self->location->file_bytes)
-        bytes = self->location->file_bytes;
-    return report_progress(self->run, self->bytes_done + bytes, self->bytes_in_all);
+    uint64_t bytes = EVENTS_PER_PROGRESS * TYPICAL_EVENT_BYTES;
+    bytes = bytes < self->bytes_left ? bytes : self->bytes_left;
+    self->bytes_left -= bytes;
+    return report_progress(self->whole->run, bytes);
 }
 
 static tarc_status take_local_definition(void *context, const tarc_definition *definition)
 {
-    const importer *self = context;
-    return tarc_declare_local(self->archive, self->location->id, definition);
+    const lane *self = context;
+    return tarc_declare_local(self->whole->archive, self->location->id, definition);
 }
 
-static tarc_status import_location(importer *self, const otf2_location *location)
+static tarc_status import_location(lane *self, const otf2_location *location)
 {
     self->location = location;
-    self->events_of_location = 0;
-    self->writer = tarc_writer_open(self->archive, location->id);
-    tarc_status status = tarc_writer_status(self->writer);
-    if (status == TARC_OK)
-        status = otf2_input_read(&self->input, location);
-    if (status == TARC_OK)
-        status = tarc_writer_close(self->writer);
-    self->run->result.events += self->events_of_location;
-    self->run->result.locations++;
-    self->bytes_done += location->file_bytes;
-    return status == TARC_OK ? report_progress(self->run, self->bytes_done, self->bytes_in_all)
-                             : status;
+    self->events = 0;
+    self->bytes_left = location->file_bytes;
+    self->writer = tarc_writer_open(self->whole->archive, location->id);
+    TRY(tarc_writer_status(self->writer));
+    TRY(otf2_input_read(&self->input, location));
+    TRY(tarc_writer_close(self->writer));
+    return report_progress(self->whole->run, self->bytes_left);
+}
+
+static tarc_status import_some_locations(void *context, task_queue *queue)
+{
+    importer *whole = context;
+    lane *self = calloc(1, sizeof *self);
+    if (!self)
+        return fail_memory();
+    self->whole = whole;
+    tarc_status status = otf2_input_open_beside(&self->input, &whole->input);
+    self->input.sink.context = self;
+    self->input.sink.take_event = take_event;
+    self->input.sink.take_definition = take_local_definition;
+    for (size_t i; status == TARC_OK && next_task(queue, &i);)
+        status = import_location(self, &whole->input.locations.at[i]);
+    otf2_input_close(&self->input);
+    free(self);
+    return status;
 }
 
 /* Frees `value`. */
@@ -92,7 +112,7 @@ static tarc_status open_archive(importer *self, const char *path)
     tarc_options options = {.caller_ids = true,
                             .creator = creator ? creator : "",
                             .clock = TARC_CLOCK_CALLER,
-                            .effort = self->run->options.effort,
+                            .effort = self->effort,
                             .stage = "memory"}; /* a killed conversion is of no use */
     const definition_list *definitions = &self->input.definitions;
     for (size_t i = 0; i < definitions->count; i++) {
@@ -105,41 +125,55 @@ static tarc_status open_archive(importer *self, const char *path)
     return status;
 }
 
-static tarc_status import_contents(importer *self)
+static tarc_status import_contents(importer *self, const char *name)
 {
     otf2_input *input = &self->input;
     tarc_status status = import_properties(self);
     for (size_t i = 0; i < input->definitions.count && status == TARC_OK; i++)
         status = tarc_declare(self->archive, &input->definitions.at[i]->record);
     definition_list_free(&input->definitions);
-
-    input->sink.context = self;
-    input->sink.take_event = take_event;
-    input->sink.take_definition = take_local_definition;
-    for (size_t i = 0; i < input->locations.count; i++)
-        self->bytes_in_all += input->locations.at[i].file_bytes;
-    for (size_t i = 0; i < input->locations.count && status == TARC_OK; i++)
-        status = import_location(self, &input->locations.at[i]);
     if (status == TARC_OK)
-        otf2_input_report_losses(input);
+        status = run_workers(self->run, input->locations.count, import_some_locations, self);
+    if (status == TARC_OK)
+        otf2_input_report_losses(input, name);
     return status;
 }
 
-tarc_status import_otf2(conversion *run, const char *stem, const char *path)
+tarc_status import_otf2(conversion *run, const char *stem, const char *name, const char *path,
+                        tarc_effort effort)
 {
     importer *self = calloc(1, sizeof *self);
     if (!self)
         return fail_memory();
     self->run = run;
+    self->effort = effort;
     tarc_status status = otf2_input_open(&self->input, run, stem);
     if (status == TARC_OK)
         status = open_archive(self, path);
     if (status == TARC_OK) {
-        status = import_contents(self);
+        status = import_contents(self, name);
         tarc_status closed = tarc_close(self->archive);
         status = closed != TARC_OK ? closed : status;
     }
     otf2_input_close(&self->input);
     free(self);
+    return status;
+}
+
+tarc_status otf2_has_date(const char *stem, bool *dated)
+{
+    conversion quiet = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    otf2_input *input = malloc(sizeof *input);
+    if (!input)
+        return fail_memory();
+    tarc_status status = otf2_input_open(input, &quiet, stem);
+    *dated = false;
+    for (size_t i = 0; i < input->definitions.count; i++) {
+        const tarc_definition *definition = &input->definitions.at[i]->record;
+        if (definition->kind == TARC_DEFINITION_CLOCK_PROPERTIES)
+            *dated = is_date(tarc_as_clock_properties(definition).realtime_timestamp);
+    }
+    otf2_input_close(input);
+    free(input);
     return status;
 }

@@ -11,7 +11,11 @@
 #define DESCRIPTION_PROPERTY "description"
 
 /* Creates the archive `path` from the OTF2 archive at `stem`, which otf2_find_stem() gives, and
- * adds to the run's result. After a failure the caller must delete what is at `path`. */
-tarc_status import_otf2(conversion *run, const char *stem, const char *path);
+ * adds the bytes of its event files to the run's progress. `name`, unless NULL, tells its reports
+ * from those of others. After a failure the caller must delete what is at `path`. */
+tarc_status import_otf2(conversion *run, const char *stem, const char *name, const char *path,
+                        tarc_effort effort);
+
+tarc_status otf2_has_date(const char *stem, bool *dated);
 
 #endif

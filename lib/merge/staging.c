@@ -81,7 +81,15 @@ static bool lies_within(const char *inner, const char *outer)
            (real_inner[length] == '/' || real_inner[length] == '\0');
 }
 
-tarc_status check_tarc_output(const char *output, const char *input, bool force)
+tarc_status check_input_is_outside(const char *output, const char *input)
+{
+    if (!lies_within(input, output))
+        return TARC_OK;
+    return tarc_set_error(TARC_ERROR_EXISTS, 0, "will not replace %s: it is or holds an input",
+                          output);
+}
+
+tarc_status check_tarc_output(const char *output, bool force)
 {
     struct stat about;
     if (lstat(output, &about) != 0)
@@ -90,9 +98,6 @@ tarc_status check_tarc_output(const char *output, const char *input, bool force)
         return refuse_existing(output);
     if (S_ISLNK(about.st_mode))
         return tarc_set_error(TARC_ERROR_EXISTS, 0, "will not replace %s: it is a link", output);
-    if (lies_within(input, output))
-        return tarc_set_error(TARC_ERROR_EXISTS, 0, "will not replace %s: it holds the input",
-                              output);
     tarc_reader *old = NULL;
     tarc_status status = tarc_reader_open(output, &old);
     if (old)

@@ -27,9 +27,12 @@ bool path_exists(const char *path);
 
 tarc_status refuse_existing(const char *path);
 
-/* Whether a tarc archive may be written to `output`: nothing is there, or with `force` an archive
- * that does not hold `input`. */
-tarc_status check_tarc_output(const char *output, const char *input, bool force);
+/* Whether a tarc archive may be written to `output`: nothing is there, or with `force` an archive.
+ */
+tarc_status check_tarc_output(const char *output, bool force);
+
+/* Fails if replacing `output` would touch `input`. */
+tarc_status check_input_is_outside(const char *output, const char *input);
 
 /* Moves the tarc archive `built` to `output`. */
 tarc_status publish_tarc(staging *stage, const char *built, const char *output, bool force);

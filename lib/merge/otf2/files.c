@@ -123,6 +123,41 @@ tarc_status otf2_list_event_files(const char *stem,
     return for_each_entry(stem, visit_event_file, &(location_visitor){visit, context});
 }
 
+/* A sum, so that the order of the files does not matter. One that cannot be read adds nothing. */
+static uint64_t add_start_of_file(otf2_glance *glance, const char *path, uint64_t number)
+{
+    struct stat about;
+    char start[4096];
+    FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return 0;
+    tarc_key key =
+        tarc_key_derive((tarc_key){number, 0}, start, fread(start, 1, sizeof start, file));
+    (void)fclose(file);
+    glance->identity.low += key.low;
+    glance->identity.high += key.high;
+    return (uint64_t)about.st_size;
+}
+
+static tarc_status glance_at_file(void *context, const char *path, const char *name)
+{
+    otf2_glance *glance = context;
+    uint64_t location;
+    if (strcmp(location_file_ending(name, &location), ".evt") == 0)
+        glance->event_bytes += add_start_of_file(glance, path, location);
+    return TARC_OK;
+}
+
+/* The anchor holds the trace's identifier, if its libotf2 made one. */
+tarc_status otf2_take_glance(const char *stem, otf2_glance *glance)
+{
+    char anchor[PATH_MAX];
+    *glance = (otf2_glance){0};
+    TRY(format_path(anchor, "%s" OTF2_ANCHOR_ENDING, stem));
+    add_start_of_file(glance, anchor, TARC_NO_LOCATION);
+    return for_each_entry(stem, glance_at_file, glance);
+}
+
 static tarc_status refuse_foreign(const char *path)
 {
     return tarc_set_error(TARC_ERROR_EXISTS, 0,

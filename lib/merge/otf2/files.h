@@ -14,6 +14,13 @@ tarc_status otf2_list_event_files(const char *stem,
                                   tarc_status (*visit)(void *context, uint64_t location),
                                   void *context);
 
+typedef struct otf2_glance {
+    tarc_key identity; /* the same for copies of an archive */
+    uint64_t event_bytes;
+} otf2_glance;
+
+tarc_status otf2_take_glance(const char *stem, otf2_glance *glance);
+
 /* Whether an archive may be written to `stem`: none of its files exists, or with `force` they are
  * an OTF2 archive and nothing else. */
 tarc_status check_otf2_output(const char *stem, bool force);

@@ -57,7 +57,7 @@ static tarc_status judge_file(otf2_input *input, const char *path, otf2_extent e
         return system_failure(cause, "read", path);
     if (error.code == OTF2_ERROR_MEM_FAULT && !extent.whole)
         return fail_memory();
-    if (input->faulty_files++ >= MOST_FILES_NAMED)
+    if (input->first->faulty_files++ >= MOST_FILES_NAMED)
         return TARC_OK;
     if (cause == ENOENT)
         report(input->run, TARC_PROBLEM_DAMAGED, "%s is missing", path);
@@ -166,17 +166,31 @@ static bool is_chunk_size(uint64_t bytes)
     return bytes >= OTF2_CHUNK_SIZE_MIN && bytes <= OTF2_CHUNK_SIZE_MAX;
 }
 
-tarc_status otf2_input_open(otf2_input *input, conversion *run, const char *stem)
+static tarc_status prepare(otf2_input *input, otf2_input *first, conversion *run, const char *stem)
 {
     *input = (otf2_input){.run = run,
+                          .first = first,
                           .event_callbacks = otf2_event_callbacks(),
                           .local_callbacks = otf2_local_callbacks()};
     otf2_errors_catch();
     if (!input->event_callbacks || !input->local_callbacks)
         return fail_memory();
-    tarc_status status = format_path(input->stem, "%s", stem);
-    if (status == TARC_OK)
-        status = open_reader(input);
+    return format_path(input->stem, "%s", stem);
+}
+
+tarc_status otf2_input_open_beside(otf2_input *input, otf2_input *first)
+{
+    TRY(prepare(input, first, first->run, first->stem));
+    input->plain_files = first->plain_files;
+    input->event_chunk_bytes = first->event_chunk_bytes;
+    input->definition_chunk_bytes = first->definition_chunk_bytes;
+    return open_reader(input);
+}
+
+tarc_status otf2_input_open(otf2_input *input, conversion *run, const char *stem)
+{
+    TRY(prepare(input, input, run, stem));
+    tarc_status status = open_reader(input);
     if (status != TARC_OK)
         return status;
     OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_POSIX;
@@ -193,6 +207,10 @@ tarc_status otf2_input_open(otf2_input *input, conversion *run, const char *stem
 
 void otf2_input_close(otf2_input *input)
 {
+    if (input->first != input) {
+        input->first->unknown_beside += input->sink.unknown;
+        input->first->oversized_beside += input->sink.oversized;
+    }
     if (input->reader)
         OTF2_Reader_Close(input->reader);
     OTF2_EvtReaderCallbacks_Delete(input->event_callbacks);
@@ -226,7 +244,7 @@ static OTF2_ErrorCode read_local_definitions(otf2_input *input, uint64_t locatio
     OTF2_DefReader_SetCallbacks(file, input->local_callbacks, &input->sink);
     OTF2_ErrorCode code = OTF2_DefReader_ReadDefinitions(file, most, read);
     OTF2_Reader_CloseDefReader(input->reader, file);
-    input->local_definitions += *read;
+    input->first->local_definitions += *read;
     return code;
 }
 
@@ -239,7 +257,7 @@ static tarc_status read_location_file(otf2_input *input, const otf2_location *lo
         return status;
     otf2_extent extent = extent_of(input, path, events);
     if (extent.error_number == ENOENT && !events) { /* writers need not make this file */
-        input->missing_local_files += location->file_bytes > 0;
+        input->first->missing_local_files += location->file_bytes > 0;
         return TARC_OK;
     }
     uint64_t read = 0;
@@ -267,53 +285,64 @@ tarc_status otf2_input_read(otf2_input *input, const otf2_location *location)
     return status == TARC_OK ? read_location_file(input, location, false) : status;
 }
 
-static void report_side_files(otf2_input *input)
+typedef struct {
+    conversion *run;
+    const char *name, *colon;
+} loss_report;
+
+static void tally(const loss_report *to, tarc_problem_kind kind, const char *what, uint64_t count)
+{
+    if (count > 0)
+        report(to->run, kind, "%s%s%s: %" PRIu64, to->name, to->colon, what, count);
+}
+
+static void report_side_files(otf2_input *input, const loss_report *to)
 {
     char path[PATH_MAX];
     uint32_t snapshots = 0;
     uint32_t thumbnails = 0;
     OTF2_Reader_GetNumberOfSnapshots(input->reader, &snapshots);
     OTF2_Reader_GetNumberOfThumbnails(input->reader, &thumbnails);
-    report_count(input->run, TARC_PROBLEM_DROPPED, "snapshots left out", snapshots);
-    report_count(input->run, TARC_PROBLEM_DROPPED, "thumbnails left out", thumbnails);
+    tally(to, TARC_PROBLEM_DROPPED, "snapshots left out", snapshots);
+    tally(to, TARC_PROBLEM_DROPPED, "thumbnails left out", thumbnails);
     if (format_path(path, "%s.marker", input->stem) == TARC_OK)
-        report_count(input->run, TARC_PROBLEM_DROPPED, "markers and their definitions left out",
-                     otf2_scan(path, input->definition_chunk_bytes, false).records);
+        tally(to, TARC_PROBLEM_DROPPED, "markers and their definitions left out",
+              otf2_scan(path, input->definition_chunk_bytes, false).records);
 }
 
-static void report_newer_version(otf2_input *input)
+static void report_newer_version(otf2_input *input, const loss_report *to)
 {
     uint8_t major = 0;
     uint8_t minor = 0;
     uint8_t patch = 0;
     OTF2_Reader_GetVersion(input->reader, &major, &minor, &patch);
     if (major > 3 || (major == 3 && minor > 0))
-        report(
-            input->run, TARC_PROBLEM_NOTE,
-            "written by OTF2 %d.%d: a field that it added to a record of 3.0 is not carried over",
-            major, minor);
+        report(to->run, TARC_PROBLEM_NOTE,
+               "%s%swritten by OTF2 %d.%d: a field that it added to a record of 3.0 is not carried "
+               "over",
+               to->name, to->colon, major, minor);
 }
 
-void otf2_input_report_losses(otf2_input *input)
+void otf2_input_report_losses(otf2_input *input, const char *name)
 {
-    conversion *run = input->run;
+    const loss_report to = {input->run, name ? name : "", name ? ": " : ""};
     uint64_t undefined = 0;
     for (size_t i = 0; i < input->locations.count; i++)
         undefined += !input->locations.at[i].defined;
     if (input->faulty_files > MOST_FILES_NAMED)
-        report_count(run, TARC_PROBLEM_DAMAGED, "further files that are missing or damaged",
-                     input->faulty_files - MOST_FILES_NAMED);
+        tally(&to, TARC_PROBLEM_DAMAGED, "further files that are missing or damaged",
+              input->faulty_files - MOST_FILES_NAMED);
     if (input->local_definitions > 0)
-        report_count(run, TARC_PROBLEM_DAMAGED,
-                     "locations without the local definition file that others have, whose ids and "
-                     "times may be wrong",
-                     input->missing_local_files);
-    report_count(run, TARC_PROBLEM_NOTE,
-                 "event files kept although no location is defined for them", undefined);
-    report_count(run, TARC_PROBLEM_DROPPED, "records of a newer OTF2 left out",
-                 input->sink.unknown);
-    report_count(run, TARC_PROBLEM_DROPPED, "records past tarc's size limits left out",
-                 input->sink.oversized);
-    report_side_files(input);
-    report_newer_version(input);
+        tally(&to, TARC_PROBLEM_DAMAGED,
+              "locations without the local definition file that others have, whose ids and "
+              "times may be wrong",
+              input->missing_local_files);
+    tally(&to, TARC_PROBLEM_NOTE, "event files kept although no location is defined for them",
+          undefined);
+    tally(&to, TARC_PROBLEM_DROPPED, "records of a newer OTF2 left out",
+          input->sink.unknown + input->unknown_beside);
+    tally(&to, TARC_PROBLEM_DROPPED, "records past tarc's size limits left out",
+          input->sink.oversized + input->oversized_beside);
+    report_side_files(input, &to);
+    report_newer_version(input, &to);
 }

@@ -25,19 +25,25 @@ typedef struct otf2_input {
     uint64_t event_chunk_bytes, definition_chunk_bytes;
     bool plain_files;
     unsigned uses_of_reader;
-    uint64_t faulty_files, local_definitions, missing_local_files;
+    struct otf2_input *first; /* that counts the losses: itself, or the one it was opened beside */
+    atomic_uint_least64_t faulty_files, local_definitions, missing_local_files;
+    atomic_uint_least64_t unknown_beside, oversized_beside;
     OTF2_EvtReaderCallbacks *event_callbacks;
     OTF2_DefReaderCallbacks *local_callbacks;
 } otf2_input;
 
 /* Reads the global definitions. Close it whatever the result. */
 tarc_status otf2_input_open(otf2_input *input, conversion *run, const char *stem);
+
+/* Another way into an open archive's locations, for another thread. Close it whatever the result.
+ */
+tarc_status otf2_input_open_beside(otf2_input *input, otf2_input *first);
 void otf2_input_close(otf2_input *input);
 
 /* Hands a location's events, and then its local definitions, to the sink. */
 tarc_status otf2_input_read(otf2_input *input, const otf2_location *location);
 
-/* After the last location: reports what the sink never saw. */
-void otf2_input_report_losses(otf2_input *input);
+/* After the last location: reports what the sink never saw, under `name` unless that is NULL. */
+void otf2_input_report_losses(otf2_input *input, const char *name);
 
 #endif

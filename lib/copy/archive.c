@@ -1,0 +1,130 @@
+/* The new archive, and a place in it for each part. */
+#include "copy/state.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+part_facts tarc_private_describe_part(const tarc_reader *reader, size_t process)
+{
+    const part_state *part = &reader->parts.at[process];
+    const part_statement *statement = &part->entry->statement;
+    return (part_facts){
+        .id = part->place.id,
+        .world = reader->worlds.at[part->world].key,
+        .rank = (uint32_t)statement->rank,
+        .size = (uint32_t)statement->size,
+        .stage_missing = part->stage_missing && !part_is_finished(part->entry),
+        .date = part->clock.date,
+        .dated_time = part->clock.dated_time,
+        .ticks_per_second = part->clock.ticks_per_second,
+        .domain = statement->clock == TARC_CLOCK_CALLER ? 0 : statement->reference_domain,
+    };
+}
+
+static tarc_status make_directory(const char *path)
+{
+    return mkdir(path, 0777) == 0 ? TARC_OK : fail_system("create the directory", path);
+}
+
+tarc_status tarc_private_target_open(const char *path, const char *creator, const char *job,
+                                     copy_target **opened)
+{
+    copy_target *target = *opened = calloc(1, sizeof *target);
+    if (!target)
+        return fail_memory();
+    TRY(path_absolute(&target->path, path));
+    TRY(anchor_make(&target->head, creator, job, ARCHIVE_FINAL));
+    return make_directory(target->path.text);
+}
+
+tarc_status tarc_private_target_seal(copy_target *target)
+{
+    file_path path;
+    TRY(path_format(&path, "%s/" ANCHOR_NAME, target->path.text));
+    TRY(file_create(path.text, &target->head.stored, false));
+    return tarc_reindex(target->path.text);
+}
+
+void tarc_private_target_free(copy_target *target)
+{
+    if (target)
+        anchor_free(&target->head);
+    free(target);
+}
+
+static tarc_status place_part(copy_target *target, tarc_key id, part_place *place)
+{
+    file_path path;
+    *place =
+        (part_place){target->path.text, atomic_fetch_add(&target->parts, 1) / SHARD_ENTRIES, id};
+    TRY(layout_part_path(&path, place, NULL));
+    if (mkdir(path.text, 0777) == 0)
+        return TARC_OK;
+    TRY(directory_make_parents(path.text));
+    return make_directory(path.text);
+}
+
+tarc_status tarc_private_copy_open(copy_target *target, tarc_reader *reader, const copy_plan *plan,
+                                   archive_copy **opened)
+{
+    archive_copy *copy = *opened = calloc(1, sizeof *copy);
+    if (!copy)
+        return fail_memory();
+    *copy =
+        (archive_copy){target, reader, *plan, calloc(reader->parts.count + 1, sizeof *copy->places),
+                       calloc(reader->locations.count + 1, sizeof *copy->ends)};
+    if (!copy->places || !copy->ends)
+        return fail_memory();
+    if (reader->head.newer_kinds)
+        return tarc_set_error(TARC_ERROR_VERSION, 0,
+                              "'%s' has kinds of records that only a newer tarc can copy",
+                              reader->path.text);
+    for (size_t i = 0; i < reader->locations.count; i++)
+        copy->ends[i] = (stream_end_statement){.stream = reader->locations.at[i].end.stream,
+                                               .seek_table_offset = NO_OFFSET,
+                                               .last_chunk_offset = NO_OFFSET,
+                                               .times = NO_TIMES};
+    for (size_t i = 0; i < reader->parts.count; i++)
+        TRY(place_part(target, reader->parts.at[i].place.id, &copy->places[i]));
+    return TARC_OK;
+}
+
+static int compare_streams(const void *left_pointer, const void *right_pointer)
+{
+    const location_state *left = *(const location_state *const *)left_pointer;
+    const location_state *right = *(const location_state *const *)right_pointer;
+    ORDER(left->info.process, right->info.process);
+    ORDER(left->end.stream, right->end.stream);
+    return 0;
+}
+
+tarc_status tarc_private_copy_finish(archive_copy *copy, const tarc_property *note)
+{
+    const tarc_reader *reader = copy->reader;
+    const location_state **streams = calloc(reader->locations.count + 1, sizeof *streams);
+    if (!streams)
+        return fail_memory();
+    size_t count = 0;
+    for (size_t i = 0; i < reader->locations.count; i++)
+        if (reader->locations.at[i].has_stream)
+            streams[count++] = &reader->locations.at[i];
+    qsort(streams, count, sizeof *streams, compare_streams);
+    tarc_status status = TARC_OK;
+    for (size_t part = 0, first = 0, end = 0; part < reader->parts.count && status == TARC_OK;
+         part++, first = end) {
+        while (end < count && streams[end]->info.process == part)
+            end++;
+        status = copy_journal(copy, part, streams + first, end - first, part == 0 ? note : NULL);
+    }
+    free(streams);
+    return status;
+}
+
+void tarc_private_copy_free(archive_copy *copy)
+{
+    if (!copy)
+        return;
+    free(copy->places);
+    free(copy->ends);
+    free(copy);
+}

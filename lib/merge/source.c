@@ -1,0 +1,149 @@
+#include "merge/source.h"
+
+#include "base/map.h"
+#include "merge/import.h"
+#include "merge/otf2/files.h"
+#include "merge/workers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static tarc_status keep_text(char **kept, const char *text)
+{
+    return (*kept = strdup(text)) ? TARC_OK : fail_memory();
+}
+
+/* A path that is neither is explained as the format that it looks more like. */
+static tarc_status find_source(source *input, const char *typed)
+{
+    char path[PATH_MAX];
+    char stem[PATH_MAX];
+    tarc_reader *reader;
+    TRY(tidy_path(path, typed));
+    TRY(keep_text(&input->name, path));
+    tarc_status status = tarc_reader_open(path, &reader);
+    tarc_reader_close(reader);
+    if (status == TARC_OK)
+        return keep_text(&input->archive, path);
+    if (status != TARC_ERROR_NOT_ARCHIVE && status != TARC_ERROR_NOT_FOUND)
+        return status;
+    status = otf2_find_stem(path, stem);
+    if (status == TARC_ERROR_NOT_ARCHIVE)
+        return tarc_set_error(status, 0, "%s, and is no tarc archive", tarc_error_message());
+    return status == TARC_OK ? keep_text(&input->stem, stem) : status;
+}
+
+tarc_status sources_find(source_list *list, const char *const *paths, size_t count)
+{
+    *list = (source_list){.at = calloc(count + 1, sizeof *list->at)};
+    if (!list->at)
+        return fail_memory();
+    if (count == 0 || !paths)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "there is no input");
+    for (size_t i = 0; i < count; i++)
+        TRY(find_source(&list->at[list->count++], paths[i]));
+    return TARC_OK;
+}
+
+void sources_free(source_list *list)
+{
+    for (source *input = list->at; input && input < list->at + list->count; input++) {
+        free(input->name);
+        free(input->stem);
+        free(input->archive);
+        free((char *)input->summary.creator);
+        free((char *)input->summary.job);
+        free(input->parts.at);
+    }
+    free(list->at);
+}
+
+typedef struct {
+    conversion *run;
+    source_list *list;
+    const char *directory;
+    tarc_effort effort;
+} importing;
+
+static tarc_status import_some(void *context, task_queue *queue)
+{
+    const importing *all = context;
+    for (size_t i; next_task(queue, &i);) {
+        source *input = &all->list->at[i];
+        char path[PATH_MAX];
+        if (!input->stem)
+            continue;
+        TRY(format_path(path, "%s/input-%zu", all->directory, i));
+        TRY(keep_text(&input->archive, path));
+        TRY(import_otf2(all->run, input->stem, all->list->count > 1 ? input->name : NULL, path,
+                        all->effort));
+    }
+    return TARC_OK;
+}
+
+/* What can be refused is refused before the long work. After an import, which gives new ids,
+ * nothing would show that two inputs are the same. */
+static tarc_status admit_otf2(const conversion *run, const source_list *list, size_t index,
+                              key_map *seen, uint64_t *bytes)
+{
+    const source *input = &list->at[index];
+    otf2_glance glance;
+    uint64_t earlier;
+    bool dated = true;
+    TRY(otf2_take_glance(input->stem, &glance));
+    *bytes += glance.event_bytes;
+    if (key_map_get(seen, glance.identity, &earlier))
+        return refuse_double(&list->at[earlier], input);
+    if (!key_map_put(seen, glance.identity, index))
+        return fail_memory();
+    if (list->count > 1 && run->options.align == TARC_ALIGN_WALL)
+        TRY(otf2_has_date(input->stem, &dated));
+    return dated ? TARC_OK : refuse_undated(input);
+}
+
+tarc_status sources_import(conversion *run, source_list *list, const char *directory,
+                           tarc_effort effort)
+{
+    uint64_t bytes = 0;
+    key_map seen = {0};
+    tarc_status status = TARC_OK;
+    for (size_t i = 0; i < list->count && status == TARC_OK; i++)
+        if (list->at[i].stem)
+            status = admit_otf2(run, list, i, &seen, &bytes);
+    key_map_free(&seen);
+    TRY(status);
+    begin_activity(run, "reading OTF2", bytes);
+    return run_workers(run, list->count, import_some, &(importing){run, list, directory, effort});
+}
+
+static tarc_status survey(source *input, const tarc_reader *reader)
+{
+    input->summary = *tarc_reader_summary(reader);
+    input->summary.uuid = NULL;
+    input->summary.creator = strdup(input->summary.creator);
+    input->summary.job = strdup(input->summary.job);
+    if (!input->summary.creator || !input->summary.job)
+        return fail_memory();
+    input->opened = input->summary.processes > 0 ? tarc_reader_process(reader, 0)->opened : 0;
+    for (size_t i = 0; i < input->summary.processes; i++)
+        if (!ARRAY_PUSH(input->parts, tarc_private_describe_part(reader, i)))
+            return fail_memory();
+    return TARC_OK;
+}
+
+tarc_status sources_survey(conversion *run, source_list *list)
+{
+    begin_activity(run, "opening", list->count);
+    list->ticks_per_second = 1;
+    for (source *input = list->at; input < list->at + list->count; input++) {
+        tarc_reader *reader;
+        TRY(tarc_reader_open(input->archive, &reader));
+        tarc_status status = survey(input, reader);
+        tarc_reader_close(reader);
+        TRY(status);
+        if (input->parts.count > 0 && input->summary.ticks_per_second > list->ticks_per_second)
+            list->ticks_per_second = input->summary.ticks_per_second;
+        TRY(report_progress(run, 1));
+    }
+    return TARC_OK;
+}

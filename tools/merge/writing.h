@@ -1,0 +1,32 @@
+/* What merge, recover and convert share: their options, their messages, and stopping cleanly. */
+#ifndef TOOLS_WRITING_H
+#define TOOLS_WRITING_H
+
+#include "common/filter.h"
+
+#include <tarc/merge.h>
+
+typedef LIST(const char *) text_list;
+
+typedef struct writing {
+    tarc_merge_options options;
+    filter filter;
+    text_list regions, excluded_regions;
+    size_t warnings;
+} writing;
+
+/* A child parser, whose input is a zeroed `writing`: --effort, --recompress and the filters. */
+extern const struct argp writing_parser;
+
+/* Completes the options, and has SIGINT, SIGTERM and SIGHUP cancel. */
+void writing_begin(writing *self);
+
+/* Shows progress, and says whether to go on. */
+bool writing_goes_on(const char *activity, uint64_t done, uint64_t total);
+
+/* Says what was written, or why not, and returns the exit status. A signal that cancelled the work
+ * now takes its course. */
+int writing_end(writing *self, tarc_status status, const tarc_merge_result *result,
+                const char *output);
+
+#endif
