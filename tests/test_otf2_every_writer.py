@@ -1,5 +1,6 @@
 """One program that calls every writer function, made from OTF2's headers and not from our table."""
 
+import collections
 import itertools
 import re
 import shlex
@@ -44,15 +45,19 @@ def prototypes():
                             for parameter in parameters.split(",")[1:]]
 
 
-def value(c_type, name, place, turn):
+def value(c_type, name, place, turn, defined):
     """Neighbours differ, so that a swap shows; wide types get values that need their width."""
     number = 1 + (place + turn) % 5
+    if c_type.endswith("Ref"):  # otf2-print crashes on some references that lead nowhere
+        return str(number % defined[c_type]) if defined[c_type] else f"({c_type})-1"
     if c_type == "const char*":
         return f'"text {number} é"'
     if c_type.endswith("*"):
         element = c_type.removeprefix("const ").removesuffix("*")
-        items = ", ".join(value(element, "", place + 1 + item, turn) for item in range(2))
+        items = ", ".join(value(element, "", place + 1 + item, turn, defined) for item in (0, 1))
         return f"({element}[]){{{items}}}"
+    if c_type.endswith("ParadigmProperty"):  # for an unknown one it shows stray memory
+        return "0"
     if name.startswith("numberOf") and name not in ("numberOfEvents", "numberOfRequestedThreads"):
         return str(turn)
     return {"OTF2_Type": ["OTF2_TYPE_UINT64", "OTF2_TYPE_INT16", "OTF2_TYPE_DOUBLE"][turn],
@@ -68,19 +73,26 @@ def statements():
     functions, times = list(prototypes()), itertools.count(1000, 7)
     adders = itertools.cycle((name, parameters[1]) for owner, name, parameters in functions
                              if owner == "AttributeList" and re.match("Add(?!Attribute$)", name))
+    defined = collections.Counter(f"OTF2_{space}Ref" for space in (
+        "String", "String", "SystemTreeNode", "LocationGroup", "Location", "Region"))
     for turn, (owner, name, parameters) in itertools.product(range(ROUNDS), functions):
-        given = {"attributeList": "list" if turn else "NULL", "idMap": "map", "self": f"{turn + 2}"}
-        if "attributeList" in dict(map(reversed, parameters)):
+        types = {parameter: c_type for c_type, parameter in parameters}
+        given = {"attributeList": "list" if turn else "NULL", "idMap": "map",
+                 "self": str(defined[types.get("self")])}
+        if "attributeList" in types:
             given["time"] = str(next(times))
             for number in range(turn):
                 adder, parameter = next(adders)
-                yield f"OK(OTF2_AttributeList_{adder}(list, {number}, {value(*parameter, 0, turn)}));"
+                content = value(*parameter, 0, turn, defined)
+                yield f"OK(OTF2_AttributeList_{adder}(list, {number}, {content}));"
         elif not name.startswith("Write") or (name in ("WriteClockProperties", "WriteLocation")
                                               and owner == "GlobalDefWriter"):
             continue  # define_serial() calls those two
-        arguments = [given.get(parameter[1]) or value(*parameter, place, turn)
+        arguments = [given.get(parameter[1]) or value(*parameter, place, turn, defined)
                      for place, parameter in enumerate(parameters)]
         yield f"OK(OTF2_{owner}_{name}({', '.join([HANDLES[owner], *arguments])}));"
+        if owner == "GlobalDefWriter" and "self" in types:
+            defined[types["self"]] += 1
 
 
 def test_otf2_print_shows_the_same_through_the_drop_in(tmp_path):

@@ -1,6 +1,7 @@
 """The drop-in answers as libotf2 does, and gets on with it in one process."""
 
 import ctypes
+import errno
 import re
 import shutil
 import sys
@@ -24,6 +25,11 @@ def exports(library):
     return {line.split()[-1] for line in listing.splitlines()}
 
 
+def errno_numbers(text):
+    """By an accident of its macros, libotf2 gives a system error's number as its name."""
+    return re.sub(r"(?m)^E[A-Z0-9]+(?=:)", lambda name: str(getattr(errno, name[0])), text)
+
+
 def test_exports_the_whole_writing_side_unversioned_and_nothing_else():
     ours, real = exports(LIBRARY), exports(real_library())
     assert set(filter(WRITING_SIDE.match, real)) <= ours <= real
@@ -33,7 +39,8 @@ def test_exports_the_whole_writing_side_unversioned_and_nothing_else():
 @pytest.mark.parametrize("scenario", ["attributes", "id_maps", "errors"])
 def test_helpers_answer_as_libotf2_does(scenario):
     command = program("otf2_transcript"), scenario, "unused"
-    assert preloaded(*command).stdout.splitlines() == run(*command).stdout.splitlines()
+    answers = preloaded(*command).stdout
+    assert errno_numbers(answers).splitlines() == run(*command).stdout.splitlines()
 
 
 @pytest.mark.parametrize("scenario", ["properties", "rewinds", "late_identity"])
@@ -82,9 +89,11 @@ def test_otf2_print_works_preloaded(real_archive):
 def test_tools_that_add_to_an_otf2_archive_work_preloaded(real_archive, tmp_path):
     copy = shutil.copytree(real_archive.parent, tmp_path / "copy") / real_archive.name
     for start, anchor in (run, real_archive), (preloaded, copy):
-        start(require("otf2-snapshots"), "-n", "5", anchor)
+        start(require("otf2-snapshots"), "-p", "150", anchor)
         start(require("otf2-marker"), "--add-def", "group", "category", "LOW", anchor)
-    assert "SNAPSHOT_START" in "".join(printed(copy))
+    snapshots = [anchor.with_name("tasks").joinpath("1.snap").read_bytes()
+                 for anchor in (copy, real_archive)]
+    assert snapshots[0] == snapshots[1] and len(snapshots[0]) > 100
     assert printed(copy) == printed(real_archive)
     assert "category" in run(require("otf2-marker"), copy).stdout
 

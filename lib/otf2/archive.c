@@ -84,6 +84,8 @@ OTF2_ErrorCode OTF2_Archive_Close(OTF2_Archive *archive)
     if (archive->owner != getpid())
         return OTF2_SUCCESS; /* a forked child's exit handler: the parent will close it */
     lock_archive(archive);
+    if (archive->has_rank && archive->rank == 0)
+        announce_flush(archive, OTF2_FILETYPE_ANCHOR, OTF2_UNDEFINED_LOCATION, NULL, true);
     OTF2_ErrorCode code = close_writers(archive);
     keep_first(&code, close_storage(archive));
     unlock_archive(archive);

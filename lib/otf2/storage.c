@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #define MAX_RUNS 100000u
-#define MAX_ATTEMPTS 5
+#define MAX_ATTEMPTS 100
 
 static const char *output_setting(void)
 {

@@ -151,8 +151,10 @@ static void report_to_root(uint32_t awaited)
     char path[PATH_MAX];
     if (claimed_rank > 0) {
         snprintf(path, sizeof path, "%s/.locality.%u", directory, claimed_rank);
-        FILE *file = fopen(path, "w");
-        REQUIRE(file && fclose(file) == 0);
+        FILE *file;
+        while (!(file = fopen(path, "w"))) /* a late rank 0 has just deleted the directory */
+            usleep(500);
+        REQUIRE(fclose(file) == 0);
     }
     for (uint32_t rank = 1; claimed_rank == 0 && rank < awaited; rank++) {
         snprintf(path, sizeof path, "%s/.locality.%u", directory, rank);
