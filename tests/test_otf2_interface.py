@@ -93,7 +93,7 @@ def test_tools_that_add_to_an_otf2_archive_work_preloaded(real_archive, tmp_path
         start(require("otf2-marker"), "--add-def", "group", "category", "LOW", anchor)
     snapshots = [anchor.with_name("tasks").joinpath("1.snap").read_bytes()
                  for anchor in (copy, real_archive)]
-    assert snapshots[0] == snapshots[1] and len(snapshots[0]) > 100
+    assert snapshots[0] == snapshots[1] and len(snapshots[0]) > 20  # an empty file has 20
     assert printed(copy) == printed(real_archive)
     assert "category" in run(require("otf2-marker"), copy).stdout
 

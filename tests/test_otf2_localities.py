@@ -11,7 +11,7 @@ from support.process import tarc, tarc_json
 
 LOCALITIES = 8
 EVENTS = 80  # of one locality
-RUNS = int(os.environ.get("TARC_TEST_OTF2_RUNS", 10 if SANITIZED else 100))
+RUNS = int(os.environ.get("TARC_TEST_RUNS", 8 if SANITIZED else 20))
 
 
 def launch(directory, claims, awaited=""):

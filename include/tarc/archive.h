@@ -16,7 +16,7 @@ typedef struct tarc_archive tarc_archive;
  * tarc_open() and tarc_close(), on the calling thread, along the edges of a tree. Messages between
  * two ranks must keep their order. Each receive has the exact size of its send, at most
  * TARC_MAX_MESSAGE_BYTES. A send may block until it is received. Both return 0 for success, and
- * may explain a failure with tarc_set_error(). */
+ * may explain a failure with tarc_set_error(); an explained TARC_ERROR_TIMEOUT is passed on. */
 #define TARC_MAX_MESSAGE_BYTES (1u << 20)
 typedef struct tarc_collective {
     uint32_t rank, size;
@@ -40,11 +40,15 @@ typedef enum tarc_effort {
 /* All zero is right for most programs. Strings and the collective table are copied. */
 typedef struct tarc_options {
     const tarc_collective *collective; /* NULL: this process opens the archive on its own */
-    uint32_t rank, size;               /* without a collective; size 0 means "not stated" */
 
-    bool join;         /* add to the archive at the path if it is this job's; else create it */
-    const char *job;   /* tells this launch from others; default $TARC_JOB */
-    const char *world; /* tells apart sets of ranks that join one archive without a collective */
+    /* Without a collective. Size 0 is "not stated": then `rendezvous` and `join` take rank, size
+     * and world from the launcher. Their job, unless given here or in $TARC_JOB, is its too. */
+    uint32_t rank, size;
+    bool rendezvous;      /* open and close together, through files beside the archive */
+    bool join;            /* add to the archive at the path if it is this job's; else create it */
+    const char *job;      /* tells this launch from others */
+    const char *world;    /* tells apart sets of ranks of one job */
+    uint64_t deadline_ns; /* of each wait in a rendezvous; default $TARC_DEADLINE or 30 s */
 
     bool caller_ids;     /* definitions come with their ids: tarc_declare(), not tarc_define() */
     const char *creator; /* the program that writes the archive */
@@ -70,9 +74,10 @@ TARC_API tarc_status tarc_open_sized(const char *path, const tarc_options *optio
                                      size_t options_size, tarc_archive **archive);
 
 /* Creates the directory `path`, and any parents, and opens it. `options` may be NULL. With a
- * collective, every rank calls it, the root's path counts, and all get the same status and message.
- * On failure *archive is NULL and what was at the path is untouched. Every function that takes an
- * archive accepts that NULL and records nothing, so a program can run on untraced. */
+ * collective or a rendezvous, every rank calls it, the root's path counts, and all get the same
+ * status and message. On failure *archive is NULL and what was at the path is untouched. Every
+ * function that takes an archive accepts that NULL and records nothing, so a program can run on
+ * untraced. */
 static inline tarc_status tarc_open(const char *path, const tarc_options *options,
                                     tarc_archive **archive)
 {

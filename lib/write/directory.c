@@ -4,6 +4,7 @@
 #include "format/layout.h"
 #include "write/settings.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,6 +13,19 @@
 #include <unistd.h>
 
 #define SAME_LAUNCH_NANOSECONDS (60 * NANOSECONDS_PER_SECOND)
+
+/* An NFS client may remember that the name did not exist, until it opens the directory above. */
+bool directory_exists(const char *path)
+{
+    file_path parent;
+    if (access(path, F_OK) != 0 &&
+        path_format(&parent, "%.*s/", (int)(strrchr(path, '/') - path), path) == TARC_OK) {
+        DIR *listing = opendir(parent.text);
+        if (listing)
+            closedir(listing);
+    }
+    return access(path, F_OK) == 0;
+}
 
 static tarc_status fail_exists(const char *path)
 {
@@ -104,7 +118,7 @@ tarc_status directory_open(const char *path, directory_request request, anchor *
     if (status != TARC_ERROR_EXISTS)
         return status;
     anchor_free(head);
-    return request.join ? join(path, request.job, head) : fail_exists(path);
+    return request.join && directory_exists(path) ? join(path, request.job, head) : fail_exists(path);
 }
 
 tarc_status tarc_create(const char *path, const char *job, const char *creator)

@@ -14,4 +14,7 @@ typedef struct {
 tarc_status directory_open(const char *path, directory_request request, anchor *head,
                            bool *created);
 
+/* Whether a directory that another node may just have made is there; if not, errno says why. */
+bool directory_exists(const char *path);
+
 #endif

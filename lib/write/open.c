@@ -1,9 +1,11 @@
 /* tarc_open(): the root makes the directory, each rank its own part, and all agree on the result.
  */
 #include "base/host.h"
+#include "coll/rendezvous.h"
 #include "coll/sync.h"
 #include "write/archive.h"
 #include "write/directory.h"
+#include "write/identity.h"
 #include "write/settings.h"
 
 #include <errno.h>
@@ -24,6 +26,7 @@ typedef struct {
 
 typedef struct {
     tarc_options options;
+    identity self;
     team ranks;
     team_status status;
     welcome news;
@@ -69,7 +72,8 @@ static tarc_status open_directory(opening *state, const char *path)
     news->world = world_key(options, news->uuid);
     news->domain = clock_domain();
     news->epoch = clock_epoch();
-    news->syncs_clocks = options->clock != TARC_CLOCK_CALLER;
+    /* A message in a file takes longer, and less evenly, than the nodes' wall clocks differ. */
+    news->syncs_clocks = options->clock != TARC_CLOCK_CALLER && !options->rendezvous;
     memcpy(news->job, options->job, strlen(options->job));
     return TARC_OK;
 }
@@ -124,7 +128,7 @@ static tarc_status make_part_directory(const part_place *place)
     if (errno != ENOENT)
         return fail_system("create the directory", path.text);
     /* Only within the archive: if this rank cannot see that, it must not make a second one. */
-    if (access(place->archive, F_OK) != 0)
+    if (!directory_exists(place->archive))
         return fail_system("find the archive (is its file system shared?)", place->archive);
     TRY(directory_make_parents(path.text));
     return mkdir(path.text, 0777) == 0 ? TARC_OK : fail_system("create the directory", path.text);
@@ -163,6 +167,8 @@ static tarc_status make_part(opening *state)
         journal_open(&archive->journal, &archive->place, &archive->buffers, &first);
     bytes_free(&first);
     TRY(status);
+    if (*state->self.disagreement && state->options.join)
+        TRY(tarc_set_property(archive, "launcher_disagrees", state->self.disagreement));
     if (archive->options.clock == TARC_CLOCK_CYCLES) {
         archive_calibrate(archive, true);
         uint64_t start = clock_monotonic(NULL);
@@ -211,6 +217,10 @@ static void open_together(opening *state, const char *path)
     team_broadcast(&state->ranks, &state->status, &state->news, sizeof state->news);
     if (!going_well(state))
         return;
+    if (state->options.rendezvous) {
+        state->news.domain = clock_domain();
+        state->news.epoch = clock_epoch();
+    }
     failure_keep(first, make_part(state));
     if (state->news.syncs_clocks)
         failure_keep(first,
@@ -234,6 +244,31 @@ static tarc_status take_backend(const tarc_collective *given, team *ranks)
     return TARC_OK;
 }
 
+static bool meets_in_files(const tarc_options *options)
+{
+    return options->rendezvous && options->size > 1;
+}
+
+/* A rank with a bad setting still takes part if it can, so that the others hear of it. */
+static bool prepare(opening *state, const char *path)
+{
+    tarc_options *options = &state->options;
+    failure *first = &state->status.first;
+    tarc_status usable = take_backend(options->collective, &state->ranks);
+    if (usable == TARC_OK)
+        usable = identity_complete(&state->self, options);
+    failure_keep(first, usable);
+    failure_keep(first, settings_complete(options));
+    if (usable != TARC_OK || !meets_in_files(options))
+        return usable == TARC_OK;
+    if (options->rank >= options->size || options->size > TARC_MAX_RANKS)
+        return false;
+    usable = rendezvous_begin(path, options, &state->ranks.backend);
+    failure_keep(first, usable);
+    options->collective = &state->ranks.backend;
+    return usable == TARC_OK;
+}
+
 tarc_status tarc_open_sized(const char *path, const tarc_options *options, size_t options_size,
                             tarc_archive **archive)
 {
@@ -242,14 +277,14 @@ tarc_status tarc_open_sized(const char *path, const tarc_options *options, size_
     failure *first = &state.status.first;
     descriptor_reserve();
     failure_keep(first, settings_copy(&state.options, options, options_size));
-    tarc_status usable = take_backend(state.options.collective, &state.ranks);
-    failure_keep(first, usable);
-    failure_keep(first, settings_complete(&state.options));
     if (!archive)
         failure_keep(first, tarc_set_error(TARC_ERROR_ARGUMENT, 0, "no place for the handle"));
-    if (usable == TARC_OK)
+    if (prepare(&state, path))
         open_together(&state, path);
+    identity_explain(&state.self, &state.options, first);
     if (state.archive) {
+        if (meets_in_files(&state.options))
+            rendezvous_adjourn(&state.ranks.backend, state.news.world);
         state.archive->ranks = state.ranks;
         state.archive->head = state.head;
     } else {

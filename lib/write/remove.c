@@ -1,4 +1,5 @@
 /* Deleting an archive, and nothing else. */
+#include "coll/mailbox.h"
 #include "format/anchor.h"
 #include "format/layout.h"
 
@@ -45,15 +46,25 @@ static tarc_status remove_directory(const char *path)
     return rmdir(path) == 0 ? TARC_OK : fail_system("remove", path);
 }
 
+/* A file that was being written, or the directory where ranks waited for each other in vain. */
+static tarc_status remove_temporary(const char *directory, const char *name)
+{
+    file_path path;
+    TRY(path_format(&path, "%s/%s", directory, name));
+    mailbox_remove_tree(path.text);
+    return remove_entry(directory, name);
+}
+
 /* Removes the entries whose names start with `prefix`, followed by nothing but `alphabet`. */
-static tarc_status remove_matching(const char *directory, const char *prefix, const char *alphabet)
+static tarc_status remove_matching(const char *directory, const char *prefix, const char *alphabet,
+                                   tarc_status (*remove_one)(const char *, const char *))
 {
     bytes names = {0};
     tarc_status status = directory_list(directory, &names);
     size_t length = strlen(prefix);
     for (const char *name = NULL; status == TARC_OK && (name = next_name(&names, name));)
         if (strncmp(name, prefix, length) == 0 && !name[length + strspn(name + length, alphabet)])
-            status = remove_entry(directory, name);
+            status = remove_one(directory, name);
     bytes_free(&names);
     return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
 }
@@ -68,7 +79,7 @@ static tarc_status remove_parts(const char *archive)
     file_path shards;
     TRY(status);
     TRY(path_format(&shards, "%s/" PARTS_NAME, archive));
-    TRY(remove_matching(shards.text, "", "0123456789"));
+    TRY(remove_matching(shards.text, "", "0123456789", remove_entry));
     return remove_entry(archive, PARTS_NAME);
 }
 
@@ -83,7 +94,7 @@ tarc_status tarc_remove(const char *path)
     TRY(check_is_archive(archive.text));
     TRY(remove_entry(archive.text, INDEX_NAME));
     TRY(remove_parts(archive.text));
-    TRY(remove_matching(archive.text, TEMPORARY_PREFIX, "0123456789abcdef"));
+    TRY(remove_matching(archive.text, TEMPORARY_PREFIX, "0123456789abcdef", remove_temporary));
     TRY(remove_entry(archive.text, ANCHOR_NAME));
     TRY(remove_directory(archive.text));
     return strcmp(named.text, archive.text) == 0 ? TARC_OK : remove_directory(named.text);

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { THREADS = 2, TASKS = 5, ROUNDS = 4 };
+enum { THREADS = 2, TASKS = 5, ROUNDS = 4, EVENTS = 2 * ROUNDS * TASKS };
 
 static const char *directory;
 static uint32_t locality, claimed_rank, claimed_size;
@@ -141,7 +141,8 @@ static void write_global_definitions(void)
     for (uint32_t rank = 0; rank < claimed_size; rank++) {
         define_process(writer, rank);
         for (uint32_t thread = 0; thread < THREADS; thread++)
-            define_thread(writer, location_of(rank, thread), rank);
+            OK(OTF2_GlobalDefWriter_WriteLocation(writer, location_of(rank, thread), 0,
+                                                  OTF2_LOCATION_TYPE_CPU_THREAD, EVENTS, rank));
     }
 }
 

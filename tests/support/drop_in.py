@@ -1,5 +1,7 @@
 """Running OTF2 programs with libtarc-otf2 preloaded."""
 
+import re
+
 from .build import LIBRARIES, require
 from .process import run, tarc
 
@@ -13,6 +15,7 @@ def preloaded(*command, env=None, **options):
 def printed(anchor):
     """All that otf2-print shows, but for what differs between any two archives."""
     output = run(require("otf2-print"), "-A", "-M", "-C", anchor, status=None).stdout
+    output = re.sub(r"TYPE MISMATCH <\d+>", "TYPE MISMATCH", output)  # it shows stray memory
     lines = [line for line in output.splitlines()
              if not line.startswith(("Trace identifier", "Chunk size"))]
     assert any(line.startswith("=== Events") for line in lines)
