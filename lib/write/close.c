@@ -1,6 +1,7 @@
 /* tarc_close(): each rank ends its part, catalogs go up the tree, and the root writes the index. */
 #include "defs/catalog.h"
 #include "write/archive.h"
+#include "write/durability.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -24,6 +25,10 @@ static void end_part(tarc_archive *archive)
     tarc_status closed = journal_close(&archive->journal);
     failure_keep(first, closed);
     bool keep_stage = archive->stage_is_needed || flushed != TARC_OK;
+    failure_keep(first, syncer_stop(archive->syncing));
+    if (archive->options.durable)
+        failure_keep(first,
+                     part_make_durable(&archive->place, keep_stage ? archive->buffers.path : NULL));
     failure_keep(first, stage_close(&archive->buffers, keep_stage));
 }
 
@@ -58,8 +63,8 @@ static void merge_index(tarc_archive *archive, team_status *status)
         failure_keep(&status->first, catalog_own_part(archive, &summary));
     team_gather(&archive->ranks, status, &(team_load){absorb_catalog, pack_catalog, &summary});
     if (archive->ranks.backend.rank == 0 && status->first.status == TARC_OK)
-        failure_keep(&status->first,
-                     catalog_write_index(&summary, archive->info.path, &archive->head, false));
+        failure_keep(&status->first, catalog_write_index(&summary, archive->info.path,
+                                                         &archive->head, archive->options.durable));
     catalog_free(&summary);
     team_broadcast(&archive->ranks, status, NULL, 0);
 }
