@@ -149,11 +149,14 @@ void chunk_move_to(chunk *events, size_t index)
 {
     for (size_t i = 0; i < events->groups.count; i++)
         events->groups.at[i].next_row = 0;
-    for (size_t i = 0; i < index && events->groups.count > 0; i++) {
-        const chunk_symbol *entry = &events->dictionary.at[events->symbols.at[i]];
-        if (entry->column_count > 0)
-            events->groups.at[entry->group].next_row++;
-    }
+    if (events->groups.count == 0)
+        return;
+    const uint16_t *symbols = events->symbols.at;
+    const chunk_symbol *entries = events->dictionary.at;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < index; i++)
+        if (__builtin_expect(entries[symbols[i]].column_count > 0, 0))
+            events->groups.at[entries[symbols[i]].group].next_row++;
 }
 
 static bool take_columns(span *input, chunk *events, size_t count)

@@ -7,11 +7,9 @@ static void forget_chunk(scan *events)
 {
     for (size_t i = 0; i < events->words.symbols.count; i++)
         events->short_keys[events->words.symbols.at[i].recent_slot] = 0;
-    for (size_t i = 0; events->general_count > 0 && i < RECENT_GENERAL; i++)
+    for (size_t i = 0; events->words.masks.at && i < RECENT_GENERAL; i++)
         events->recent_general[i].head = 0;
     dictionary_clear(&events->words);
-    events->general_count = 0;
-    events->step_bits = 0;
 }
 
 static __attribute__((noinline)) bool remember_short(scan *events, const uint64_t *event)
@@ -22,8 +20,8 @@ static __attribute__((noinline)) bool remember_short(scan *events, const uint64_
     symbol *entry = &events->words.symbols.at[number];
     size_t slot = entry->recent_slot = *event % RECENT_SHORT;
     events->short_keys[slot] = raw_short_key(*event);
-    events->short_symbols[slot].symbol = (uint16_t)number;
-    events->short_symbols[slot].depth_change = entry->depth_change;
+    events->short_symbols[slot] = (uint16_t)number;
+    events->short_depth_changes[slot] = entry->depth_change;
     return true;
 }
 
@@ -55,9 +53,8 @@ remember_general(scan *events, const uint64_t *event)
     }
     events->telling_word[raw_kind(event[0])] = (uint8_t)telling;
     struct recent_general *slot = general_slot(events, event[0], event[telling]);
-    *slot = (struct recent_general){event[0],         event[telling],  entry->group,
-                                    (uint16_t)number, (uint16_t)words, entry->depth_change,
-                                    others == 0};
+    *slot = (struct recent_general){event[0],         event[telling],      entry->group,
+                                    (uint16_t)number, entry->depth_change, others == 0};
     return slot;
 }
 
@@ -77,41 +74,52 @@ static inline const struct recent_general *find_general(scan *events, const uint
 KERNEL(take_events, (scan *restrict events, const uint64_t *restrict words, size_t word_count),
        (events, words, word_count))
 {
-    ptrdiff_t depth = 0, least_depth = 0;
+    /* Whatever the event, it is noted at `top`: above the innermost open region that does no harm.
+     */
+    uint16_t *const level = events->entered_at + MAX_CHUNK_WORDS, *top = level, *lowest = level;
     /* Event `count` is at shifted[count]: both move on past the values of a general event. */
     const uint64_t *shifted = words;
-    size_t count = 0, end = word_count;
+    size_t count = 0, end = word_count, general_count = 0;
+    uint64_t step_bits = 0;
     while (count < end) {
-        uint64_t head = shifted[count];
-        size_t slot = head % RECENT_SHORT;
-        /* Whatever the event: above the innermost open region, this does no harm. */
-        events->entered_at[MAX_CHUNK_WORDS + depth] = (uint16_t)count;
-        if (__builtin_expect(events->short_keys[slot] == raw_short_key(head), 1)) {
-            events->symbols[count] = events->short_symbols[slot].symbol;
-            events->steps[count++] = (uint32_t)(head >> RAW_STEP_SHIFT);
-            depth += events->short_symbols[slot].depth_change;
-        } else if (raw_tag(head) == RAW_GENERAL) {
-            const uint64_t *event = shifted + count;
-            events->general_count++;
-            const struct recent_general *found = find_general(events, event);
-            if (!found)
+        uint64_t head;
+        do {
+            head = shifted[count];
+            size_t slot = head % RECENT_SHORT;
+            *top = (uint16_t)count;
+            if (__builtin_expect(events->short_keys[slot] != raw_short_key(head), 0))
+                break;
+            events->symbols[count] = events->short_symbols[slot];
+            events->steps[count] = (uint32_t)(head >> RAW_STEP_SHIFT);
+            top += events->short_depth_changes[slot];
+            lowest = top < lowest ? top : lowest;
+        } while (++count < end);
+        if (count == end)
+            break;
+        const uint64_t *event = shifted + count;
+        if (raw_tag(head) != RAW_GENERAL) {
+            if (!remember_short(events, event))
                 return;
-            events->general[events->general_count - 1] =
-                (struct general_event){(uint16_t)count, (uint16_t)(event - words), found->group};
-            events->step_bits |= event[1];
-            events->symbols[count] = found->symbol;
-            events->steps[count++] = (uint32_t)event[1];
-            depth += found->depth_change;
-            shifted += found->words - 1;
-            end -= found->words - 1u;
-        } else if (!remember_short(events, shifted + count)) {
-            return;
+            continue;
         }
-        least_depth = depth < least_depth ? depth : least_depth;
+        const struct recent_general *found = find_general(events, event);
+        if (!found)
+            return;
+        events->general[general_count++] =
+            (struct general_event){(uint16_t)count, (uint16_t)(event - words), found->group};
+        step_bits |= event[1];
+        events->symbols[count] = found->symbol;
+        events->steps[count++] = (uint32_t)event[1];
+        top += found->depth_change;
+        lowest = top < lowest ? top : lowest;
+        shifted += raw_general_words(head) - 1;
+        end -= raw_general_words(head) - 1;
     }
     events->count = count;
-    events->depth = (int32_t)depth;
-    events->least_depth = (int32_t)least_depth;
+    events->general_count = general_count;
+    events->step_bits = step_bits;
+    events->depth = (int32_t)(top - level);
+    events->least_depth = (int32_t)(lowest - level);
 }
 
 bool scan_events(scan *events, const uint64_t *words, size_t word_count)

@@ -17,14 +17,12 @@ typedef struct {
 
     /* Caches in front of the dictionary. */
     uint64_t short_keys[RECENT_SHORT];
-    struct {
-        uint16_t symbol;
-        int16_t depth_change;
-    } short_symbols[RECENT_SHORT];
+    uint16_t short_symbols[RECENT_SHORT];
+    int16_t short_depth_changes[RECENT_SHORT];
     struct recent_general {
         uint64_t head, telling;
         uint32_t group;
-        uint16_t symbol, words;
+        uint16_t symbol;
         int16_t depth_change;
         bool is_certain; /* the head and the telling word are all of the symbol */
     } recent_general[RECENT_GENERAL];

@@ -9,6 +9,10 @@
 enum { TIMES_COLUMN, TIMES_CODED };
 enum { MAX_TIME_CODES = 128 };
 
+/* The steps are cut into lanes, which a reader's CPU works on side by side. Each has count / LANES
+ * steps, and the last one also the rest. */
+enum { LANES = 4 };
+
 typedef struct time_encoder time_encoder;
 
 time_encoder *time_encoder_new(void);

@@ -58,8 +58,7 @@ static bool take_code(time_decoder *decoder, span *input, struct symbol_code *pl
 
 typedef struct {
     const uint8_t *bytes;
-    size_t end;         /* in bits */
-    size_t position[2]; /* of the even and the odd steps */
+    size_t end, position[LANES]; /* in bits */
 } bit_reader;
 
 static inline __attribute__((always_inline)) uint64_t
@@ -72,23 +71,29 @@ take_step(const uint64_t *entries, struct symbol_code code, const uint8_t *bytes
     return (window >> (entry & 63)) - (uint64_t)((int64_t)entry >> 8);
 }
 
-KERNEL(take_times,
+/* Stops early where a lane runs past the end. */
+KERNEL(take_steps,
        (const time_decoder *decoder, bit_reader *bits, const uint16_t *symbols, size_t count,
-        uint64_t divisor, uint64_t time, uint64_t *restrict times),
-       (decoder, bits, symbols, count, divisor, time, times))
+        uint64_t *restrict steps),
+       (decoder, bits, symbols, count, steps))
 {
     const uint64_t *entries = decoder->entries.at;
     const struct symbol_code *codes = decoder->by_symbol.at;
-    const uint8_t *data = bits->bytes;
-    size_t even = bits->position[0], odd = bits->position[1], end = bits->end, i = 0;
-    for (; i + 1 < count && even <= end && odd <= end; i += 2) {
-        times[i] = time += divisor * take_step(entries, codes[symbols[i]], data, &even);
-        times[i + 1] = time += divisor * take_step(entries, codes[symbols[i + 1]], data, &odd);
+    bit_reader reader = *bits;
+    size_t stride = count / LANES;
+    for (size_t i = 0; i < stride; i++) {
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANES; lane++) {
+            if (__builtin_expect(reader.position[lane] > reader.end, 0))
+                goto done;
+            steps[lane * stride + i] = take_step(entries, codes[symbols[lane * stride + i]],
+                                                 reader.bytes, &reader.position[lane]);
+        }
     }
-    if (i + 1 == count && even <= end)
-        times[i] = time + divisor * take_step(entries, codes[symbols[i]], data, &even);
-    bits->position[0] = even;
-    bits->position[1] = odd;
+    for (size_t i = stride * LANES; i < count && reader.position[LANES - 1] <= reader.end; i++)
+        steps[i] = take_step(entries, codes[symbols[i]], reader.bytes, &reader.position[LANES - 1]);
+done:
+    *bits = reader;
 }
 
 bool times_decode(time_decoder *decoder, span *input, span bits, const uint16_t *symbols,
@@ -107,12 +112,22 @@ bool times_decode(time_decoder *decoder, span *input, span bits, const uint16_t 
         return false;
     for (size_t i = 0; i < symbol_count && !input->failed; i++)
         decoder->by_symbol.at[i] = codes[span_count(input, code_count - 1)];
-    size_t even_size = span_count(input, bits.left);
+    bit_reader reader = {.bytes = bits.at, .end = 8 * bits.left};
+    size_t starts[LANES + 1] = {0};
+    for (size_t lane = 0; lane < LANES; lane++) {
+        reader.position[lane] = 8 * starts[lane];
+        starts[lane + 1] = starts[lane] + span_count(input, bits.left - starts[lane]);
+    }
     if (input->failed)
         return true;
-    bit_reader reader = {bits.at, 8 * bits.left, {0, 8 * even_size}};
-    take_times(decoder, &reader, symbols, count, divisor, base_time, times);
-    if ((reader.position[0] + 7) / 8 != even_size || (reader.position[1] + 7) / 8 != bits.left)
-        span_fail(input);
+    take_steps(decoder, &reader, symbols, count, times);
+    for (size_t lane = 0; lane < LANES; lane++)
+        if ((reader.position[lane] + 7) / 8 != starts[lane + 1] || starts[LANES] != bits.left)
+            span_fail(input);
+    if (input->failed)
+        return true;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        times[i] = base_time += divisor * times[i];
     return true;
 }

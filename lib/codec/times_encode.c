@@ -176,7 +176,7 @@ put_step(bit_writer writer, const time_encoder *encoder, size_t cell, uint32_t s
     return drain(writer);
 }
 
-/* Every second step. Four of them nearly always fit in one word, and so need only one store. */
+/* Four steps nearly always fit in one word, and so need only one store. */
 KERNEL(put_steps,
        (const time_encoder *restrict encoder, const uint16_t *restrict cells,
         const uint32_t *restrict steps, size_t count, uint8_t **end),
@@ -184,10 +184,10 @@ KERNEL(put_steps,
 {
     bit_writer writer = {*end, 0, 0};
     size_t i = 0;
-    for (; i + 6 < count; i += 8) {
+    for (; i + 4 <= count; i += 4) {
         bit_writer ahead = writer;
 #pragma GCC unroll 4
-        for (size_t at = i; at < i + 8; at += 2) {
+        for (size_t at = i; at < i + 4; at++) {
             unsigned length = encoder->lengths[cells[at]];
             ahead.pending =
                 ahead.pending << (length & 63) | (steps[at] + encoder->table[cells[at]]);
@@ -196,10 +196,10 @@ KERNEL(put_steps,
         if (__builtin_expect(ahead.pending_bits < 64, 1))
             writer = drain(ahead);
         else
-            for (size_t at = i; at < i + 8; at += 2)
+            for (size_t at = i; at < i + 4; at++)
                 writer = put_step(writer, encoder, cells[at], steps[at]);
     }
-    for (; i < count; i += 2)
+    for (; i < count; i++)
         writer = put_step(writer, encoder, cells[i], steps[i]);
     *end = writer.at + (writer.pending_bits > 0);
 }
@@ -216,14 +216,14 @@ void times_encode(time_encoder *encoder, short_steps input, uint64_t *unit, body
     count_cells(encoder->cells, input.count, encoder->table);
     make_codes(encoder, contexts, input.symbol_count, &output->plain);
 
-    /* Even and odd steps go to two strings of bits, which a reader's CPU works on side by side. */
     bytes_clear(bits);
-    uint8_t *start = bytes_room(bits, input.count * MAX_BYTES_PER_STEP + 2 * sizeof(uint64_t));
-    uint8_t *end = start;
-    if (!start)
-        return;
-    put_steps(encoder, encoder->cells, input.steps, input.count, &end);
-    bytes_put_varint(&output->plain, (size_t)(end - start));
-    put_steps(encoder, encoder->cells + 1, input.steps + 1, input.count - 1, &end);
-    bits->size = (size_t)(end - start);
+    uint8_t *end = bytes_room(bits, input.count * MAX_BYTES_PER_STEP + 2 * sizeof(uint64_t));
+    for (size_t lane = 0; end && lane < LANES; lane++) {
+        size_t first = input.count / LANES * lane;
+        size_t count = lane == LANES - 1 ? input.count - first : input.count / LANES;
+        const uint8_t *start = end;
+        put_steps(encoder, encoder->cells + first, input.steps + first, count, &end);
+        bytes_put_varint(&output->plain, (size_t)(end - start));
+        bits->size += (size_t)(end - start);
+    }
 }

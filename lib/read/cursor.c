@@ -4,18 +4,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-typedef struct {
-    uint64_t time; /* of the stream's next event */
-    event_stream *stream;
-} heap_entry;
+#define NO_STREAM SIZE_MAX
 
+/* The key of a stream that has ended, or whose next event is too far ahead for a key. */
+#define OUT_OF_SIGHT UINT64_MAX
+
+/* A tournament: node i keeps the loser of the match between the winners of nodes 2i and 2i + 1, and
+ * stream s is node stream_count + s. Ranks that run side by side take turns at random, so a match
+ * must need no branch. It is between keys: a time since `origin`, above the stream's number. */
 struct tarc_cursor {
-    /* While the current stream's events are before the horizon, the heap needs no look. */
-    event_stream *current;
-    uint64_t horizon;
-    heap_entry *heap;
-    size_t heap_count;
-    bool heap_is_built;
+    uint64_t *losers;
+    uint64_t origin, furthest, number_mask;
+    unsigned number_bits;
+    size_t winner; /* the stream of the event handed out last, or NO_STREAM */
+    bool is_started;
     event_stream *streams; /* by rising id */
     size_t stream_count;
     stream_tools tools;
@@ -65,10 +67,10 @@ tarc_status tarc_cursor_open(tarc_reader *reader, const uint64_t *locations, siz
     cursor->tools =
         (stream_tools){.unpacker.newer_kinds = reader->head.newer_kinds, .flags = flags};
     cursor->streams = calloc(count + 1, sizeof *cursor->streams);
-    cursor->heap = calloc(count + 1, sizeof *cursor->heap);
-    cursor->current = cursor->streams;
+    cursor->losers = calloc(count + 1, sizeof *cursor->losers);
+    cursor->winner = NO_STREAM;
     const location_state **chosen = calloc(count + 1, sizeof(location_state *));
-    tarc_status status = cursor->streams && cursor->heap && chosen
+    tarc_status status = cursor->streams && cursor->losers && chosen
                              ? open_streams(cursor, reader, locations, count, chosen)
                              : fail_memory();
     free(chosen);
@@ -86,96 +88,137 @@ void tarc_cursor_close(tarc_cursor *cursor)
     for (size_t i = 0; i < cursor->stream_count; i++)
         stream_free(&cursor->streams[i]);
     free(cursor->streams);
-    free(cursor->heap);
+    free(cursor->losers);
     decoder_free(&cursor->tools.unpacker);
     bytes_free(&cursor->tools.payload);
     free(cursor->stack.outermost.at);
     free(cursor);
 }
 
-static inline bool is_earlier(heap_entry left, heap_entry right)
+/* Leaves the later of the two in *loser. */
+static inline uint64_t play(uint64_t key, uint64_t *loser)
 {
-    return (left.time < right.time) | ((left.time == right.time) & (left.stream < right.stream));
+    uint64_t winner = *loser < key ? *loser : key;
+    *loser ^= key ^ winner;
+    return winner;
 }
 
-static inline void sift_down(heap_entry *heap, size_t count, size_t place, heap_entry entry)
+static inline uint64_t next_time(const event_stream *stream)
 {
-    for (size_t child; (child = 2 * place + 1) < count; place = child) {
-        child += child + 1 < count && is_earlier(heap[child + 1], heap[child]);
-        if (!is_earlier(heap[child], entry))
-            break;
-        heap[place] = heap[child];
-    }
-    heap[place] = entry;
+    return stream->events.times.at[stream->next];
 }
 
-static heap_entry entry_of(event_stream *stream)
+static inline bool is_in_sight(const tarc_cursor *cursor, uint64_t time)
 {
-    return (heap_entry){stream->events.times.at[stream->next], stream};
+    return time - cursor->origin <= cursor->furthest;
 }
 
-static tarc_status build_heap(tarc_cursor *cursor)
+static inline uint64_t key_at(const tarc_cursor *cursor, uint64_t time, size_t number)
 {
-    cursor->heap_is_built = true;
-    cursor->heap_count = 0;
-    for (size_t i = 0; i < cursor->stream_count; i++) {
-        TRY(stream_refill(&cursor->streams[i], &cursor->tools));
-        if (stream_has_event(&cursor->streams[i]))
-            cursor->heap[cursor->heap_count++] = entry_of(&cursor->streams[i]);
-    }
-    for (size_t place = cursor->heap_count / 2; place-- > 0;)
-        sift_down(cursor->heap, cursor->heap_count, place, cursor->heap[place]);
-    return TARC_OK;
+    return (time - cursor->origin) << cursor->number_bits | number;
 }
 
-static inline tarc_status replace_top(tarc_cursor *cursor)
+static uint64_t key_of(const tarc_cursor *cursor, size_t number)
 {
-    event_stream *stream = cursor->current;
-    if (!stream_has_event(stream))
-        TRY(stream_refill(stream, &cursor->tools));
-    heap_entry entry =
-        stream_has_event(stream) ? entry_of(stream) : cursor->heap[--cursor->heap_count];
-    sift_down(cursor->heap, cursor->heap_count, 0, entry);
-    return TARC_OK;
+    const event_stream *stream = &cursor->streams[number];
+    bool seen = stream_has_event(stream) && is_in_sight(cursor, next_time(stream));
+    return seen ? key_at(cursor, next_time(stream), number) : OUT_OF_SIGHT;
+}
+
+static uint64_t play_all(tarc_cursor *cursor, size_t node)
+{
+    if (node >= cursor->stream_count)
+        return key_of(cursor, node - cursor->stream_count);
+    cursor->losers[node] = play_all(cursor, 2 * node);
+    return play(play_all(cursor, 2 * node + 1), &cursor->losers[node]);
+}
+
+static inline uint64_t play_again(tarc_cursor *cursor, uint64_t key, size_t number)
+{
+    uint64_t *losers = cursor->losers;
+    for (size_t node = (cursor->stream_count + number) / 2; node > 0; node /= 2)
+        key = play(key, &losers[node]);
+    return key;
+}
+
+/* Puts the earliest event in the middle of what keys can span, since times may also step back. */
+static uint64_t start_tournament(tarc_cursor *cursor)
+{
+    uint64_t earliest = UINT64_MAX;
+    for (size_t i = 0; i < cursor->stream_count; i++)
+        if (stream_has_event(&cursor->streams[i]) && next_time(&cursor->streams[i]) < earliest)
+            earliest = next_time(&cursor->streams[i]);
+    cursor->number_bits = 64 - (unsigned)__builtin_clzll(cursor->stream_count | 1);
+    cursor->number_mask = (UINT64_C(1) << cursor->number_bits) - 1;
+    cursor->furthest = UINT64_MAX >> cursor->number_bits;
+    cursor->origin = earliest > cursor->furthest / 2 ? earliest - cursor->furthest / 2 : 0;
+    if (cursor->furthest > UINT64_MAX - cursor->origin)
+        cursor->furthest = UINT64_MAX - cursor->origin;
+    return cursor->stream_count > 0 ? play_all(cursor, 1) : OUT_OF_SIGHT;
+}
+
+static inline const tarc_event *hand_out(tarc_cursor *cursor, size_t winner)
+{
+    event_stream *stream = &cursor->streams[winner];
+    cursor->winner = winner;
+    return chunk_event(&stream->events, stream->next++);
 }
 
 static tarc_status note_result(tarc_cursor *cursor, tarc_status status)
 {
     failure_keep(&cursor->fault, status);
     if (status != TARC_OK) {
-        cursor->heap_is_built = true;
-        cursor->heap_count = 0;
+        cursor->is_started = true;
+        cursor->winner = NO_STREAM;
     }
     return status;
 }
 
-static __attribute__((noinline)) const tarc_event *next_from_heap(tarc_cursor *cursor)
+static tarc_status find_winner(tarc_cursor *cursor)
 {
-    tarc_status status = TARC_OK;
-    if (!cursor->heap_is_built)
-        status = build_heap(cursor);
-    else if (cursor->heap_count > 0)
-        status = replace_top(cursor);
-    if (status != TARC_OK)
-        note_result(cursor, status);
-    size_t count = cursor->heap_count;
-    cursor->horizon = 0;
-    if (count == 0)
-        return NULL;
-    const heap_entry *heap = cursor->heap;
-    uint64_t second = count > 1 ? heap[1].time : UINT64_MAX,
-             third = count > 2 ? heap[2].time : UINT64_MAX;
-    cursor->horizon = second < third ? second : third;
-    cursor->current = heap[0].stream;
-    return chunk_event(&cursor->current->events, cursor->current->next++);
+    size_t last = cursor->winner;
+    uint64_t key = OUT_OF_SIGHT;
+    if (!cursor->is_started) {
+        cursor->is_started = true;
+        for (size_t i = 0; i < cursor->stream_count; i++)
+            TRY(stream_refill(&cursor->streams[i], &cursor->tools));
+    } else if (last == NO_STREAM) {
+        return TARC_OK;
+    } else {
+        event_stream *stream = &cursor->streams[last];
+        TRY(stream_refill(stream, &cursor->tools));
+        if (!stream_has_event(stream) || next_time(stream) >= cursor->origin)
+            key = play_again(cursor, key_of(cursor, last), last);
+    }
+    if (key == OUT_OF_SIGHT)
+        key = start_tournament(cursor);
+    cursor->winner = key == OUT_OF_SIGHT ? NO_STREAM : key & cursor->number_mask;
+    return TARC_OK;
+}
+
+static __attribute__((noinline)) const tarc_event *next_slowly(tarc_cursor *cursor)
+{
+    note_result(cursor, find_winner(cursor));
+    return cursor->winner == NO_STREAM ? NULL : hand_out(cursor, cursor->winner);
+}
+
+static __attribute__((noinline)) const tarc_event *next_of_several(tarc_cursor *cursor,
+                                                                   uint64_t time, size_t last)
+{
+    if (__builtin_expect(!is_in_sight(cursor, time), 0))
+        return next_slowly(cursor);
+    uint64_t key = play_again(cursor, key_at(cursor, time, last), last);
+    return hand_out(cursor, key & cursor->number_mask);
 }
 
 const tarc_event *tarc_cursor_next(tarc_cursor *cursor)
 {
-    event_stream *stream = cursor->current;
-    if (stream_has_event(stream) && stream->events.times.at[stream->next] < cursor->horizon)
-        return chunk_event(&stream->events, stream->next++);
-    return next_from_heap(cursor);
+    size_t last = cursor->winner;
+    if (__builtin_expect(last == NO_STREAM || !stream_has_event(&cursor->streams[last]), 0))
+        return next_slowly(cursor);
+    if (cursor->stream_count > 1)
+        return next_of_several(cursor, next_time(&cursor->streams[last]), last);
+    return chunk_event(&cursor->streams->events, cursor->streams->next++);
 }
 
 tarc_status tarc_cursor_status(const tarc_cursor *cursor)
@@ -185,8 +228,8 @@ tarc_status tarc_cursor_status(const tarc_cursor *cursor)
 
 static void start_over(tarc_cursor *cursor)
 {
-    cursor->horizon = 0;
-    cursor->heap_is_built = false;
+    cursor->winner = NO_STREAM;
+    cursor->is_started = false;
     cursor->fault.status = TARC_OK;
 }
 

@@ -142,14 +142,19 @@ stage_general(tarc_writer *fast, const tarc_event *given, const tarc_kind *kind)
     *at++ = event.time - fast->latest_time;
     at = copy_words(at, event.fields, fields);
     at = copy_words(at, event.items, values - fields);
-    copy_words(at, event.attributes, 2 * (size_t)event.attribute_count);
+    /* In the pieces in which the caller has just stored them, or the loads would wait. */
+    for (size_t i = 0; i < event.attribute_count; i++) {
+        const volatile tarc_attribute *each = &event.attributes[i];
+        *at++ = each->id | (uint64_t)each->type << 32;
+        *at++ = each->value;
+    }
     fast->latest_time = event.time;
     fast->used = used;
     __atomic_store_n(fast->published, used, __ATOMIC_RELEASE);
 }
 
-static inline tarc_status write_general(tarc_writer *writer, const tarc_event *event,
-                                        const tarc_kind *kind)
+static inline __attribute__((always_inline)) tarc_status
+write_general(tarc_writer *writer, const tarc_event *event, const tarc_kind *kind)
 {
     size_t needed = words_for(event, kind);
     if (writer->used + needed > writer->room)
