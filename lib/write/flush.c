@@ -3,10 +3,12 @@
 #include "write/helper.h"
 
 /* Names reach the disk before events that use them, in case the stage is lost with its node. If
- * they cannot, they are still staged, and close tries again. */
+ * they cannot, they are still staged, and close tries again. Offline tools leave them to pile up,
+ * which compresses better. */
 static void flush_names(tarc_archive *archive, encoder *coder)
 {
-    if (!atomic_load(&archive->journal.has_staged))
+    if (!atomic_load(&archive->journal.has_staged) ||
+        archive->options.effort == TARC_EFFORT_HIGHEST)
         return;
     pthread_mutex_lock(&archive->lock);
     journal_flush(&archive->journal, encoder_zstd(coder));

@@ -24,7 +24,7 @@ static tarc_status write_frame(journal_writer *journal, const void *records, siz
 }
 
 tarc_status journal_open(journal_writer *journal, const part_place *part, stage *buffers,
-                         const bytes *first)
+                         tarc_effort effort, const bytes *first)
 {
     *journal = (journal_writer){.output = {.part = part, .stream = JOURNAL_STREAM},
                                 .previous_offset = NO_OFFSET};
@@ -32,7 +32,8 @@ tarc_status journal_open(journal_writer *journal, const part_place *part, stage 
     /* So that what was dropped for lack of memory can still be told. */
     if (!bytes_room(&journal->encoded, LARGEST_STATEMENT))
         return fail_memory();
-    TRY(stage_take(buffers, JOURNAL_BUFFER, &journal->buffer));
+    TRY(stage_take(buffers, effort == TARC_EFFORT_HIGHEST ? LARGEST_BUFFER : JOURNAL_BUFFER,
+                   &journal->buffer));
     stage_assign(journal->buffer, JOURNAL_STREAM);
     return write_frame(journal, first->data, first->size, NULL);
 }

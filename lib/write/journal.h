@@ -7,6 +7,8 @@
 #include "write/frame_output.h"
 #include "write/stage.h"
 
+#include <tarc/archive.h>
+
 typedef struct {
     frame_output output;
     stage_buffer *buffer;
@@ -17,7 +19,7 @@ typedef struct {
 
 /* Creates the file, with `first` as its first frame. Follow any result with journal_close(). */
 tarc_status journal_open(journal_writer *journal, const part_place *part, stage *buffers,
-                         const bytes *first);
+                         tarc_effort effort, const bytes *first);
 tarc_status journal_close(journal_writer *journal);
 
 /* On failure the record is not in the journal, and the earlier ones still are. */

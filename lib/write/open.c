@@ -163,8 +163,8 @@ static tarc_status make_part(opening *state)
     bytes first = {0};
     statement_put(&first, STATEMENT(STATEMENT_PART, &archive->statement), (const char *[]){host},
                   1);
-    tarc_status status =
-        journal_open(&archive->journal, &archive->place, &archive->buffers, &first);
+    tarc_status status = journal_open(&archive->journal, &archive->place, &archive->buffers,
+                                      archive->options.effort, &first);
     bytes_free(&first);
     TRY(status);
     if (*state->self.disagreement && state->options.join)
