@@ -61,8 +61,8 @@ static const struct argp parser = {
     .parser = parse_option,
     .children = (const struct argp_child[]){{.argp = &archive_parser}, {0}},
     .doc = "Show time and calls by region and their spread over the ranks, the time spent waiting "
-           "for late senders and late arrivals at collectives and who caused it, and the messages "
-           "by pair of ranks and by size.\v"
+           "for late senders, late receivers and late arrivals at collectives and who caused it, "
+           "and the messages by pair of ranks and by size.\v"
            "Examples:\n"
            "  tarc stats app.tarc\n"
            "  tarc stats --table waits app.tarc\n"

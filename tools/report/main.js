@@ -16,7 +16,8 @@ function showHeader() {
 
 function showSummary() {
   const {summary} = report, total = summary.thread_seconds;
-  const waited = summary.late_sender_seconds + summary.late_arrival_seconds;
+  const forMessages = summary.late_sender_seconds + summary.late_receiver_seconds;
+  const waited = forMessages + summary.late_arrival_seconds;
   const [latest] = report.ranks, [costliest] = report.regions;
   const tiles = [
     ["Length", humanSeconds(summary.seconds), `${counted(summary.ranks, "rank")}, ${counted(summary.events, "event")}`]];
@@ -27,7 +28,7 @@ function showSummary() {
     tiles.push(["In regions", percent(total - summary.outside_seconds, total), `of ${humanSeconds(total)} on all threads`]);
   if (waited > 0)
     tiles.push(["Waiting for another rank", percent(waited, total),
-                `${percent(summary.late_sender_seconds, total)} senders, ${percent(summary.late_arrival_seconds, total)} collectives`],
+                `${percent(summary.late_arrival_seconds, total)} in collectives`],
                ["Most waited for", `rank ${latest.label}`, `${percent(latest.caused_seconds, waited)} of all waiting`]);
   if (summary.messages > 0)
     tiles.push(["Traffic", humanBytes(summary.bytes), `in ${counted(summary.messages, "message")}`]);

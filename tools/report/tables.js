@@ -94,11 +94,11 @@ function showLateness() {
     column("Rank", row => row.position, row => row.label, "text"),
     field("Others waited for it", "caused_seconds", humanSeconds),
     barColumn("", ranks, row => row.caused_seconds, () => "#e2553f"),
-    field("Waited for senders", "late_sender_seconds", humanSeconds),
-    field("Waited in collectives", "late_arrival_seconds", humanSeconds),
+    field("It waited: senders", "late_sender_seconds", humanSeconds),
+    field("receivers", "late_receiver_seconds", humanSeconds),
+    field("collectives", "late_arrival_seconds", humanSeconds),
     field("In MPI", "mpi_seconds", humanSeconds),
-    field("Sent", "sent_bytes", humanBytes),
-    field("Received", "received_bytes", humanBytes)], 1);
+    field("Sent", "sent_bytes", humanBytes)], 1);
   if (ranks.length < report.summary.ranks)
     byId("ranks-hint").textContent = `the ${ranks.length} latest of ${counted(report.summary.ranks, "rank")}`;
 

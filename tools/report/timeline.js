@@ -188,7 +188,7 @@ class Timeline {
     const wait = this.waits.find(wait => wait.waiter === index && wait.begin <= time && time < wait.end);
     if (wait)
       lines.push(`waited ${humanSeconds((wait.end - wait.begin) * this.unit)} for ` +
-                 `${this.lanes[wait.culprit].label} to ${wait.kind ? "arrive" : "send"}`);
+                 `${this.lanes[wait.culprit].label} to ${["send", "receive", "arrive"][wait.kind]}`);
     return lines;
   }
 }

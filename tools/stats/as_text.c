@@ -103,11 +103,6 @@ void print_sheet(const statistics *statistics, const sheet *sheet)
     table_print(&table, stdout);
 }
 
-static double waited_ticks(const statistics *all)
-{
-    return all->waits.ticks[LATE_SENDER] + all->waits.ticks[LATE_ARRIVAL];
-}
-
 static void print_headlines(const statistics *all)
 {
     const tarc_summary *summary = all->summary;
@@ -118,12 +113,12 @@ static void print_headlines(const statistics *all)
     if (ticks > 0)
         printf("%s of thread time: %.1f%% in no region, %.1f%% in MPI, %.1f%% waiting\n",
                human_ticks(all, ticks).text, 100 * all->profile.outside_ticks / ticks,
-               100 * mpi_ticks(all) / ticks, 100 * waited_ticks(all) / ticks);
+               100 * mpi_ticks(all) / ticks, 100 * total_wait(all->waits.ticks) / ticks);
     const rank *worst = worst_culprit(all);
     if (worst)
         printf("rank %s caused the most waiting: %s of %s\n", rank_label(all, worst).text,
                human_ticks(all, worst->caused_ticks).text,
-               human_ticks(all, waited_ticks(all)).text);
+               human_ticks(all, total_wait(all->waits.ticks)).text);
 }
 
 static void print_ranks(const statistics *all)

@@ -15,7 +15,7 @@ void list_caveats(const statistics *statistics, caveat_callback *callback, void 
     uint64_t unmatched = traffic->unmatched_sends + traffic->unmatched_receives;
     if (unmatched > 0)
         pass_on(callback, context,
-                format_text("only one end was recorded for %s of %s, so waits for late senders "
+                format_text("only one end was recorded for %s of %s, so waits for them "
                             "may be missing",
                             human_count(unmatched).text,
                             counted(traffic->total.messages, "message").text));

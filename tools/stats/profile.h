@@ -61,6 +61,14 @@ static inline const region *profile_end_slice(profile *profile, const place *pla
     return cost->region;
 }
 
+/* Of a call with no other inside it. */
+static inline void add_whole_call(cost *cost, uint64_t ticks)
+{
+    cost->calls++;
+    cost->exclusive_ticks += ticks;
+    cost->inclusive_ticks += cost->open == 0 ? ticks : 0;
+}
+
 /* Adds the costs to their regions and ranks, and sorts the regions. */
 void profile_finish(profile *profile, const topology *topology);
 void profile_free(profile *profile);

@@ -8,7 +8,7 @@ typedef struct volume {
     uint64_t messages, bytes;
 } volume;
 
-typedef enum wait_kind { LATE_SENDER, LATE_ARRIVAL, WAIT_KINDS } wait_kind;
+typedef enum wait_kind { LATE_SENDER, LATE_RECEIVER, LATE_ARRIVAL, WAIT_KINDS } wait_kind;
 
 /* Sums of times are doubles, since a large job passes 2^64 ticks. */
 typedef struct rank {
@@ -33,6 +33,11 @@ void ranks_free(rank_list *ranks);
 static inline rank *rank_at(const rank_list *ranks, const place *place)
 {
     return ranks->by_process[place->process];
+}
+
+static inline double total_wait(const double ticks[WAIT_KINDS])
+{
+    return ticks[LATE_SENDER] + ticks[LATE_RECEIVER] + ticks[LATE_ARRIVAL];
 }
 
 /* For qsort()'s comparisons: returns unless the two are equal. */

@@ -37,6 +37,7 @@ static region *find_by_name(region_list *regions, tarc_id id)
         .is_mpi = is_mpi(regions, id, name),
         .is_blocking_probe = starts_with(name, "MPI_Probe") || starts_with(name, "MPI_Mprobe"),
     };
+    found->may_wait_until_end = found->is_blocking_probe;
     APPEND(*regions, found);
     return found;
 }

@@ -11,6 +11,7 @@ typedef struct region {
     uint32_t number;   /* in the order of finding */
     uint32_t position; /* in the list, once that is sorted */
     bool is_mpi, is_blocking_probe;
+    bool may_wait_until_end; /* a probe or a send, whose end no event but the Leave shows */
 
     uint64_t calls;
     double inclusive_ticks, exclusive_ticks, waited_ticks;

@@ -29,6 +29,7 @@ static const column summary_columns[] = {
     {TIME_COLUMN, "in no region", "outside_seconds", NULL},
     {TIME_COLUMN, "in MPI", "mpi_seconds", NULL},
     {TIME_COLUMN, "late senders", "late_sender_seconds", NULL},
+    {TIME_COLUMN, "late receivers", "late_receiver_seconds", NULL},
     {TIME_COLUMN, "late arrivals", "late_arrival_seconds", NULL},
     {COUNT_COLUMN, "messages", "messages", NULL},
     {BYTES_COLUMN, "bytes", "bytes", NULL},
@@ -56,6 +57,7 @@ static row summary_row(const statistics *all, size_t index)
         {.real = all->profile.outside_ticks},
         {.real = mpi_ticks(all)},
         {.real = all->waits.ticks[LATE_SENDER]},
+        {.real = all->waits.ticks[LATE_RECEIVER]},
         {.real = all->waits.ticks[LATE_ARRIVAL]},
         {.count = all->traffic.total.messages},
         {.count = all->traffic.total.bytes},
@@ -138,6 +140,7 @@ static const column rank_columns[] = {
     {TIME_COLUMN, "in MPI", "mpi_seconds", NULL},
     {TIME_COLUMN, "waited", NULL, NULL},
     {TIME_COLUMN, NULL, "late_sender_seconds", NULL},
+    {TIME_COLUMN, NULL, "late_receiver_seconds", NULL},
     {TIME_COLUMN, NULL, "late_arrival_seconds", NULL},
     {TIME_COLUMN, "others waited", "caused_seconds", NULL},
     {COUNT_COLUMN, NULL, "sent_messages", NULL},
@@ -158,8 +161,9 @@ static row rank_row(const statistics *all, size_t index)
         {.rank = rank},
         {.real = rank->ticks},
         {.real = rank->mpi_ticks},
-        {.real = rank->waited_ticks[LATE_SENDER] + rank->waited_ticks[LATE_ARRIVAL]},
+        {.real = total_wait(rank->waited_ticks)},
         {.real = rank->waited_ticks[LATE_SENDER]},
+        {.real = rank->waited_ticks[LATE_RECEIVER]},
         {.real = rank->waited_ticks[LATE_ARRIVAL]},
         {.real = rank->caused_ticks},
         {.count = rank->sent.messages},
@@ -185,13 +189,15 @@ static size_t delay_count(const statistics *all)
 
 static row wait_row(const statistics *all, size_t index)
 {
+    static const char *const keys[] = {"late_sender", "late_receiver", "late_arrival"};
+    static const char *const words[] = {"late sender", "late receiver", "late arrival"};
     const delay *delay = &all->waits.delays.items[index];
     return (row){{
         {.real = delay->ticks},
         {.count = delay->count},
         {.rank = delay->culprit},
-        {.name = delay->kind == LATE_SENDER ? "late_sender" : "late_arrival"},
-        {.name = delay->kind == LATE_SENDER ? "late sender" : "late arrival"},
+        {.name = keys[delay->kind]},
+        {.name = words[delay->kind]},
         {.name = delay->call ? delay->call->name : NULL},
     }};
 }

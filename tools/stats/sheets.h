@@ -28,7 +28,7 @@ typedef union cell {
     const rank *rank; /* or NULL */
 } cell;
 
-enum { MOST_COLUMNS = 16 };
+enum { MOST_COLUMNS = 20 };
 
 typedef struct row {
     cell cells[MOST_COLUMNS];

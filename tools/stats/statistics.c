@@ -1,14 +1,14 @@
 #include "statistics.h"
 
 #include "late_arrivals.h"
-#include "late_senders.h"
+#include "late_partners.h"
 #include "walk.h"
 
 typedef struct gathering {
     statistics *result;
     stacks *stacks;
     matcher *matcher;
-    late_senders *senders;
+    late_partners *partners;
     late_arrivals *arrivals;
 } gathering;
 
@@ -23,24 +23,25 @@ static void end_slice(void *context, const place *place, const slice *slice, siz
 {
     (void)depth;
     const gathering *self = context;
-    if (profile_end_slice(&self->result->profile, place, slice, time)->is_blocking_probe)
-        late_senders_probed(self->senders, place, slice, time);
+    if (profile_end_slice(&self->result->profile, place, slice, time)->may_wait_until_end)
+        late_partners_end_call(self->partners, place, slice, time);
 }
 
 static void take_message(void *context, const message_end *send, const message_end *receive)
 {
     const gathering *self = context;
     traffic_add(&self->result->traffic, send, receive);
-    if (receive)
-        late_senders_matched(self->senders, send, receive);
+    late_partners_match(self->partners, send, receive);
 }
 
 static void take_communication(const gathering *self, const place *place, const tarc_event *event)
 {
     switch (event->kind) {
+    case TARC_EVENT_MPI_SEND:
+    case TARC_EVENT_MPI_ISEND_COMPLETE:
     case TARC_EVENT_MPI_RECV:
     case TARC_EVENT_MPI_IRECV:
-        late_senders_received(self->senders, place, stacks_top(self->stacks, place));
+        late_partners_take(self->partners, place, event, stacks_top(self->stacks, place));
         break;
     case TARC_EVENT_MPI_COLLECTIVE_BEGIN:
     case TARC_EVENT_MPI_COLLECTIVE_END:
@@ -53,12 +54,36 @@ static void take_communication(const gathering *self, const place *place, const 
     matcher_feed(self->matcher, place, event);
 }
 
+/* Most calls have nothing inside them, and need not go on the stack. Returns the next event. */
+static inline const tarc_event *take_enter(const gathering *self, walk *walk,
+                                           const tarc_event *enter)
+{
+    const place *place = walk->place;
+    uint64_t begin = enter->time, region = enter->fields[0];
+    const tarc_event *next = walk_next(walk);
+    if (next && next->kind == TARC_EVENT_LEAVE && walk->place == place &&
+        next->fields[0] == region && next->time >= begin) {
+        cost *cost = cost_of(&self->result->profile, place, (tarc_id)region);
+        uint64_t ticks = next->time - begin;
+        if (!cost->region->is_blocking_probe && stacks_pass_over(self->stacks, place, ticks)) {
+            add_whole_call(cost, ticks);
+            return walk_next(walk);
+        }
+    }
+    stacks_feed(self->stacks, place,
+                &(tarc_event){.time = begin,
+                              .location = place->info->id,
+                              .kind = TARC_EVENT_ENTER,
+                              .fields = (uint64_t[]){region}});
+    return next;
+}
+
 static bool read_events(statistics *result)
 {
     const topology *topology = result->topology;
     gathering self = {
         .result = result,
-        .senders = late_senders_new(topology, &result->regions, &result->waits),
+        .partners = late_partners_new(topology, &result->regions, &result->waits),
         .arrivals = late_arrivals_new(topology, &result->regions, &result->waits),
     };
     self.stacks = stacks_new(
@@ -67,14 +92,19 @@ static bool read_events(statistics *result)
 
     walk walk;
     walk_begin(&walk, result->reader, topology, "reading");
-    for (const tarc_event *event; (event = walk_next(&walk));) {
-        if (event->kind != TARC_EVENT_ENTER && event->kind != TARC_EVENT_LEAVE)
+    for (const tarc_event *event = walk_next(&walk); event;) {
+        if (event->kind == TARC_EVENT_ENTER) {
+            event = take_enter(&self, &walk, event);
+            continue;
+        }
+        if (event->kind != TARC_EVENT_LEAVE)
             take_communication(&self, walk.place, event);
         stacks_feed(self.stacks, walk.place, event);
+        event = walk_next(&walk);
     }
     matcher_finish(self.matcher);
     stacks_finish(self.stacks);
-    late_senders_finish(self.senders);
+    late_partners_finish(self.partners);
     late_arrivals_finish(self.arrivals);
     return walk_end(&walk);
 }

@@ -39,7 +39,11 @@ void walk_begin(walk *walk, tarc_reader *reader, const topology *topology, const
 const tarc_event *walk_take_turns(walk *walk, const tarc_event *event)
 {
     /* Call stacks need the events of one tick together. */
-    if (event && event->time == walk->time)
+    if (event && walk->left_in_turn == 1) {
+        walk->left_in_turn = 0;
+        walk->last_time_of_turn = event->time;
+    }
+    if (event && event->time == walk->last_time_of_turn)
         return event;
     if (walk->current) {
         walk->current->next = event;

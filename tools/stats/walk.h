@@ -19,13 +19,14 @@ typedef struct walk {
     const place *place; /* of the latest event */
     uint64_t location;  /* the same */
     tarc_cursor *cursor;
-    uint64_t left_in_turn, time;
+    uint64_t left_in_turn;
 
     const topology *topology;
     const char *activity;
     source sources[MOST_SOURCES], *current;
     size_t source_count;
     uint64_t events;
+    uint64_t last_time_of_turn;
     tarc_status status;
 } walk;
 
@@ -43,7 +44,6 @@ static inline const tarc_event *walk_next(walk *walk)
         walk->left_in_turn--;
     else if (!(event = walk_take_turns(walk, event)))
         return NULL;
-    walk->time = event->time;
     if (event->location != walk->location) {
         walk->location = event->location;
         walk->place = place_of(walk->topology, event->location);
