@@ -5,6 +5,7 @@
 #include "coll/sync.h"
 #include "write/archive.h"
 #include "write/directory.h"
+#include "write/durability.h"
 #include "write/identity.h"
 #include "write/settings.h"
 
@@ -177,7 +178,9 @@ static tarc_status make_part(opening *state)
         archive_calibrate(archive, true);
     }
     archive_set_precision(archive);
-    return failure_raise(&archive->first_failure);
+    TRY(failure_raise(&archive->first_failure));
+    return syncer_start(&archive->place, archive->buffers.path, archive->options.sync_ns,
+                        &archive->syncing);
 }
 
 tarc_status archive_sync_clocks(team *ranks, tarc_archive *archive)
@@ -194,6 +197,7 @@ static void undo(opening *state)
 {
     tarc_archive *archive = state->archive;
     if (archive) {
+        syncer_stop(archive->syncing);
         journal_close(&archive->journal);
         stage_close(&archive->buffers, false);
         if (archive->info.path)

@@ -92,6 +92,7 @@ tarc_status tarc_remove(const char *path)
     TRY(check_is_no_link(named.text, &facts));
     TRY(layout_archive_path(&archive, path));
     TRY(check_is_archive(archive.text));
+    TRY(layout_refuse_links(archive.text));
     TRY(remove_entry(archive.text, INDEX_NAME));
     TRY(remove_parts(archive.text));
     TRY(remove_matching(archive.text, TEMPORARY_PREFIX, "0123456789abcdef", remove_temporary));
