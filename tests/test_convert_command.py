@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -11,6 +10,7 @@ import time
 import pytest
 
 from support.build import SANITIZED, tarc_path
+from support.merging import contents, limits
 from support.otf2_reading import flatten, otf2_print
 from support.otf2_writer import write_halo_exchange
 from support.process import tarc_json
@@ -27,17 +27,6 @@ def archives(tarc, tmp_path_factory):
 def here(archives, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(archives, tmp_path / "here"))
     return tmp_path / "here"
-
-
-def contents(directory):
-    return {path: path.is_file() and path.read_bytes() for path in directory.rglob("*")}
-
-
-def limits(**values):
-    def apply():
-        for name, value in values.items():
-            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (value, value))
-    return apply
 
 
 @pytest.mark.parametrize("source", ["run é/traces.otf2", "run é", "run é/", "./run é//traces/"])

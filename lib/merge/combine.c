@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define SALVAGED_PROPERTY "salvaged_from"
-
 typedef struct {
     conversion *run;
     const source_list *list;
@@ -45,7 +43,6 @@ static tarc_status copy_some_locations(void *context, task_queue *queue)
     return TARC_OK;
 }
 
-/* The output is closed and whole, so it says in a property that its input was not. */
 static tarc_status finish(const transfer *work)
 {
     const tarc_problem *problem;

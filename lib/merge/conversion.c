@@ -102,6 +102,24 @@ void report_problems_of(conversion *run, tarc_reader *reader, const char *name)
     }
 }
 
+/* Without the errno's text, which tarc_set_error() appends again. */
+failure save_failure(tarc_status status)
+{
+    failure saved = {.status = status, .error_number = tarc_error_errno()};
+    const char *message = tarc_error_message();
+    const char *cause = saved.error_number ? strrchr(message, ':') : NULL;
+    (void)snprintf(saved.message, sizeof saved.message, "%.*s",
+                   (int)(cause ? (size_t)(cause - message) : strlen(message)), message);
+    return saved;
+}
+
+tarc_status restore_failure(const failure *saved)
+{
+    if (saved->status == TARC_OK)
+        return TARC_OK;
+    return tarc_set_error((tarc_status)saved->status, saved->error_number, "%s", saved->message);
+}
+
 tarc_status system_failure(int error_number, const char *action, const char *path)
 {
     tarc_status status = TARC_ERROR_IO;

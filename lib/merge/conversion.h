@@ -45,6 +45,10 @@ void report_count(conversion *run, tarc_problem_kind kind, const char *what, uin
 /* All that a reader has met. `name`, unless NULL, goes in front of each message. */
 void report_problems_of(conversion *run, tarc_reader *reader, const char *name);
 
+/* These carry the thread's error to another thread, or past cleaning up, which may overwrite it. */
+failure save_failure(tarc_status status);
+tarc_status restore_failure(const failure *saved);
+
 /* "cannot ACTION PATH", with the status that fits the errno. */
 tarc_status system_failure(int error_number, const char *action, const char *path);
 

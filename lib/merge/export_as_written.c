@@ -1,7 +1,10 @@
 #include "merge/export.h"
 
+#include "merge/combine.h"
 #include "merge/otf2/output.h"
 #include "merge/translation.h"
+
+#include <string.h>
 
 typedef struct {
     conversion *run;
@@ -33,6 +36,10 @@ static void survey(exporter *self)
              j++)
             measure(self, definition);
     }
+    const tarc_property *property;
+    for (size_t i = 0; (property = tarc_reader_property(self->reader, i)); i++)
+        if (strcmp(property->name, SALVAGED_PROPERTY) == 0)
+            self->obstacle = "the archive was made from an unfinished or damaged one";
     if (!summary->complete)
         self->obstacle = "the archive is unfinished or damaged";
 }

@@ -151,9 +151,9 @@ tarc_status import_otf2(conversion *run, const char *stem, const char *name, con
     if (status == TARC_OK)
         status = open_archive(self, path);
     if (status == TARC_OK) {
-        status = import_contents(self, name);
-        tarc_status closed = tarc_close(self->archive);
-        status = closed != TARC_OK ? closed : status;
+        failure first = save_failure(import_contents(self, name));
+        status = tarc_close(self->archive);
+        status = first.status != TARC_OK ? restore_failure(&first) : status;
     }
     otf2_input_close(&self->input);
     free(self);

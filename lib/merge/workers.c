@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -34,20 +32,6 @@ int usable_threads(void)
     return count > 1 ? (int)count : 1;
 }
 
-/* Threads that were only told to stop must not hide the cause. */
-static void keep_failure(task_queue *queue, tarc_status status)
-{
-    failure *first = &queue->first;
-    if (first->status != TARC_OK && first->error_number != ECANCELED)
-        return;
-    *first = (failure){.status = status, .error_number = tarc_error_errno()};
-    /* tarc_set_error() will append the errno's text again. */
-    const char *message = tarc_error_message();
-    const char *cause = first->error_number ? strrchr(message, ':') : NULL;
-    (void)snprintf(first->message, sizeof first->message, "%.*s",
-                   (int)(cause ? (size_t)(cause - message) : strlen(message)), message);
-}
-
 /* A thread is spare from here on, even the one that goes on to wait for the others. */
 static void *work_until_done(void *pointer)
 {
@@ -55,7 +39,9 @@ static void *work_until_done(void *pointer)
     tarc_status status = queue->work(queue->context, queue);
     pthread_mutex_lock(&queue->lock);
     if (status != TARC_OK) {
-        keep_failure(queue, status);
+        /* Threads that were only told to stop must not hide the cause. */
+        if (queue->first.status == TARC_OK || queue->first.error_number == ECANCELED)
+            queue->first = save_failure(status);
         queue->next = queue->tasks;
         queue->run->stopping = true;
     }
@@ -93,8 +79,5 @@ tarc_status run_workers(conversion *run, size_t tasks, worker *work, void *conte
     for (size_t i = 0; i < queue.helper_count; i++)
         pthread_join(queue.helpers[i], NULL);
     run->spare_threads--;
-    const failure *first = &queue.first;
-    if (first->status == TARC_OK)
-        return TARC_OK;
-    return tarc_set_error((tarc_status)first->status, first->error_number, "%s", first->message);
+    return restore_failure(&queue.first);
 }

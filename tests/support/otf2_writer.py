@@ -133,9 +133,9 @@ class Writer:
         call(f"GlobalDefWriter_Write{name}", self.definitions,
              *_arguments(_records(True)[name], values))
 
-    def define_job(self, ranks, regions, events_per_rank=0):
+    def define_job(self, ranks, regions, events_per_rank=0, clock=(10**9, 0, 10**9, NO_TIME)):
         """The least that describes an MPI job. Region i and string i are regions[i]."""
-        self.define("ClockProperties", 10**9, 0, 10**9, NO_TIME)
+        self.define("ClockProperties", *clock)
         name = len(regions)
         for number, text in enumerate([*regions, "job"]):
             self.define("String", number, text)

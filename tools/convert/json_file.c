@@ -89,6 +89,14 @@ static void report_problems(tarc_reader *reader, const tarc_merge_options *optio
     result->locations = tarc_reader_summary(reader)->locations;
 }
 
+static void remove_keeping_error(const char *archive, tarc_status status)
+{
+    char *message = format_text("%s", tarc_error_message());
+    tarc_remove(archive);
+    tarc_set_error(status, 0, "%s", message);
+    free(message);
+}
+
 static tarc_status convert_in(const char *directory, const char *input, const char *output,
                               const tarc_merge_options *options, tarc_merge_result *result)
 {
@@ -107,7 +115,7 @@ static tarc_status convert_in(const char *directory, const char *input, const ch
     tarc_reader_close(reader);
     unlink(built);
     if (access(archive, F_OK) == 0)
-        tarc_remove(archive);
+        remove_keeping_error(archive, status);
     free(archive);
     free(built);
     return status;
