@@ -1,6 +1,7 @@
 /* Communicators' groups, across sources and worlds. */
 #include "read/unifier.h"
 
+#include <inttypes.h>
 #include <tarc/records.h>
 
 enum { GROUP_FIELDS = 5 };
@@ -17,11 +18,19 @@ static tarc_status fail_too_many(void)
                           TARC_MAX_DEFINITION_VALUES - GROUP_FIELDS);
 }
 
+/* A range of a few bytes can stand for millions of members, so their sum has a limit too. */
+enum { MEMBERS_OF_ANY_ARCHIVE = 1 << 26, MEMBERS_PER_PROCESS = 1 << 16 };
+
 /* Room for `count` more members, which start as "no location". */
-static tarc_status extend(member_list *list, uint64_t count)
+static tarc_status extend(unifier *work, member_list *list, uint64_t count)
 {
     if (count > TARC_MAX_DEFINITION_VALUES - GROUP_FIELDS - list->count)
         return fail_too_many();
+    uint64_t most = MEMBERS_OF_ANY_ARCHIVE + MEMBERS_PER_PROCESS * work->reader->parts.count;
+    if ((work->members_listed += count) > most)
+        return tarc_set_error(TARC_ERROR_LIMIT, 0,
+                              "the groups of ranks have more than %" PRIu64 " members in all",
+                              most);
     if (!ARRAY_RESERVE(*list, list->count + count + 1))
         return fail_memory();
     while (count-- > 0)
@@ -35,7 +44,7 @@ static tarc_status list_declared(unifier *work, const id_source *source,
     uint8_t paradigm = tarc_as_group(group).paradigm;
     member_list *list = &work->lists[paradigm];
     uint64_t start = list->count;
-    TRY(extend(list, group->item_count));
+    TRY(extend(work, list, group->item_count));
     for (size_t i = 0; i < group->item_count; i++)
         id_map_get(&source->unified.spaces[TARC_SPACE_LOCATION], group->items[i],
                    &list->at[start + i]);
@@ -56,7 +65,7 @@ static tarc_status list_worlds(unifier *work)
             continue;
         if (!id_map_put(&work->world_starts, i, list->count))
             return fail_memory();
-        TRY(extend(list, world->info.size));
+        TRY(extend(work, list, world->info.size));
     }
     for (size_t i = reader->locations.count; i-- > 0;) {
         const part_state *part = reader->locations.at[i].part;
@@ -108,7 +117,7 @@ static tarc_status add_range(unifier *work, const id_source *source, const uint6
     uint64_t world = 0, start = 0, first = work->members.count;
     bool known = named && key_map_get(&reader->world_by_key, named->key, &world) &&
                  id_map_get(&work->world_starts, world, &start);
-    TRY(extend(&work->members, range[RANGE_COUNT]));
+    TRY(extend(work, &work->members, range[RANGE_COUNT]));
     for (uint64_t i = 0; i < range[RANGE_COUNT]; i++) {
         uint64_t rank = range[RANGE_FIRST] + i * range[RANGE_STRIDE];
         bool listed = known && rank < reader->worlds.at[world].info.size;
@@ -127,7 +136,7 @@ static tarc_status move_members(unifier *work, const id_source *source,
     uint64_t start = range >> 32, length = (uint32_t)range;
     bool whole = fields.group_type == TARC_GROUP_TYPE_COMM_LOCATIONS ||
                  fields.group_flags & TARC_GROUP_FLAG_GLOBAL_MEMBERS;
-    TRY(extend(&work->members, whole ? length : group->item_count));
+    TRY(extend(work, &work->members, whole ? length : group->item_count));
     for (size_t i = 0; i < work->members.count; i++) {
         uint64_t member = whole ? i : group->items[i];
         work->members.at[i] = member < length ? start + member : work->lists[fields.paradigm].count;

@@ -15,7 +15,8 @@ typedef struct {
     key_map list_ranges; /* by source and paradigm: the start above 32 bits, and the length */
     id_map world_starts; /* by world */
     member_list members;
-    key_map paradigms; /* those, and their properties, that are defined */
+    uint64_t members_listed; /* in all lists and groups so far */
+    key_map paradigms;       /* those, and their properties, that are defined */
 } unifier;
 
 /* Builds those lists and defines them. All locations have their unified ids by now. */
