@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support import build, process, tracing, unit
+from support import build, localities, process, tracing, unit
 from support.corpus import unpack
 from support.mpi import FLAVOURS, Mpi
 
@@ -43,6 +43,13 @@ def scenario(mpi, builder, tmp_path):
     """scenario(2, "ring") traces that part of tests/traced/scenarios.c on 2 ranks."""
     return lambda ranks, *arguments, **options: tracing.trace(
         mpi, ranks, tmp_path / "a.tarc", builder.scenarios(mpi), *arguments, **options)
+
+
+@pytest.fixture
+def locality():
+    """locality(path, name, "join", rank=1, size=2) starts one process of a runtime without MPI."""
+    with localities.starter() as start:
+        yield start
 
 
 def pytest_collect_file(parent, file_path):

@@ -3,17 +3,24 @@
 #include "common/input.h"
 #include "common/table.h"
 #include "common/units.h"
+#include "launcher.h"
 #include "verb.h"
 
 #include <inttypes.h>
 
 typedef struct request {
     archive_arguments archive;
-    bool locations;
+    bool locations, launcher;
 } request;
+
+enum { OPTION_LAUNCHER = 0x200 };
 
 static const struct argp_option options[] = {
     {"locations", 'l', NULL, 0, "Also list the locations", 0},
+    {"launcher", OPTION_LAUNCHER, NULL, 0,
+     "Instead of an archive: the rank, size and job that a process started this way would take "
+     "from its launcher, and why",
+     0},
     {0},
 };
 
@@ -25,6 +32,11 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         state->child_inputs[0] = &request->archive;
     else if (key == 'l')
         request->locations = true;
+    else if (key == OPTION_LAUNCHER)
+        request->launcher = request->archive.path_is_optional = true;
+    else if (key == ARGP_KEY_END && request->launcher &&
+             (request->archive.path || request->locations))
+        usage_error("--launcher is about this process, and takes no archive and no --locations");
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -39,6 +51,7 @@ static const struct argp parser = {
            "Examples:\n"
            "  tarc info app.tarc\n"
            "  tarc info --locations app.tarc\n"
+           "  srun -n 4 tarc info --launcher\n"
            "  tarc info --json app.tarc | jq .events",
 };
 
@@ -193,6 +206,10 @@ static int run(int argc, char **argv)
 {
     request request = {0};
     parse_arguments(&parser, argc, argv, 0, &request);
+    if (request.launcher) {
+        print_launcher(request.archive.json);
+        return EXIT_FINE;
+    }
     tarc_reader *reader = open_archive(request.archive.path);
     if (!reader)
         return EXIT_FAILED;

@@ -30,6 +30,8 @@ size_t team_children(const team *ranks, uint32_t children[MAX_CHILDREN])
 /* A callback may have said why it failed, with tarc_set_error(). */
 static tarc_status fail_callback(const char *action, uint32_t peer, int result)
 {
+    if (*tarc_error_message() && result == TARC_ERROR_TIMEOUT)
+        return TARC_ERROR_TIMEOUT;
     if (*tarc_error_message())
         return tarc_set_error(TARC_ERROR_COLLECTIVE, 0, "%s rank %" PRIu32 " failed: %s", action,
                               peer, tarc_error_message());
@@ -127,11 +129,12 @@ static tarc_status receive_pieces(team *ranks, uint32_t from, const envelope *he
     return XXH3_64bits(data, head->size) == head->checksum ? TARC_OK : fail_unrecognised(from);
 }
 
-/* Marks a failure that happened here with this rank. */
+/* Marks a failure that happened here with this rank. A timeout is the doing of others. */
 static void claim(const team *ranks, team_status *status, tarc_status result)
 {
     failure_keep(&status->first, result);
-    if (status->first.status == TARC_OK || status->first.rank >= 0 || ranks->backend.size == 1)
+    if (status->first.status == TARC_OK || status->first.status == TARC_ERROR_TIMEOUT ||
+        status->first.rank >= 0 || ranks->backend.size == 1)
         return;
     tarc_set_error(TARC_OK, 0, "rank %" PRIu32 ": %s", ranks->backend.rank, status->first.message);
     memcpy(status->first.message, tarc_error_message(), sizeof status->first.message);

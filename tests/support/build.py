@@ -80,6 +80,8 @@ def prepare_environment():
     for name in list(os.environ):
         if name.startswith("TARC_") and not name.startswith(("TARC_CORPUS", "TARC_TEST_")):
             del os.environ[name]
+        elif re.match(r"(SLURM|PBS|LSB|SGE|FLUX|PALS|ALPS|JSM|PMIX?)_", name):
+            del os.environ[name]  # the tests may be running in a batch job
     os.environ["TARC_BUILD"] = str(BUILD)
     search = [str(LIBRARIES), os.environ.get("LD_LIBRARY_PATH")]
     os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, search))

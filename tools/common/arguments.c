@@ -52,6 +52,8 @@ enum { OPTION_JSON = 0x100 };
 static error_t parse_archive_argument(int key, char *text, struct argp_state *state)
 {
     archive_arguments *arguments = state->input;
+    if (key == ARGP_KEY_NO_ARGS && arguments->path_is_optional)
+        return 0;
     if (key != OPTION_JSON)
         return parse_archive_path(key, text, &arguments->path);
     arguments->json = true;

@@ -16,6 +16,7 @@ error_t pass_input_to_child(int key, char *text, struct argp_state *state);
 typedef struct archive_arguments {
     const char *path;
     bool json;
+    bool path_is_optional; /* an option of the verb may set it */
 } archive_arguments;
 
 /* A child parser, whose input is an archive_arguments. */
