@@ -72,4 +72,6 @@ ROWS = [
     Row("long run, peak MiB", *LONG, "peak_memory", unit=2**20),
     Row("read one location, CPU ns an event", *READ_ONE, "cpu", same=("events", "checksum")),
     Row("read all in order, CPU ns an event", *READ_ALL, "cpu", same=("events", "checksum")),
+    Row("stats, against only reading, CPU ns", Run("stats_tarc {tarc}"), READ_ALL[1], "cpu",
+        same=("events",)),
 ]
