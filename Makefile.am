@@ -40,4 +40,4 @@ include tests/bench/local.am
 include tests/faults/local.am
 include tests/runtime/local.am
 include tests/scale/local.am
-include tests/core/local.am
+include tests/unit/local.am

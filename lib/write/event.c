@@ -93,7 +93,7 @@ static __attribute__((noinline, cold)) tarc_status refuse(tarc_writer *fast,
                                                           const tarc_event *event)
 {
     tarc_status status = tarc_writer_status(fast);
-    if (status != TARC_OK)
+    if (status != TARC_OK || !fast)
         return fast ? drop(fast, status) : status;
     const tarc_kind *kind = event ? tarc_kind_of(event->kind) : NULL;
     if (!kind || !(kind->flags & TARC_KIND_EVENT))

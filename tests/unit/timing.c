@@ -150,7 +150,8 @@ static void locations_merge_in_order_whatever_their_times(void **state)
 {
     (void)state;
     enum { FEW = 2000 };
-    static const uint64_t edges[] = {0, 1, UINT64_MAX / 8, UINT64_MAX / 2, UINT64_MAX - 1, UINT64_MAX};
+    static const uint64_t edges[] = {0,         1, UINT64_MAX / 8, UINT64_MAX / 2, UINT64_MAX - 1,
+                                     UINT64_MAX};
     for (size_t count = 1; count <= LOCATIONS; count++) {
         tarc_archive *archive = open_with("a.tarc", (tarc_options){.buffer_bytes = 4096});
         for (size_t i = 0; i < count; i++) {
@@ -168,7 +169,8 @@ static void locations_merge_in_order_whatever_their_times(void **state)
 static void a_wrong_setting_is_named(void **state)
 {
     (void)state;
-    static const char *const settings[][2] = {{"TARC_HELPER", "perhaps"}, {"TARC_PRECISION", "100"}};
+    static const char *const settings[][2] = {{"TARC_HELPER", "perhaps"},
+                                              {"TARC_PRECISION", "100"}};
     for (size_t i = 0; i < 2; i++) {
         tarc_archive *archive;
         assert_int_equal(setenv(settings[i][0], settings[i][1], 1), 0);
