@@ -1,5 +1,7 @@
 #include "codec/prefix_code.h"
 
+#include <string.h>
+
 enum { INDEX_BITS = 10, SMALL_WEIGHTS = 64 };
 
 /* Each entry is a weight above the token's index. Most weights are small, so those are placed by
@@ -28,12 +30,12 @@ static bool build_lengths(prefix_code *code, const uint32_t *sorted, uint32_t fl
 {
     size_t leaves = code->count, root = 2 * leaves - 2;
     uint32_t weights[2 * TOKEN_COUNT + 1];
-    uint16_t parents[2 * TOKEN_COUNT];
+    uint16_t parents[2 * TOKEN_COUNT] = {0};
+    memset(weights, 0xff, (root + 1) * sizeof *weights); /* a node not yet made is never taken */
     for (size_t i = 0; i < leaves; i++)
         weights[i] = sorted[i] >> INDEX_BITS > floor ? sorted[i] >> INDEX_BITS : floor;
     for (size_t leaf = 0, inner = leaves, node = leaves; node <= root; node++) {
         uint32_t sum = 0;
-        weights[node] = UINT32_MAX;
         for (int child = 0; child < 2; child++) {
             bool take_leaf = (leaf < leaves) & (weights[leaf] <= weights[inner]);
             size_t taken = take_leaf ? leaf : inner;

@@ -92,7 +92,7 @@ static tarc_status find_free_binding(thread_binding **found)
 static tarc_writer *open_own_writer(tarc_archive *archive)
 {
     thread_binding *binding;
-    if (archive_check(archive) != TARC_OK ||
+    if (archive_check(archive) != TARC_OK || !archive ||
         archive_note(archive, find_free_binding(&binding)) != TARC_OK)
         return archive_failed_writer(archive);
     char name[32];
