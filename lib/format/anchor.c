@@ -164,7 +164,8 @@ static tarc_status parse_anchor(anchor *head, const frame_file *frames, bytes *r
     TRY(frame_read_header(frames, sizeof(preamble), &header));
     if (header.payload_size <= MAX_ANCHOR_BYTES) {
         TRY(records_from_frame(frames, sizeof(preamble), &header, records));
-        TRY(records_parse(records->data, records->size, take_record, head));
+        if (records->size <= MAX_ANCHOR_BYTES)
+            TRY(records_parse(records->data, records->size, take_record, head));
     }
     if (!head->creator)
         return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' names no archive", frames->file.path);

@@ -48,6 +48,7 @@ static tarc_status read_frames(const frame_file *frames, const anchor *head, byt
         frame_header header;
         TRY(frame_read_header(frames, offset, &header));
         TRY(records_from_frame(frames, offset, &header, piece));
+        TRY(records_check_size(&frames->file, records->size + piece->size));
         bytes_append(records, piece->data, piece->size);
         fits = header.sequence == i;
         count = header.events;

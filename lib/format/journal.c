@@ -82,6 +82,8 @@ static tarc_status take_frame(journal_walk *walk, uint64_t offset, const frame_h
         return TARC_OK;
     bytes piece = {0};
     tarc_status status = records_from_frame(&walk->frames, offset, header, &piece);
+    if (status == TARC_OK)
+        status = records_check_size(&walk->frames.file, walk->journal->records.size + piece.size);
     if (status == TARC_OK) {
         bytes_append(&walk->journal->records, piece.data, piece.size);
         walk->sequence = header->sequence + 1;

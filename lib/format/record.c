@@ -143,6 +143,15 @@ static tarc_status unpack(const bytes *payload, bytes *records)
     return TARC_OK;
 }
 
+tarc_status records_check_size(const input_file *file, size_t size)
+{
+    enum { GREATEST_RATIO = 1024 };
+    if (size <= MAX_FRAME_PAYLOAD || (size - MAX_FRAME_PAYLOAD) / GREATEST_RATIO <= file->size)
+        return TARC_OK;
+    return tarc_set_error(TARC_ERROR_LIMIT, 0, "'%s' unpacks to more than %d times its size",
+                          file->path, GREATEST_RATIO);
+}
+
 tarc_status records_from_frame(const frame_file *frames, uint64_t offset,
                                const frame_header *header, bytes *records)
 {

@@ -47,6 +47,9 @@ tarc_status records_parse(const void *data, size_t size, record_visitor *visit, 
 tarc_status records_to_frame(bytes *output, const void *data, size_t size, ZSTD_CCtx *zstd,
                              frame_header *header, uint64_t seed);
 
+/* Refuses a file that has unpacked to `size` bytes, if no real one of its length would. */
+tarc_status records_check_size(const input_file *file, size_t size);
+
 /* Replaces `records` with those in the frame at `offset`, whose header is good. */
 tarc_status records_from_frame(const frame_file *frames, uint64_t offset,
                                const frame_header *header, bytes *records);

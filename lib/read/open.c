@@ -196,6 +196,7 @@ void tarc_reader_close(tarc_reader *reader)
     free(reader->locations.at);
     free(reader->problems.at);
     key_map_free(&reader->world_by_key);
+    key_map_free(&reader->side_members);
     key_map_free(&reader->known_problems);
     id_map_free(&reader->location_by_id);
     table_free(&reader->unified);

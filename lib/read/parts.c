@@ -92,7 +92,7 @@ static void put_in_order(candidate *parts, size_t count)
     qsort(parts, count, sizeof *parts, compare_claims);
 }
 
-/* *wanted is false for a part that is not this archive's, or whose open got nowhere. */
+/* *wanted is false for a part whose open got nowhere. */
 static tarc_status survey_part(tarc_reader *reader, candidate *part, bool *wanted)
 {
     journal_contents journal;
@@ -110,15 +110,8 @@ static tarc_status survey_part(tarc_reader *reader, candidate *part, bool *wante
                           survey->open_streams != 0;
     file_path path;
     TRY(layout_part_path(&path, &part->place, NULL));
-    if (survey->stated) {
-        tarc_key *uuid = &reader->head.statement.uuid;
-        if (reader->head.version == 0 && same_key(*uuid, (tarc_key){0}))
-            *uuid = survey->statement.archive;
-        *wanted = same_key(survey->statement.archive, *uuid);
-        return *wanted ? TARC_OK
-                       : reader_note(reader, TARC_PROBLEM_DAMAGED,
-                                     "'%s' belongs to another archive, and is left out", path.text);
-    }
+    if ((*wanted = survey->stated))
+        return TARC_OK;
     survey->statement = (part_statement){.world = part->place.id, .opened = UINT64_MAX};
     stream_numbers streams = {0};
     status = layout_list_streams(&part->place, &streams);
@@ -129,6 +122,50 @@ static tarc_status survey_part(tarc_reader *reader, candidate *part, bool *wante
                ? TARC_OK
                : reader_note(reader, TARC_PROBLEM_UNFINISHED,
                              "the process that began '%s' did not finish opening it", path.text);
+}
+
+static bool is_of(const candidate *part, tarc_key archive)
+{
+    return part->survey.stated && same_key(part->survey.statement.archive, archive);
+}
+
+/* If no part is the anchor's, or there is no anchor, the archive is that of most parts. */
+static tarc_status settle_identity(tarc_reader *reader, const candidate *parts, size_t count)
+{
+    tarc_key *uuid = &reader->head.statement.uuid, leader = *uuid;
+    size_t lead = 0;
+    for (const candidate *part = parts; part < parts + count; part++) {
+        if (is_of(part, *uuid))
+            return TARC_OK;
+        if (part->survey.stated && lead == 0)
+            leader = part->survey.statement.archive;
+        if (part->survey.stated)
+            lead = is_of(part, leader) ? lead + 1 : lead - 1;
+    }
+    bool foreign = reader->head.version != 0 && !same_key(*uuid, leader);
+    *uuid = leader;
+    return foreign
+               ? reader_note(reader, TARC_PROBLEM_DAMAGED,
+                             "'%s/" ANCHOR_NAME "' belongs to another archive", reader->path.text)
+               : TARC_OK;
+}
+
+static tarc_status drop_foreign(tarc_reader *reader, candidate *parts, size_t *count)
+{
+    TRY(settle_identity(reader, parts, *count));
+    size_t kept = 0;
+    for (const candidate *part = parts; part < parts + *count; part++) {
+        if (!part->survey.stated || is_of(part, reader->head.statement.uuid)) {
+            parts[kept++] = *part;
+            continue;
+        }
+        file_path path;
+        TRY(layout_part_path(&path, &part->place, NULL));
+        TRY(reader_note(reader, TARC_PROBLEM_DAMAGED,
+                        "'%s' belongs to another archive, and is left out", path.text));
+    }
+    *count = kept;
+    return TARC_OK;
 }
 
 /* Events first and the journal after them, so that even a running job's events have their names. */
@@ -167,7 +204,7 @@ static tarc_status load_journals(tarc_reader *reader, const part_places *places)
         status = survey_part(reader, &parts[count], &wanted);
         count += wanted;
     }
-    if (status == TARC_OK)
+    if (status == TARC_OK && (status = drop_foreign(reader, parts, &count)) == TARC_OK)
         put_in_order(parts, count);
     for (size_t i = 0; i < count && status == TARC_OK; i++)
         status = load_part(reader, &parts[i]);

@@ -251,7 +251,7 @@ static tarc_status salvage_streams(salvager *work, stream_numbers *numbers)
     bool found;
     TRY(reader_tolerate(work->reader,
                         part_snapshot_stage(&work->part->place, false, &work->stage, &found)));
-    work->part->stage_missing = !found;
+    work->part->stage_missing = !found || work->stage.count == 0; /* the journal has a buffer */
     TRY(reader_tolerate(work->reader, layout_list_streams(&work->part->place, numbers)));
     for (size_t i = 0; i < work->stage.count; i++)
         if (work->stage.at[i]->stream != JOURNAL_STREAM &&

@@ -65,14 +65,18 @@ static tarc_status sync_way_to(const part_place *part)
     return TARC_OK;
 }
 
-static bool is_synced(const syncer *work, const stage_buffer *buffer)
+/* Whether a stream has the same buffers in both, by their headers. */
+static bool is_unchanged(const stage_snapshot *before, const stage_snapshot *now, uint32_t stream)
 {
-    const stage_snapshot *synced = &work->synced;
-    for (size_t i = stage_snapshot_find(synced, buffer->stream);
-         i < synced->count && synced->at[i]->stream == buffer->stream; i++)
-        if (memcmp(synced->at[i], buffer, sizeof *buffer) == 0)
-            return true;
-    return false;
+    for (size_t i = stage_snapshot_find(before, stream), j = stage_snapshot_find(now, stream);;
+         i++, j++) {
+        bool had = i < before->count && before->at[i]->stream == stream;
+        bool has = j < now->count && now->at[j]->stream == stream;
+        if (!had || !has)
+            return had == has;
+        if (memcmp(before->at[i], now->at[j], sizeof(stage_buffer)) != 0)
+            return false;
+    }
 }
 
 /* The snapshot comes first: whatever had left the stage by then is in the files that follow. The
@@ -82,10 +86,11 @@ static tarc_status sync_changes(const syncer *work, stage_snapshot *now)
     TRY(stage_snapshot_take(work->stage_path, frame_seed(work->part->id), false, now));
     bool changed = false;
     for (size_t i = 0; i < now->count; i++) {
-        if (is_synced(work, now->at[i]))
+        uint32_t stream = now->at[i]->stream;
+        if ((i > 0 && now->at[i - 1]->stream == stream) || is_unchanged(&work->synced, now, stream))
             continue;
         changed = true;
-        TRY(sync_stream(work->part, now->at[i]->stream));
+        TRY(sync_stream(work->part, stream));
     }
     if (!changed)
         return TARC_OK;
