@@ -1,0 +1,1 @@
+from support.faults import scratch  # noqa: F401

@@ -1,0 +1,213 @@
+/* Usage: inject DIRECTORY SCENE FAULT once|lasting STRIDE
+ * Runs a scene once for every STRIDE-th call that can meet the fault, and checks what came of it.
+ * Prints the number of runs, and how many of them ended in an error. */
+#include "interpose.h"
+#include "job.h"
+#include "reading.h"
+#include "sockets.h"
+#include "specimen.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+enum { DEADLINE_SECONDS = 60, EVENTS = 3000, RANKS = 3 };
+
+static const char ARCHIVE[] = "new/a.tarc";
+
+typedef struct {
+    const char *name;
+    tarc_options options;
+    uint32_t ranks, faulty_rank;
+    unsigned specimen; /* if set, the scene is one of reading that */
+} scene;
+
+static const scene scenes[] = {
+    {"plain", {.buffer_bytes = 32768}, 1, 0, 0},
+    {"synced", {.buffer_bytes = 32768, .sync_ns = UINT64_MAX, .stage = "new/stages"}, 1, 0, 0},
+    {"helper", {.buffer_bytes = 4096, .helper_thread = true}, 1, 0, 0},
+    {"memory", {.buffer_bytes = 32768, .stage = "memory", .join = true}, 1, 0, 0},
+    {"root", {.durable = true}, RANKS, 0, 0},
+    {"leaf", {.durable = true}, RANKS, RANKS - 1, 0},
+    {"read-closed", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED},
+    {"read-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED | SPECIMEN_UNFINISHED}};
+
+static sockets lines;
+
+static int count_descriptors(void)
+{
+    DIR *directory = opendir("/proc/self/fd");
+    REQUIRE(directory);
+    int count = 0;
+    while (readdir(directory))
+        count++;
+    closedir(directory);
+    return count;
+}
+
+/* The thread's binding stays until the thread ends. */
+static void run_rank(const scene *setting, uint32_t rank, ledger *book, fault *armed)
+{
+    tarc_collective collective = sockets_collective(&lines, rank);
+    job_plan plan = {ARCHIVE, book, setting->options, rank, .events = EVENTS};
+    plan.options.collective = setting->ranks > 1 ? &collective : NULL;
+    alarm(DEADLINE_SECONDS);
+    int descriptors = count_descriptors();
+    int64_t allocations = live_allocations();
+    fault_arm(rank == setting->faulty_rank ? armed : NULL);
+    job_run(&plan);
+    fault_arm(NULL);
+    REQUIRE(live_allocations() <= allocations + 1);
+    /* One that fstat() cannot identify may be the program's by now, and is left open. */
+    bool unidentified =
+        armed->kind == FAULT_EIO && (armed->lasting || strcmp(armed->struck, "fstat64") == 0);
+    REQUIRE(count_descriptors() == descriptors || unidentified);
+    _exit(0);
+}
+
+/* Returns whether the job was killed. A launcher ends the other ranks when one dies. */
+static bool run_job(const scene *setting, ledger *book, fault *armed)
+{
+    sockets_open(&lines, setting->ranks);
+    pid_t ranks[RANKS] = {0};
+    for (uint32_t rank = 0; rank < setting->ranks; rank++)
+        if ((ranks[rank] = fork()) == 0)
+            run_rank(setting, rank, book, armed);
+    int status = wait_for(ranks[setting->faulty_rank]);
+    bool killed = status == 128 + SIGKILL && armed->kind >= FAULT_KILL;
+    REQUIRE(status == 0 || killed);
+    for (uint32_t rank = 0; rank < setting->ranks; rank++) {
+        if (rank == setting->faulty_rank)
+            continue;
+        REQUIRE(ranks[rank] > 0 && (!killed || kill(ranks[rank], SIGKILL) == 0));
+        REQUIRE(wait_for(ranks[rank]) == 0 || killed);
+    }
+    sockets_close(&lines);
+    return killed;
+}
+
+static bool is_harmless(const fault *armed)
+{
+    return armed->kind == FAULT_EINTR || armed->kind == FAULT_SHORT || !*armed->struck;
+}
+
+static void check_agreement(const scene *setting, const ledger *book)
+{
+    for (uint32_t rank = 1; rank < setting->ranks; rank++)
+        REQUIRE(memcmp(&book->ranks[rank].open, &book->ranks[0].open, sizeof(outcome)) == 0 &&
+                memcmp(&book->ranks[rank].close, &book->ranks[0].close, sizeof(outcome)) == 0);
+}
+
+static void check_cause(const outcome *result, const fault *armed)
+{
+    static const tarc_status statuses[FAULT_KINDS] = {[FAULT_ENOSPC] = TARC_ERROR_NO_SPACE,
+                                                      [FAULT_EDQUOT] = TARC_ERROR_NO_SPACE,
+                                                      [FAULT_EIO] = TARC_ERROR_IO,
+                                                      [FAULT_EMFILE] = TARC_ERROR_IO,
+                                                      [FAULT_ENOMEM] = TARC_ERROR_MEMORY};
+    if (result->status != TARC_OK)
+        tarc_set_error(result->status, 0, "%s", result->message);
+    REQUIRE(result->status == TARC_OK || result->status == statuses[armed->kind]);
+}
+
+static void check_events(const scene *setting, const ledger *book, const fault *armed)
+{
+    const outcome *closed = &book->ranks[0].close;
+    bool in_memory = setting->options.stage && strcmp(setting->options.stage, "memory") == 0;
+    bool fine = closed->status == TARC_OK;
+    audit_result found = audit(ARCHIVE, book, in_memory && !fine ? AUDIT_PREFIX : AUDIT_ENDED);
+    uint64_t attempted = 0, reported = strtoull(closed->message, NULL, 10);
+    for (size_t lane = 0; lane < MOST_LANES; lane++)
+        attempted += book->lanes[lane].accepted + book->lanes[lane].refused;
+    REQUIRE(attempted == 3 * EVENTS * setting->ranks && found.events + reported == attempted);
+    REQUIRE(!fine || (found.complete && !book->names_were_refused));
+    REQUIRE(reported == 0 || !found.complete);
+    /* Storing the count takes a stage in a file, or a disk that works again. */
+    REQUIRE(found.dropped == reported || (armed->lasting && in_memory));
+}
+
+static bool try_writing(const scene *setting, fault *armed)
+{
+    static ledger *book;
+    book = book ? memset(book, 0, sizeof *book) : ledger_map(NULL);
+    remove_tree("new");
+    if (run_job(setting, book, armed)) {
+        audit(ARCHIVE, book, AUDIT_KILLED);
+        return true;
+    }
+    const outcome *opened = &book->ranks[0].open, *closed = &book->ranks[0].close;
+    check_agreement(setting, book);
+    check_cause(opened, armed);
+    check_cause(closed, armed);
+    if (opened->status == TARC_OK)
+        check_events(setting, book, armed);
+    else /* Clearing up takes calls that work, and an archive that others may join stays. */
+        REQUIRE(access(ARCHIVE, F_OK) != 0 || armed->lasting || setting->options.join);
+    return opened->status != TARC_OK || closed->status != TARC_OK;
+}
+
+/* A reader fails with the cause, warns, or reads what it reads without the fault. */
+static bool try_reading(const scene *setting, fault *armed)
+{
+    static reading truth;
+    const unsigned flags = READING_CHECKS | READING_SEEKS;
+    if (!truth.events) {
+        specimen_write(ARCHIVE, setting->specimen, 2, 6);
+        truth = reading_take(ARCHIVE, flags);
+        REQUIRE(truth.status == TARC_OK && truth.event_count > 0);
+    }
+    int descriptors = count_descriptors();
+    int64_t allocations = live_allocations();
+    fault_arm(armed);
+    reading taken = reading_take(ARCHIVE, flags);
+    fault_arm(NULL);
+    REQUIRE(count_descriptors() == descriptors && live_allocations() == allocations);
+    outcome result = {taken.status, ""};
+    snprintf(result.message, sizeof result.message, "%s", tarc_error_message());
+    check_cause(&result, armed);
+    bool noticed = taken.status != TARC_OK || taken.damage > 0;
+    REQUIRE(noticed || readings_agree(&taken, &truth));
+    REQUIRE(taken.damage == 0 || armed->kind == FAULT_EIO);
+    reading_free(&taken);
+    return noticed;
+}
+
+static fault *current;
+
+static void name_the_run(int number)
+{
+    dprintf(STDERR_FILENO, "the fault was in call %" PRIu64 ", to %s\n", // NOLINT
+            current->call, current->struck);
+    signal(number, SIG_DFL);
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const kinds[] = {"none",   "ENOSPC", "EDQUOT", "EIO",  "EMFILE",
+                                        "ENOMEM", "EINTR",  "short",  "kill", "torn"};
+    REQUIRE(argc == 6 && chdir(argv[1]) == 0 && setenv("TARC_STAGE", "", 1) == 0);
+    const scene *setting = scenes;
+    while (strcmp(setting->name, argv[2]) != 0)
+        REQUIRE(++setting < scenes + COUNT_OF(scenes));
+    if (setting->options.stage)
+        setenv("TARC_STAGE", setting->options.stage, 1);
+    fault_kind kind = 0;
+    while (strcmp(kinds[kind], argv[3]) != 0)
+        REQUIRE(++kind < FAULT_KINDS);
+    current = mmap(NULL, sizeof(fault), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(current != MAP_FAILED);
+    signal(SIGABRT, name_the_run);
+    uint64_t runs = 0, errors = 0, stride = number_of(argv[5]);
+    for (uint64_t call = scramble(kind + (uint64_t)(setting - scenes)) % stride;; call += stride) {
+        *current = (fault){kind, call, strcmp(argv[4], "lasting") == 0, 0, ""};
+        bool failed = (setting->specimen ? try_reading : try_writing)(setting, current);
+        REQUIRE(!failed || !is_harmless(current));
+        if (!*current->struck)
+            break;
+        runs++;
+        errors += failed;
+    }
+    printf("%" PRIu64 " %" PRIu64 "\n", runs, errors);
+    return 0;
+}

@@ -1,0 +1,26 @@
+"""Seeded property tests, the fuzz targets without libFuzzer, and the archives of old releases."""
+
+import pytest
+
+from support.build import SOURCE
+from support.faults import amount, faults
+from support.process import run
+
+HERE = SOURCE / "tests/faults"
+
+
+def test_codec(scratch):
+    assert int(run(faults("codec"), scratch, 0, amount(100, 3000), timeout=1800).stdout) > 100_000
+
+
+def test_unifier(scratch):
+    assert int(run(faults("unifier"), scratch, 0, amount(20, 500), timeout=1800).stdout) > 1000
+
+
+@pytest.mark.parametrize("target", ["anchor", "index", "journal", "frame", "chunk", "stage"])
+def test_fuzz_seeds_and_findings(scratch, target):
+    (scratch / "seeds").mkdir()
+    findings = sorted(HERE.glob(f"findings/{target}-*"))
+    inputs = run(faults("replay"), target, scratch / "seeds", 30, *findings,
+                 env={"TMPDIR": scratch})
+    assert int(inputs.stdout) > 30 + len(findings)

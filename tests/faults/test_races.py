@@ -1,0 +1,19 @@
+"""Threads, under ThreadSanitizer. A build with other sanitizers runs them under those."""
+
+import pytest
+
+from support.build import SANITIZED, require
+from support.faults import amount, faults
+from support.process import run
+
+BUSY = {"TARC_HELPER": 1, "TARC_SYNC": "500us", "TARC_BUFFER": "32k"}
+
+
+@pytest.mark.parametrize("settings", [{}, BUSY], ids=["default", "helper and sync"])
+@pytest.mark.parametrize("scene", ["watched", "shared-reader", "ending", "handles", "cancelled"])
+def test_threads(scratch, scene, settings):
+    # Older ThreadSanitizers cannot start where newer kernels put the heap at random.
+    command = [faults("races")] if SANITIZED else [require("setarch"), "-R", faults("races-tsan")]
+    for number in range(amount(1, 20)):
+        run(*command, scene, scratch / f"{number}.tarc",
+            env={**settings, "TSAN_OPTIONS": "exitcode=99"})
