@@ -164,6 +164,20 @@ def test_intercommunicator_in_declared_definitions(script):
     assert counts(script) == {"messages": 3}
 
 
+def test_intercommunicators_whose_smaller_group_is_either_one(script):
+    threads = script.process(threads=range(12), caller_ids=True)
+    define = threads[0].String(0, "")
+    for rank in range(12):
+        define.LocationGroup(rank, 0, 1, NONE, NONE).Location(rank, 0, 1, 0, rank)
+    define.Group(0, 0, 4, 4, 0, *range(12))
+    define.Group(1, 0, 5, 4, 0, *range(4, 12)).Group(2, 0, 5, 4, 0, *range(4))
+    define.InterComm(0, 0, 1, 2, NONE, 0).InterComm(1, 0, 2, 1, NONE, 0)
+    for rank in range(8):
+        threads[4 + rank].MpiSend(1, rank // 2, rank % 2, 0, 8)
+        threads[rank // 2].MpiRecv(2, rank, rank % 2, 0, 8)
+    assert counts(script) == {"messages": 8}
+
+
 @pytest.mark.parametrize("completes", [True, False])
 def test_request_that_stays_open_for_the_whole_run(script, completes):
     a, b, *_ = script.ranks(64)

@@ -56,6 +56,44 @@ static tarc_status rank_location(tarc_reader *reader, location_state *location, 
     return TARC_OK;
 }
 
+static const tarc_definition *smaller(const tarc_definition *group, const tarc_definition *other)
+{
+    return group->item_count <= other->item_count ? group : other;
+}
+
+static tarc_key member_key(const tarc_definition *group, const tarc_location_info *member)
+{
+    return (tarc_key){(uint64_t)member->world << 32 | member->rank, group->fields[0]};
+}
+
+static tarc_status note_members(tarc_reader *reader, const tarc_definition *group)
+{
+    tarc_key noted = {UINT64_MAX, group->fields[0]};
+    if (key_map_get(&reader->side_members, noted, &(uint64_t){0}))
+        return TARC_OK;
+    for (uint32_t rank = 0; rank < group->item_count; rank++) {
+        const tarc_location_info *member = tarc_reader_group_member(reader, group, rank);
+        if (member && !key_map_put(&reader->side_members, member_key(group, member), 0))
+            return fail_memory();
+    }
+    return key_map_put(&reader->side_members, noted, 0) ? TARC_OK : fail_memory();
+}
+
+/* So that a message need not search a group to learn which side it comes from. */
+static tarc_status note_sides(tarc_reader *reader)
+{
+    for (size_t i = 0; i < reader->definitions->entries.count; i++) {
+        const tarc_definition *comm = &reader->definitions->entries.at[i].definition;
+        if (comm->kind != TARC_DEFINITION_INTER_COMM)
+            continue;
+        const tarc_definition *group = tarc_reader_comm_group(reader, (tarc_id)comm->fields[0], 0);
+        const tarc_definition *other = tarc_reader_comm_group(reader, (tarc_id)comm->fields[0], 1);
+        if (group && other)
+            TRY(note_members(reader, smaller(group, other)));
+    }
+    return TARC_OK;
+}
+
 tarc_status reader_find_ranks(tarc_reader *reader)
 {
     for (size_t i = 0; i < reader->definitions->entries.count; i++) {
@@ -74,7 +112,7 @@ tarc_status reader_find_ranks(tarc_reader *reader)
         status = rank_location(reader, &reader->locations.at[i], &ranks, counts);
     key_map_free(&ranks);
     free(counts);
-    return status;
+    return status == TARC_OK ? note_sides(reader) : status;
 }
 
 const tarc_definition *tarc_reader_comm_group(const tarc_reader *reader, tarc_id communicator,
@@ -110,27 +148,15 @@ const tarc_location_info *tarc_reader_group_member(const tarc_reader *reader,
     return rank < group->item_count ? listed_location(reader, everyone, group->items[rank]) : NULL;
 }
 
-static bool holds_process(const tarc_reader *reader, const tarc_definition *group,
-                          const tarc_location_info *location)
-{
-    for (uint32_t rank = 0; rank < group->item_count; rank++) {
-        const tarc_location_info *member = tarc_reader_group_member(reader, group, rank);
-        if (member && member->world == location->world && member->rank == location->rank)
-            return true;
-    }
-    return false;
-}
-
 const tarc_location_info *tarc_reader_peer(const tarc_reader *reader, tarc_id communicator,
                                            const tarc_location_info *from, uint32_t rank)
 {
     const tarc_definition *group = tarc_reader_comm_group(reader, communicator, 0);
     const tarc_definition *other = tarc_reader_comm_group(reader, communicator, 1);
     if (group && other && from) {
-        bool in_first = group->item_count <= other->item_count
-                            ? holds_process(reader, group, from)
-                            : !holds_process(reader, other, from);
-        group = in_first ? other : group;
+        const tarc_definition *noted = smaller(group, other);
+        bool inside = key_map_get(&reader->side_members, member_key(noted, from), &(uint64_t){0});
+        group = inside == (noted == group) ? other : group;
     }
     if (group && group->fields[GROUP_TYPE_FIELD] == TARC_GROUP_TYPE_COMM_SELF)
         return rank == 0 ? from : NULL;
