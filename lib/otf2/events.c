@@ -98,6 +98,14 @@ OTF2_ErrorCode write_event_slowly(OTF2_EvtWriter *writer, OTF2_AttributeList *li
     return code;
 }
 
+OTF2_ErrorCode write_region_with(OTF2_EvtWriter *writer, OTF2_AttributeList *list, uint64_t time,
+                                 tarc_id region, uint32_t kind)
+{
+    const uint64_t field = region;
+    return write_directly(writer, list,
+                          &(tarc_event){.time = time, .kind = kind, .fields = &field});
+}
+
 static uint64_t count_events(const OTF2_EvtWriter *writer)
 {
     return writer->past_events + held_count(&writer->held) +

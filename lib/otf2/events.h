@@ -54,11 +54,14 @@ static inline OTF2_ErrorCode write_event(OTF2_EvtWriter *writer, OTF2_AttributeL
     return write_directly(writer, list, event);
 }
 
-/* Whether an Enter or a Leave can take libtarc's inline path. */
-static inline bool is_plain(const OTF2_EvtWriter *writer, const OTF2_AttributeList *list)
+/* Whether an Enter or a Leave can take one of the two short ways that follow. */
+static inline bool is_direct(const OTF2_EvtWriter *writer, const OTF2_AttributeList *list)
 {
-    return is_ours(writer) && writer->direct && (!list || (is_ours(list) && list->count == 0));
+    return is_ours(writer) && writer->direct && (!list || is_ours(list));
 }
+
+OTF2_ErrorCode write_region_with(OTF2_EvtWriter *writer, OTF2_AttributeList *list, uint64_t time,
+                                 tarc_id region, uint32_t kind);
 
 static inline OTF2_ErrorCode write_region(OTF2_EvtWriter *writer, uint32_t kind, uint64_t time,
                                           tarc_id region)

@@ -14,6 +14,9 @@ OTHER_ENUMERATIONS = """Boolean FileType FileSubstrate ThumbnailType MetricValue
     MetricTiming CollectiveRoot""".split()
 TARC_ENUMERATIONS = ("MapMode", "WaitReason")
 
+# For the rare cases of a busy function, whose usual case then needs no stack frame.
+APART = "__attribute__((noinline)) static OTF2_ErrorCode"
+
 LIST = Parameter("field", "OTF2_AttributeList *", "list")
 TIME = Parameter("field", "OTF2_TimeStamp", "time")
 
@@ -80,11 +83,12 @@ def event_writer(record: Record) -> Iterator[str]:
     parameters = [plain("OTF2_EvtWriter *", "writer"), LIST, TIME, *otf2_names.parameters(record)]
     body = [f"if (!is_ours(writer)) return WRITE_REAL({name}, {names(parameters)});",
             *written(record, "write_event(writer, list, &record, CALLER)")]
-    if record.name in ("Enter", "Leave"):  # apart, so that the plain case needs no stack frame
+    if record.name in ("Enter", "Leave"):
         general = f"{record.snake_name}_in_general"
-        yield function(general, parameters, *body,
-                       result="__attribute__((noinline)) static OTF2_ErrorCode")
-        body = [f"if (!is_plain(writer, list)) return {general}({names(parameters)});",
+        yield function(general, parameters, *body, result=APART)
+        body = [f"if (!is_direct(writer, list)) return {general}({names(parameters)});",
+                "if (list && list->count > 0)",
+                f"    return write_region_with(writer, list, time, region, {record.constant});",
                 f"return write_region(writer, {record.constant}, time, region);"]
     yield function(name, parameters, *body)
 
@@ -114,8 +118,11 @@ def attribute_accessors(table: Table, type_name: str) -> Iterator[str]:
         c_type, member = floats.get(type_name, (f"{type_name}_t", type_name))
     constant, identifier = f"OTF2_TYPE_{type_name.upper()}", plain("OTF2_AttributeRef", "id")
     add, get = f"OTF2_AttributeList_Add{suffix}", f"OTF2_AttributeList_Get{suffix}"
-    yield function(add, [LIST, identifier, plain(c_type, "value")],
-                   f"if (!is_ours(list)) return CALL_REAL({add}, list, id, value);",
+    parameters = [LIST, identifier, plain(c_type, "value")]
+    yield function(f"add_real_{type_name}", parameters, f"return CALL_REAL({add}, list, id, value);",
+                   result=APART)
+    yield function(add, parameters,
+                   f"if (!is_ours(list)) return add_real_{type_name}(list, id, value);",
                    f"return add_attribute(list, id, {constant}, "
                    f"(OTF2_AttributeValue){{.{member} = value}});")
     yield function(get, [plain(f"const {LIST.type}", "list"), identifier,
