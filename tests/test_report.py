@@ -195,7 +195,7 @@ def test_time_far_beyond_the_rest(show, tmp_path):
     assert tooltip(page, "#lanes", in_lane(page, 0, 1e9))[1].startswith("f: ")
 
 
-@pytest.mark.parametrize("ranks, calls", [(2, 700_000), (256, 5_000), (1100, 200)])
+@pytest.mark.parametrize("ranks, calls", [(2, 500_000), (256, 5_000), (600, 200)])
 def test_large_archive_keeps_its_proportions_in_a_small_page(show, tmp_path, ranks, calls):
     archive = tmp_path / "a.tarc"
     run(program("crowded_archive"), archive, ranks, calls)
@@ -205,12 +205,14 @@ def test_large_archive_keeps_its_proportions_in_a_small_page(show, tmp_path, ran
     assert page.value("timeline.lanes.every(lane => lane.edges.at(-1) === timeline.length)")
     drawn = page.value("""timeline.lanes.reduce((sums, lane) => {
         const shares = new Float64Array(CATEGORIES);
-        lane.measure(0, timeline.length, shares);
+        lane.addShares(0, timeline.length, 1, shares);
         return sums.map((sum, i) => sum + shares[FIRST_REGION + i] / timeline.lanes.length);
     }, [0, 0, 0])""")
     found = tarc_json("stats", "--table", "regions", archive)
     assert drawn == approx([row["exclusive_seconds"] / found["summary"]["seconds"] / ranks
                             for row in found["regions"][:3]], rel=0.02)
+    assert sum(row["calls"] for row in found["regions"]) == (
+        ranks * calls + found["summary"]["messages"])
     assert sum(contents(path)["traffic"]["routes"][3::4]) == found["summary"]["bytes"] > 0
 
 

@@ -90,6 +90,20 @@ def test_spread_adds_threads_and_counts_ranks_that_never_came(script):
     assert fields([found["summary"]], "thread_seconds", "outside_seconds") == [(19, 4)]
 
 
+def test_many_long_ranks_are_read_once_whatever_their_clocks_do(script):
+    """Late ranks of a large job are put aside between turns, and must go on where they stopped."""
+    calls, size = 9000, 132
+    for rank in range(size - 3):
+        script.process(rank, size)
+    jobs = [("steady", (0,), lambda call: 2 * call), ("threaded", (0, 1), lambda call: 2 * call),
+            ("stepping", (0,), lambda call: 2 * (call % 3000))]
+    for rank, (name, threads, time) in enumerate(jobs, size - 3):
+        for thread in script.process(rank, size, threads=threads):
+            for call in range(calls):
+                thread.enter(time(call), name).leave(time(call) + 1, name)
+    assert profile(script) == {name: [calls * len(threads)] * 3 for name, threads, _ in jobs}
+
+
 def test_call_with_many_receives_waits_once_for_the_last(script):
     a, b, c = script.ranks(3)
     a.MpiIrecvRequest(1, 1).MpiIrecvRequest(1, 2).enter(10, "MPI_Waitall")

@@ -47,8 +47,8 @@ function showTimeline() {
   byId("timeline-hint").textContent = (threads_in_lane > 1 ? `${threads_in_lane} threads a row \u00b7 ` : "") +
     "drag to zoom \u00b7 Shift and drag to move \u00b7 double-click for all";
 
-  const used = new Set(report.regions.map((_, i) => categoryOf(FIRST_REGION + i)));
-  if (report.summary.outside_seconds > 0) used.add(OUTSIDE);
+  const used = new Set([...report.summary.outside_seconds > 0 ? [OUTSIDE] : [],
+                        ...report.regions.map((_, i) => categoryOf(FIRST_REGION + i))]);
   byId("legend").append(...[...used].map(
     category => element("span", "", swatch(colours[category]), nameOf(category))));
   return timeline;

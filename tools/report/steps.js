@@ -3,6 +3,8 @@
 const MIXED = -1, ABSENT = 0, OUTSIDE = 1, OTHER_CODE = 2, OTHER_MPI = 3, FIRST_REGION = 4;
 const CATEGORIES = 16;
 
+const onlyMpi = report.regions.every(region => region.mpi);
+
 // Warm colours are MPI, and cool ones the program's own code.
 function chooseColours() {
   const warm = ["#e2553f", "#f5a63b", "#a8326e", "#f2d15c", "#f08fa3", "#8c4a2f", "#d9772b", "#d060b5",
@@ -10,7 +12,7 @@ function chooseColours() {
   const cool = ["#3f7fc1", "#4fb39a", "#7b6cc9", "#8cc3ea", "#2b6e62", "#9ccb6b", "#27477f", "#b7a9e8",
                 "#35b6d0", "#5c9440", "#5a4390", "#a5ded0"];
   const regions = report.regions.slice(0, CATEGORIES - FIRST_REGION);
-  return ["#ffffff", "#cfdfee", "#8795a5", "#b9a091",
+  return ["#ffffff", onlyMpi ? "#8db8e0" : "#dbe5ef", "#8795a5", "#b9a091",
           ...regions.map(region => (region.mpi ? warm : cool).shift())];
 }
 const colours = chooseColours();
@@ -22,7 +24,7 @@ function categoryOf(code) {
 
 function nameOf(code) {
   if (code >= FIRST_REGION) return report.regions[code - FIRST_REGION].region;
-  return ["not traced", "in no region", "other regions", "other MPI"][code];
+  return ["not traced", onlyMpi ? "outside MPI" : "in no region", "other regions", "other MPI"][code];
 }
 
 class Lane {
@@ -64,12 +66,11 @@ class Lane {
     return low;
   }
 
-  // Sets `shares` to the part of the time between `from` and `to` that each category has.
-  measure(from, to, shares) {
-    shares.fill(0);
+  // Divides `whole` among the categories, as they share the time between `from` and `to`.
+  addShares(from, to, whole, shares) {
     const {edges, codes} = this;
     for (let step = this.stepAt(from); step < codes.length && edges[step] < to; step++) {
-      const part = (Math.min(to, edges[step + 1]) - Math.max(from, edges[step])) / (to - from);
+      const part = whole * (Math.min(to, edges[step + 1]) - Math.max(from, edges[step])) / (to - from);
       if (codes[step] === MIXED) this.addMixture(step, part, shares);
       else shares[categoryOf(codes[step])] += part;
     }

@@ -85,7 +85,7 @@ function showProfile() {
     filter(row => row.region.toLowerCase().includes(target.value.trim().toLowerCase())));
   byId("profile-hint").textContent = rows.length === 0 ? "no region was entered" :
     rows.length < report.region_count ? `the ${humanCount(rows.length)} costliest of ${counted(report.region_count, "region")}` :
-      `${counted(rows.length, "region")}, summed over all ranks`;
+      `summed over all ranks; ${percent(report.summary.outside_seconds, total)} of the time is ${nameOf(OUTSIDE)}`;
 }
 
 function showLateness() {

@@ -36,8 +36,7 @@ class Timeline {
     this.drawAxis(pen);
     this.drawLabels(pen);
     this.drawOverview(pen);
-    this.lanes.forEach((lane, index) => this.place(pen, this.paint(
-      [lane], this.from, this.to, this.pitch - this.gap), this.top(index)));
+    this.drawLanes(pen);
 
     pen.beginPath();
     pen.rect(this.left, Timeline.AXIS, this.width, this.bottom - Timeline.AXIS);
@@ -50,6 +49,14 @@ class Timeline {
     }
   }
 
+  drawLanes(pen) {
+    const view = `${this.from} ${this.to} ${this.width} ${devicePixelRatio}`;
+    if (this.paintedView !== view)
+      this.images = this.lanes.map(lane => this.paint([lane], this.from, this.to, this.pitch - this.gap));
+    this.paintedView = view;
+    this.images.forEach((image, index) => this.place(pen, image, this.top(index)));
+  }
+
   place(pen, image, y) {
     pen.putImageData(image, Math.round(this.left * devicePixelRatio), Math.round(y * devicePixelRatio));
   }
@@ -58,19 +65,17 @@ class Timeline {
   paint(lanes, from, to, cssHeight) {
     const scaled = size => Math.max(1, Math.ceil(size * devicePixelRatio));
     const image = new ImageData(scaled(this.width), scaled(cssHeight));
-    const shares = new Float64Array(CATEGORIES), heights = new Float64Array(CATEGORIES);
-    const column = new Float64Array(3 * image.height), span = (to - from) / image.width;
-    for (let x = 0; x < image.width; x++) {
+    const {width, height, data} = image, span = (to - from) / width;
+    const heights = new Float64Array(CATEGORIES), column = new Float64Array(3 * height);
+    for (let x = 0; x < width; x++) {
       heights.fill(0);
-      for (const lane of lanes) {
-        lane.measure(from + x * span, from + (x + 1) * span, shares);
-        for (let i = 0; i < CATEGORIES; i++) heights[i] += shares[i] * image.height / lanes.length;
-      }
+      for (const lane of lanes)
+        lane.addShares(from + x * span, from + (x + 1) * span, height / lanes.length, heights);
       this.stack(heights, column);
-      for (let y = 0; y < image.height; y++) {
-        const at = 4 * ((image.height - 1 - y) * image.width + x);
-        for (let channel = 0; channel < 3; channel++) image.data[at + channel] = column[3 * y + channel];
-        image.data[at + 3] = 255;
+      for (let y = 0; y < height; y++) {
+        const at = 4 * ((height - 1 - y) * width + x);
+        for (let channel = 0; channel < 3; channel++) data[at + channel] = column[3 * y + channel];
+        data[at + 3] = 255;
       }
     }
     return image;
@@ -81,8 +86,9 @@ class Timeline {
     column.fill(0);
     let low = 0;
     for (const category of this.stacking) {
+      if (heights[category] === 0) continue;
       const high = Math.min(low + heights[category], column.length / 3), rgb = this.rgb[category];
-      for (let y = Math.floor(low); y < high && high > low; y++) {
+      for (let y = Math.floor(low); y < high; y++) {
         const cover = Math.min(high, y + 1) - Math.max(low, y);
         for (let channel = 0; channel < 3; channel++) column[3 * y + channel] += cover * rgb[channel];
       }
@@ -178,7 +184,7 @@ class Timeline {
       lines.push(line(lane.codes[step], humanSeconds((lane.edges[step + 1] - lane.edges[step]) * this.unit)));
     } else {
       const shares = new Float64Array(CATEGORIES);
-      lane.measure(time, next, shares);
+      lane.addShares(time, next, 1, shares);
       const found = [...shares.keys()].filter(category => shares[category] >= 0.001);
       found.sort((a, b) => shares[b] - shares[a]);
       lines.push(...found.map(category => line(category, percent(shares[category], 1))));

@@ -1,32 +1,28 @@
 /* Reads all events, in time order within each process and roughly so between processes.
  *
- * That is all that call stacks and message matching need. It is much faster than strict order,
- * which changes location at nearly every event when ranks are busy at the same time. */
+ * That is all that call stacks and message matching need. Strict order would change location at
+ * nearly every event, and hold a decoded chunk of every location at once. */
 #ifndef TOOLS_STATS_WALK_H
 #define TOOLS_STATS_WALK_H
 
 #include "analysis/topology.h"
 
-enum { MOST_SOURCES = 32 };
-
-/* A cursor over some whole processes. */
-typedef struct source {
-    tarc_cursor *cursor;
-    const tarc_event *next; /* NULL at the end */
-} source;
+typedef struct source source;
 
 typedef struct walk {
     const place *place; /* of the latest event */
     uint64_t location;  /* the same */
     tarc_cursor *cursor;
     uint64_t left_in_turn;
+    uint64_t latest_time; /* that the current process has given */
 
+    tarc_reader *reader;
     const topology *topology;
     const char *activity;
-    source sources[MOST_SOURCES], *current;
-    size_t source_count;
-    uint64_t events;
-    uint64_t last_time_of_turn;
+    source *sources, **queue; /* one for each process; a heap, whose top has the turn */
+    size_t queued;
+    uint64_t *ids;
+    uint64_t period, events;
     tarc_status status;
 } walk;
 
@@ -40,10 +36,11 @@ const tarc_event *walk_take_turns(walk *walk, const tarc_event *event);
 static inline const tarc_event *walk_next(walk *walk)
 {
     const tarc_event *event = walk->cursor ? tarc_cursor_next(walk->cursor) : NULL;
-    if (event && walk->left_in_turn > 1)
+    if (event && walk->left_in_turn > 0)
         walk->left_in_turn--;
     else if (!(event = walk_take_turns(walk, event)))
         return NULL;
+    walk->latest_time = event->time > walk->latest_time ? event->time : walk->latest_time;
     if (event->location != walk->location) {
         walk->location = event->location;
         walk->place = place_of(walk->topology, event->location);
