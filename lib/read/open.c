@@ -128,14 +128,14 @@ static tarc_status open_catalog(const char *path, tarc_reader **opened)
     return reader_load_parts(reader);
 }
 
-static tarc_status interpret_catalog(tarc_reader *reader)
+static tarc_status interpret_catalog(tarc_reader *reader, bool with_definitions)
 {
     TRY(reader_find_worlds(reader));
     TRY(reader_find_sources(reader));
     TRY(reader_set_clocks(reader));
     TRY(reader_list_streams(reader));
     sum_up_streams(reader);
-    if (!reader->summary.caller_ids)
+    if (!reader->summary.caller_ids && (with_definitions || reader->sources.count > 1))
         TRY(reader_unify(reader));
     TRY(reader_finish_locations(reader));
     TRY(reader_find_ranks(reader));
@@ -144,16 +144,21 @@ static tarc_status interpret_catalog(tarc_reader *reader)
     return TARC_OK;
 }
 
-tarc_status tarc_reader_open(const char *path, tarc_reader **reader)
+tarc_status reader_open(const char *path, bool with_definitions, tarc_reader **reader)
 {
     tarc_status status = open_catalog(path, reader);
     if (status == TARC_OK)
-        status = interpret_catalog(*reader);
+        status = interpret_catalog(*reader, with_definitions);
     if (status != TARC_OK) {
         tarc_reader_close(*reader);
         *reader = NULL;
     }
     return status;
+}
+
+tarc_status tarc_reader_open(const char *path, tarc_reader **reader)
+{
+    return reader_open(path, true, reader);
 }
 
 /* Readers use no index that covers an unfinished part, and one made past damage would hide it. */

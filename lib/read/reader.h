@@ -86,6 +86,10 @@ struct tarc_reader {
     arena problem_memory;
 };
 
+/* Without definitions a reader serves only for copying. It then need not list the ranks of a world,
+ * which for the archives of P single ranks would cost P squared. */
+tarc_status reader_open(const char *path, bool with_definitions, tarc_reader **reader);
+
 /* Fills the catalog and `parts`, from the index or the journals. */
 tarc_status reader_load_parts(tarc_reader *reader);
 

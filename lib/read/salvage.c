@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_BUFFERS_OF_A_STREAM = 64 };
+
 typedef struct {
     tarc_reader *reader;
     part_state *part;
@@ -206,6 +208,11 @@ static tarc_status take_all_staged(salvager *work, salvaged_stream *stream, plac
 {
     const stage_buffer *buffer;
     for (size_t i = 0; (buffer = staged_buffer(work, work->frames.stream, i)); i++) {
+        if (i == MOST_BUFFERS_OF_A_STREAM) {
+            TRY(reader_note(work->reader, TARC_PROBLEM_DAMAGED,
+                            "a stage has more buffers for one location than a writer makes"));
+            break;
+        }
         if (buffer->dropped > stream->end.dropped)
             stream->end.dropped = buffer->dropped;
         TRY(reader_tolerate(work->reader, take_staged(work, stream, buffer, last)));
