@@ -30,6 +30,7 @@ static const scene scenes[] = {
     {"memory", {.buffer_bytes = 32768, .stage = "memory", .join = true}, 1, 0, 0},
     {"root", {.durable = true}, RANKS, 0, 0},
     {"leaf", {.durable = true}, RANKS, RANKS - 1, 0},
+    {"life", .options.join = true},
     {"read-closed", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED},
     {"read-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED | SPECIMEN_UNFINISHED}};
 
@@ -147,6 +148,60 @@ static bool try_writing(const scene *setting, fault *armed)
     return opened->status != TARC_OK || closed->status != TARC_OK;
 }
 
+static void define_much(tarc_archive *archive)
+{
+    static char long_text[40000];
+    memset(long_text, 'x', sizeof long_text - 1);
+    tarc_writer *writer = tarc_thread_writer(archive);
+    tarc_set_property(archive, "name", "value");
+    tarc_enter(writer, tarc_region(archive, long_text));
+    tarc_count(writer, tarc_counter(archive, "counter", "unit"), 1.5);
+    tarc_send(writer, tarc_world(archive), 0, 0, 8);
+    tarc_send(writer, tarc_communicator(archive, "self", (tarc_key){1, 2}, (uint32_t[]){0}, 1), 0,
+              0, 8);
+    tarc_writer_close(writer);
+}
+
+/* All that can be done to an archive besides: it is made, joined, indexed and removed. */
+static bool try_life(const scene *setting, fault *armed)
+{
+    static uint64_t all_definitions;
+    tarc_archive *archive = NULL;
+    tarc_reader *reader;
+    remove_tree("new");
+    fault_arm(all_definitions > 0 ? armed : NULL);
+    outcome result = {tarc_create(ARCHIVE, "", ""), ""};
+    if (result.status == TARC_OK)
+        result.status = tarc_open(ARCHIVE, &setting->options, &archive);
+    if (archive) {
+        define_much(archive);
+        if ((result.status = tarc_close(archive)) == TARC_OK)
+            result.status = tarc_reindex(ARCHIVE);
+    }
+    snprintf(result.message, sizeof result.message, "%s", tarc_error_message());
+    fault_arm(NULL);
+    check_cause(&result, armed);
+    if (!archive)
+        return true;
+    MUST(tarc_reader_open(ARCHIVE, &reader));
+    tarc_summary found = *tarc_reader_summary(reader);
+    tarc_reader_close(reader);
+    REQUIRE(found.events + found.dropped_events == 4);
+    if (all_definitions == 0) {
+        all_definitions = found.definitions;
+        return try_life(setting, armed);
+    }
+    REQUIRE(result.status != TARC_OK || (found.complete && found.definitions == all_definitions));
+
+    /* A removal that fails can be done again, unless only the empty directory is left. */
+    fault_arm(armed);
+    bool removed = tarc_remove(ARCHIVE) == TARC_OK;
+    fault_arm(NULL);
+    REQUIRE(removed || rmdir(ARCHIVE) == 0 || tarc_remove(ARCHIVE) == TARC_OK);
+    REQUIRE(access(ARCHIVE, F_OK) != 0);
+    return result.status != TARC_OK || !removed;
+}
+
 /* A reader fails with the cause, warns, or reads what it reads without the fault. */
 static bool try_reading(const scene *setting, fault *armed)
 {
@@ -201,7 +256,9 @@ int main(int argc, char **argv)
     uint64_t runs = 0, errors = 0, stride = number_of(argv[5]);
     for (uint64_t call = scramble(kind + (uint64_t)(setting - scenes)) % stride;; call += stride) {
         *current = (fault){kind, call, strcmp(argv[4], "lasting") == 0, 0, ""};
-        bool failed = (setting->specimen ? try_reading : try_writing)(setting, current);
+        bool failed = (setting->specimen ? try_reading
+                       : setting->ranks  ? try_writing
+                                         : try_life)(setting, current);
         REQUIRE(!failed || !is_harmless(current));
         if (!*current->struck)
             break;

@@ -8,14 +8,14 @@ from support.build import LIBRARIES, SOURCE, require
 from support.faults import THOROUGH, faults
 from support.process import run
 
-WRITING = ["plain", "synced", "helper", "memory", "root", "leaf"]
+WRITING = ["plain", "synced", "helper", "memory", "root", "leaf", "life"]
 READING = ["read-closed", "read-unfinished"]
 ERRORS = ["ENOSPC", "EDQUOT", "EIO", "EMFILE", "ENOMEM"]
 
 CASES = [(scene, fault, span) for scene in WRITING + READING for fault in ERRORS
          for span in ("once", "lasting") if scene in WRITING or fault not in ERRORS[:2]]
 CASES += [(scene, fault, "once") for scene in WRITING + READING for fault in ("EINTR", "short")]
-CASES += [(scene, fault, "once") for scene in WRITING if scene != "memory"
+CASES += [(scene, fault, "once") for scene in WRITING if scene not in ("memory", "life")
           for fault in ("kill", "torn")]
 
 
