@@ -12,7 +12,7 @@ function chooseColours() {
   const cool = ["#3f7fc1", "#4fb39a", "#7b6cc9", "#8cc3ea", "#2b6e62", "#9ccb6b", "#27477f", "#b7a9e8",
                 "#35b6d0", "#5c9440", "#5a4390", "#a5ded0"];
   const regions = report.regions.slice(0, CATEGORIES - FIRST_REGION);
-  return ["#ffffff", onlyMpi ? "#8db8e0" : "#dbe5ef", "#8795a5", "#b9a091",
+  return ["#ffffff", onlyMpi ? "#a9cbea" : "#dbe5ef", "#8795a5", "#b9a091",
           ...regions.map(region => (region.mpi ? warm : cool).shift())];
 }
 const colours = chooseColours();
