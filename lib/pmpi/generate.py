@@ -8,7 +8,7 @@ from typing import Iterator
 FLAGS = {"large", "persistent", "collective", "neighbours", "real", "trivia"}
 # The dispatcher acts on these in any language, so it need not see them reach the C library.
 NO_PROFILING_ENTRY = {"plain", "init", "finalize", "pcontrol"}
-C_ONLY = re.compile(r"^MPI_T_|_c2f(08)?$|_f(08)?2c$")
+C_ONLY = re.compile(r"^MPI_T_|_c2f(08)?$|_f(08)?2c$|_(from|to)int$")
 # Shims that fit hand their words to the dispatcher in registers, with the entry's number.
 REGISTER_WORDS = 5
 
@@ -91,6 +91,7 @@ def entries(function: Function) -> Iterator[Entry]:
     stem, words = function.base.lower(), words + 1 + function.texts
     if function.name != function.base:
         yield Entry((f"{stem}_f08_large_", f"{stem}_f08ts_large_"), "FORTRAN", words)
+        yield Entry((f"{stem}_c_f08_", f"{stem}_c_f08ts_"), "FORTRAN", words)
         return
     yield Entry((f"{stem}_",), "FORTRAN", words)
     yield Entry((f"{stem}_f08_", f"{stem}_f08ts_"), "FORTRAN", words)

@@ -17,7 +17,8 @@
 
 typedef enum occupant { THIS_JOB, OTHER_JOB, NO_ARCHIVE } occupant;
 
-/* A launch that has just begun has no process that has closed, whatever its name. */
+/* Where launches can have the same name, a process that has closed marks an earlier one. Elsewhere
+ * it may be a quick rank of this one: without MPI, ranks do not wait for each other. */
 static occupant occupant_of(const run_output *output)
 {
     tarc_reader *reader;
@@ -25,7 +26,9 @@ static occupant occupant_of(const run_output *output)
         return NO_ARCHIVE;
     bool is_ours = strcmp(tarc_reader_summary(reader)->job, output->job) == 0;
     const tarc_process_info *first = tarc_reader_process(reader, 0);
-    is_ours = is_ours && !(first && first->closed);
+    tarc_launch launch;
+    tarc_launcher_describe(&launch);
+    is_ours = is_ours && (launch.job_is_unique || !(first && first->closed));
     tarc_reader_close(reader);
     return is_ours ? THIS_JOB : OTHER_JOB;
 }
