@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support.build import program, require
+from support.build import CC, SANITIZER_FLAGS, SOURCE, STAGED, program, require
 from support.drop_in import LIBRARY, preloaded, printed, printed_after_conversion
 from support.process import run, tarc_json
 
@@ -34,6 +34,20 @@ def test_exports_the_whole_writing_side_unversioned_and_nothing_else():
     ours, real = exports(LIBRARY), exports(real_library())
     assert set(filter(WRITING_SIDE.match, real)) <= ours <= real
     assert "otf2" not in run(require("ldd"), LIBRARY).stdout
+
+
+def test_a_program_built_against_the_installed_otf2_root_needs_no_libotf2(tmp_path):
+    (root,) = STAGED.rglob("tarc/otf2")
+    libraries = root.parents[1]
+    assert run(root / "bin/otf2-config", "--libs").stdout == "-lotf2\n"
+    run(*CC, *SANITIZER_FLAGS, "-D_GNU_SOURCE", "-pthread", f"-I{root}/include",
+        SOURCE / "tests/programs/otf2_locality.c", "-o", tmp_path / "relinked",
+        f"-L{root}/lib", "-lotf2", f"-Wl,-rpath,{root}/lib", f"-Wl,-rpath-link,{libraries}")
+    installed = {"LD_LIBRARY_PATH": libraries}
+    linked = run(require("ldd"), tmp_path / "relinked", env=installed).stdout
+    assert re.findall(r"(?m)^\s*(\S*(?:otf2|trace-format)\S*)", linked) == [LIBRARY.name]
+    run(tmp_path / "relinked", tmp_path / "out", 0, 0, 1, env=installed)
+    assert tarc_json("info", tmp_path / "out/tasks.tarc")["events"] == 80
 
 
 @pytest.mark.parametrize("scenario", ["attributes", "id_maps", "errors"])

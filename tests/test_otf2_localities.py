@@ -6,7 +6,7 @@ import os
 import pytest
 
 from support.build import SANITIZED, program, tarc_path
-from support.drop_in import preloaded
+from support.drop_in import LIBRARY, preloaded
 from support.process import tarc, tarc_json
 
 LOCALITIES = 8
@@ -91,9 +91,10 @@ def test_next_job_gets_the_next_name_on_all_ranks_and_is_told_once(tmp_path):
         assert tarc_json("info", tmp_path / name)["job"] == job
 
 
-def test_runs_that_nothing_tells_apart_are_both_kept(tmp_path):
-    preloaded(*launch(tmp_path, true_ranks()))
-    assert "TARC_JOB" in preloaded(*launch(tmp_path, true_ranks())).stderr
+@pytest.mark.parametrize("batch", [{}, {"SLURM_JOB_ID": 7, "SLURM_PROCID": 0}])
+def test_runs_that_nothing_tells_apart_are_both_kept(tmp_path, batch):
+    preloaded(*launch(tmp_path, true_ranks()), env=batch)
+    assert "TARC_JOB" in preloaded(*launch(tmp_path, true_ranks()), env=batch).stderr
     assert events_by_locality(tmp_path / "tasks.tarc") == whole(runs=2)
 
 
@@ -119,3 +120,11 @@ def test_one_run_for_each_rank_under_a_launcher(mpi, tmp_path):
     mpi.run(4, tarc_path(), "run", "--otf2", "-o", tmp_path / "a.tarc", "--",
             "sh", "-c", script, program("otf2_locality"), tmp_path / "out")
     assert events_by_locality(tmp_path / "a.tarc") == whole(range(4))
+
+
+def test_a_launcher_keeps_its_launches_apart(mpi, tmp_path):
+    script = 'LD_PRELOAD="$2" "$0" "$1" "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" 0 1'
+    for _ in range(2):
+        mpi.run(4, "sh", "-c", script, program("otf2_locality"), tmp_path, LIBRARY)
+    for name in "tasks.tarc", "tasks.2.tarc":
+        assert events_by_locality(tmp_path / name) == whole(range(4))

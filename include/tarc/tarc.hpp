@@ -7,10 +7,12 @@
 #include <tarc/tarc.h>
 #include <utility>
 
-namespace tarc {
+namespace tarc
+{
 
 /* One that failed to open records nothing, so that the program can run on untraced. */
-class archive {
+class archive
+{
   public:
     archive() noexcept = default;
 
@@ -78,7 +80,8 @@ class archive {
 };
 
 /* A location that is no thread, such as a device's queue. Destroy it before the archive closes. */
-class stream {
+class stream
+{
   public:
     stream(tarc_archive *trace, const std::string &name,
            tarc_location_type type = TARC_LOCATION_TYPE_ACCELERATOR_STREAM) noexcept
@@ -123,7 +126,8 @@ class stream {
 
 /* Enters a region, and leaves it at the end of the block, also when an exception passes. The block
  * must end on the thread where it began: a task that moves leaves its regions first. */
-class scope {
+class scope
+{
   public:
     scope(tarc_writer *writer, tarc_id region) noexcept : writer_(writer), region_(region)
     {
@@ -149,7 +153,8 @@ class scope {
 
 /* One turn of a task on this thread. At the end of the block the task ends, unless it has been
  * suspended; then another guard resumes it, on any thread. */
-class running_task {
+class running_task
+{
   public:
     running_task(tarc_archive *trace, uint64_t task) noexcept
         : writer_(tarc_thread_writer(trace)), task_(task)

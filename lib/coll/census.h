@@ -13,8 +13,8 @@ typedef struct {
     uint32_t size;
     uint64_t *nonces; /* by rank; 0 for one that nobody claims */
     size_t claims;
-    uint32_t doubled;              /* a rank that is claimed twice, or TARC_NO_RANK */
-    uint32_t odd_rank, odd_size;   /* of a claim with another size; that is 0 if there is none */
+    uint32_t doubled;            /* a rank that is claimed twice, or TARC_NO_RANK */
+    uint32_t odd_rank, odd_size; /* of a claim with another size; that is 0 if there is none */
     bytes names;
 } census;
 

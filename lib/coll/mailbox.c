@@ -64,8 +64,7 @@ tarc_status mailbox_put(const char *directory, const char *name, const bytes *co
     return status;
 }
 
-tarc_status mailbox_look(const char *directory, const char *name, file_path *path,
-                         input_file *file)
+tarc_status mailbox_look(const char *directory, const char *name, file_path *path, input_file *file)
 {
     file->descriptor = -1;
     TRY(path_format(path, "%s/%s", directory, name));

@@ -172,12 +172,13 @@ static void remove_if_undecided(const char *room)
 
 static tarc_status found_room(const roll_member *self, const char *room)
 {
-    tarc_status status = TARC_ERROR_NOT_FOUND;
-    for (int i = 0; i < MAX_ATTEMPTS && status == TARC_ERROR_NOT_FOUND; i++) {
+    tarc_status status;
+    int attempts = 0;
+    do {
         status = directory_make_parents(room);
         if (status == TARC_OK)
             status = furnish(room);
-    }
+    } while (mailbox_is_gone(status) && ++attempts < MAX_ATTEMPTS);
     return status == TARC_OK ? claim(self, room) : status;
 }
 

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <tarc/launcher.h>
 
 #define MAX_RUNS 100000u
 #define MAX_ATTEMPTS 100
@@ -89,12 +90,20 @@ static bool holds_finished_run(const char *path)
     return found;
 }
 
+static bool job_tells_runs_apart(const char *job)
+{
+    tarc_launch launch;
+    tarc_launcher_describe(&launch);
+    const char *given = getenv("TARC_JOB");
+    return (given && given[0]) || (launch.job_is_unique && strcmp(job, launch.job) == 0);
+}
+
 static void explain_place(const OTF2_Archive *archive, const char *path, unsigned run)
 {
     if (run > 1)
         FAIL(OTF2_WARNING, "%s/%s.tarc is not this job's and stays as it is; writing to %s",
              archive->directory, archive->name, path);
-    else if (!tarc_about(archive->storage)->job[0] && holds_finished_run(path))
+    else if (!job_tells_runs_apart(tarc_about(archive->storage)->job) && holds_finished_run(path))
         FAIL(OTF2_WARNING,
              "%s holds a finished run, to which this one is added as another world; to keep runs "
              "apart, give each its own $TARC_JOB or start it with 'tarc run --otf2'",

@@ -118,7 +118,8 @@ tarc_status directory_open(const char *path, directory_request request, anchor *
     if (status != TARC_ERROR_EXISTS)
         return status;
     anchor_free(head);
-    return request.join && directory_exists(path) ? join(path, request.job, head) : fail_exists(path);
+    return directory_exists(path) && request.join ? join(path, request.job, head)
+                                                  : fail_exists(path);
 }
 
 tarc_status tarc_create(const char *path, const char *job, const char *creator)

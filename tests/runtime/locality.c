@@ -1,16 +1,18 @@
 /* One process of a runtime without MPI.
  *
  *   locality PATH NAME [rendezvous] [join] [rank=N] [size=N] [job=TEXT] [deadline=TIME]
- *            [fallback] [hold] [die] [regions=N]
+ *            [look] [fallback] [hold] [die] [regions=N]
  *
  * It visits the region NAME and a shared one, and prints the results of open and close. With
- * `fallback` it joins if the rendezvous times out. With `hold` it waits for the end of its input
- * before it closes; with `die` it is killed instead. */
+ * `look` it first finds PATH missing, and waits for the end of its input. With `fallback` it joins
+ * if the rendezvous times out. With `hold` it waits for the end of its input before it closes; with
+ * `die` it is killed instead. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tarc/tarc.h>
+#include <unistd.h>
 
 static char **words;
 
@@ -54,6 +56,11 @@ int main(int argc, char **argv)
                             .job = given("job=")};
     if (given("deadline=") && tarc_parse_duration(given("deadline="), &options.deadline_ns))
         return 2;
+
+    if (given("look"))
+        report("look", access(argv[1], F_OK) != 0 ? TARC_OK : TARC_ERROR_EXISTS);
+    while (given("look") && getchar() != EOF)
+        continue;
 
     tarc_archive *archive;
     tarc_status status = report("open", tarc_open(argv[1], &options, &archive));

@@ -225,9 +225,12 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        {"short_threads", short_threads},       {"late_destructor", late_destructor},
-        {"outliving_thread", outliving_thread}, {"children", children},
-        {"replaced", replaced},                 {"device_streams", device_streams},
+        {"short_threads", short_threads},
+        {"late_destructor", late_destructor},
+        {"outliving_thread", outliving_thread},
+        {"children", children},
+        {"replaced", replaced},
+        {"device_streams", device_streams},
         {"random_numbers", random_numbers},
     };
     for (size_t i = 0; argc == 3 && i < sizeof scenarios / sizeof *scenarios; i++) {

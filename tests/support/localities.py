@@ -14,15 +14,15 @@ FINE = Result(Status.OK, "")
 
 
 class Locality:
-    def __init__(self, path, name, *flags, env=None, **options):
+    def __init__(self, path, name, *flags, env=None, binary="locality", **options):
         words = [*flags, *(f"{key}={value}" for key, value in options.items())]
         self.process = subprocess.Popen(
-            [program("locality"), path, str(name), *words], text=True, stdin=subprocess.PIPE,
+            [program(binary), path, str(name), *words], text=True, stdin=subprocess.PIPE,
             stdout=subprocess.PIPE, env={**os.environ, **(env or {})})
         self.steps = {}
 
     def result(self, step):
-        """Waits for the result of "open", "join" or "close"; None if the process ends first."""
+        """Waits for the result of a step, such as "open"; None if the process ends first."""
         while step not in self.steps and (line := self.process.stdout.readline()):
             name, status, message = line.rstrip("\n").split("\t")
             self.steps[name] = Result(Status(int(status)), message)
