@@ -1,0 +1,180 @@
+"""The second decoder's containers: numbers, frames, records, the anchor and the stage."""
+
+import struct
+from collections import namedtuple
+
+import xxhash
+import zstandard
+
+ONES = 2**64 - 1
+NO_STREAM, UNUSED = 0xffffffff, 0xfffffffe
+RECORDS, CHUNK, SEEK_TABLE, STAGE_BUFFER = 1, 2, 3, 4
+KEYED, DECLARED, LOCAL, REQUIRED = 1, 2, 4, 8
+U32, U64, I64, F64, TIME, REFERENCE, ENUM, FLAGS, VALUE, NUMBER, MEMBER, SCOPE = range(12)
+NO_SPACE = 255
+
+# The name of each statement, and of its values. A key is two of them.
+STATEMENTS = {
+    512: "Archive uuid_low uuid_high flags created pid",
+    513: "Kind number flags space field_count item_width most_items",
+    514: "Part low high uuid_low uuid_high world_low world_high rank size flags pid opened clock "
+         "ticks domain reference_domain reference_epoch",
+    515: "Stream stream location",
+    516: "StreamEnd stream file_size seek_table last_chunk events dropped least greatest",
+    517: "Calibration time offset",
+    518: "Sync time offset",
+    519: "Property",
+    520: "Shift ticks",
+    521: "PartEnd dropped",
+    522: "Covers shard journal_size has_globals instance",
+}
+STATEMENTS = {number: namedtuple(text.split()[0], text.split()[1:])
+              for number, text in STATEMENTS.items()}
+
+Frame = namedtuple("Frame", "offset type stream sequence previous before events least greatest "
+                            "stream_least stream_greatest payload")
+Record = namedtuple("Record", "kind flags key location values texts")
+Field = namedtuple("Field", "name type space")
+Buffer = namedtuple("Buffer", "stream sequence before base_time dropped data")
+
+
+def signed(bits):
+    return bits - 2**64 if bits >> 63 else bits
+
+
+class Bytes:
+    """Reads from the front."""
+
+    def __init__(self, data):
+        self.data, self.position = data, 0
+
+    def left(self):
+        return len(self.data) - self.position
+
+    def take(self, count):
+        assert count <= self.left()
+        self.position += count
+        return self.data[self.position - count:self.position]
+
+    def varint(self):
+        value = shift = 0
+        while True:
+            byte, = self.take(1)
+            value |= (byte & 0x7f) << shift
+            shift += 7
+            if byte < 0x80:
+                assert value <= ONES
+                return value
+
+    def varints(self, count):
+        return [self.varint() for _ in range(count)]
+
+    def zigzag(self):
+        value = self.varint()
+        return ((value >> 1) ^ -(value & 1)) & ONES
+
+
+def frames(data, seed, offset=0):
+    """The good frames from an offset on. A bad header is searched past, a bad payload skipped."""
+    while 0 <= (offset := data.find(b"\xf7FRM", offset)) <= len(data) - 96:
+        kind, stream, size, *counts, payload_sum, header_sum = struct.unpack_from(
+            "<4x3I10Q", data, offset)
+        if xxhash.xxh3_64_intdigest(data[offset:offset + 88], seed) != header_sum:
+            offset += 1
+            continue
+        assert size <= 2**28
+        payload = data[offset + 96:offset + 96 + size]
+        if xxhash.xxh3_64_intdigest(payload) == payload_sum:
+            yield Frame(offset, kind, stream, *counts, payload)
+        offset += 96 + size
+
+
+def content(frame):
+    assert (frame.type, frame.stream) == (RECORDS, NO_STREAM)
+    return zstandard.ZstdDecompressor().decompress(frame.payload)
+
+
+def records(data):
+    source = Bytes(data)
+    while source.left():
+        kind, flags = source.varints(2)
+        assert flags < 16
+        assert kind < 512 or kind in STATEMENTS or not flags & REQUIRED
+        key = struct.unpack("<2Q", source.take(16)) if flags & KEYED else None
+        location = source.varint() if flags & LOCAL else None
+        values = source.varints(source.varint())
+        *texts, rest = source.take(source.varint()).split(b"\0")
+        assert rest == b""
+        yield Record(kind, flags, key, location, values,
+                     [text.decode(errors="replace") for text in texts])
+
+
+def statement(record):
+    form = STATEMENTS[record.kind]
+    count = len(form._fields)
+    return form(*(record.values + [0] * count)[:count])
+
+
+def statements(row, name):
+    return [statement(record) for record in row
+            if record.kind in STATEMENTS and STATEMENTS[record.kind].__name__ == name]
+
+
+class Kind:
+    """What a Kind statement says."""
+
+    def __init__(self, record):
+        self.number, self.flags, self.space, count, width, self.most_items = statement(record)
+        self.name, *names = record.texts
+        columns = list(map(Field, names, record.values[6::2], record.values[7::2]))
+        assert len(columns) == count + width
+        self.fields, self.item = columns[:count], columns[count:]
+        self.is_event, self.is_identity = bool(self.flags & 1), bool(self.flags & 4)
+
+    def fields_of(self, values):
+        """The field that each value belongs to."""
+        extra = len(values) - len(self.fields)
+        items = extra // len(self.item) if self.item else 0
+        assert 0 <= items <= self.most_items and extra == items * len(self.item)
+        return self.fields + self.item * items
+
+
+def read_anchor(data):
+    """The Archive statement, and the kinds by their numbers."""
+    magic, version, check = struct.unpack_from("<8s2I", data)
+    assert (magic, version) == (b"\x89tarc\r\n\x1a", 1)
+    assert check == xxhash.xxh3_64_intdigest(data[:12]) & 0xffffffff
+    frame, = frames(data, 0, 16)
+    row = list(records(content(frame)))
+    archive, = statements(row, "Archive")
+    return archive, {record.values[0]: Kind(record) for record in row if record.kind == 513}
+
+
+def _buffer(data, offset, seed):
+    """The buffer at an offset and its size, or None and the distance to the next try."""
+    magic, version, size, stream, its_seed, *counts, used = struct.unpack_from(
+        "<4s3I6Q", data, offset)
+    if (magic, version, its_seed) != (b"\xf7STG", 1, seed):
+        return None, 4096
+    assert size in [4096 << doublings for doublings in range(8)]
+    if stream == UNUSED:
+        return None, size
+    end = 64 + used * (1 if stream == NO_STREAM else 8)
+    assert end <= size
+    return Buffer(stream, *counts, data[offset + 64:offset + end]), size
+
+
+def staged_buffers(stage, checkpoint, seed):
+    """The buffers that count, by stream and sequence number."""
+    buffers, offset = {}, 0
+    while offset < len(stage):
+        buffer, size = _buffer(stage, offset, seed)
+        offset += size
+        if buffer and len(buffer.data) >= len(buffers.get(buffer[:2], buffer).data):
+            buffers[buffer[:2]] = buffer
+    for frame in frames(checkpoint, seed):
+        assert frame.type == STAGE_BUFFER
+        saved, _ = _buffer(frame.payload, 0, seed)
+        if saved[:2] not in buffers or not buffers[saved[:2]].data.startswith(saved.data):
+            buffers[saved[:2]] = saved
+    return buffers
