@@ -95,14 +95,8 @@ static bool names_variables_to_forward(char *const *command)
     return false;
 }
 
-/* mpirun refuses to mix -x with the list mca_base_env_list. Unless that one is in use, the names go
- * into the list that a tuning file's -x lines fill. */
-static void forward_settings_to_hosts(void)
+static void list_variables_in(const char *list, const char *separator)
 {
-    const char *list = "OMPI_MCA_mca_base_env_list";
-    list = getenv(list) ? list : "OMPI_MCA_mca_base_env_list_internal";
-    const char *separator = getenv("OMPI_MCA_mca_base_env_list_delimiter");
-    separator = separator ? separator : ";";
     add_to_variable(list, "LD_PRELOAD", separator);
     add_to_variable(list, "ASAN_OPTIONS", separator);
     if (changed_library_path)
@@ -114,6 +108,22 @@ static void forward_settings_to_hosts(void)
         add_to_variable(list, name, separator);
         free(name);
     }
+}
+
+static void forward_settings_to_hosts(void)
+{
+    /* Open MPI 4 refuses to mix -x with the list mca_base_env_list. Unless that one is in use, the
+     * names go into the list that a tuning file's -x lines fill. */
+    const char *list = "OMPI_MCA_mca_base_env_list";
+    const char *separator = getenv("OMPI_MCA_mca_base_env_list_delimiter");
+    list_variables_in(getenv(list) ? list : "OMPI_MCA_mca_base_env_list_internal",
+                      separator ? separator : ";");
+
+    /* Open MPI 5 leaves it to PMIx, whose own list must be kept. */
+    list = "PMIX_MCA_pmdl_ompi_include_envars";
+    if (!getenv(list))
+        set_variable(list, "OMPI_*,OPAL_*");
+    list_variables_in(list, ",");
 }
 
 void forward_settings(char *const *command)
