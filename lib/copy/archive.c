@@ -4,6 +4,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+tarc_status tarc_private_open_to_copy(const char *path, tarc_reader **reader)
+{
+    return reader_open(path, false, reader);
+}
+
 part_facts tarc_private_describe_part(const tarc_reader *reader, size_t process)
 {
     const part_state *part = &reader->parts.at[process];

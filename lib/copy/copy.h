@@ -6,6 +6,9 @@
 #include <tarc/archive.h>
 #include <tarc/reader.h>
 
+/* A reader that may lack definitions, names and ranks, and is quicker to open. */
+TARC_API tarc_status tarc_private_open_to_copy(const char *path, tarc_reader **reader);
+
 /* What the public reader does not tell about a process. */
 typedef struct {
     tarc_key id, world;

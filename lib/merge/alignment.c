@@ -157,6 +157,9 @@ static tarc_status settle(source_list *list, const int64_t *offsets)
 tarc_status sources_align(const conversion *run, source_list *list)
 {
     tarc_alignment align = run->options.align;
+    for (const source *input = list->at; input < list->at + list->count; input++)
+        if (input->parts.count > 0 && input->summary.ticks_per_second > list->ticks_per_second)
+            list->ticks_per_second = input->summary.ticks_per_second;
     if (list->ticks_per_second > MOST_TICKS_PER_SECOND)
         return tarc_set_error(TARC_ERROR_LIMIT, 0, "an input has more than 2^60 ticks a second");
     if (!earliest(list))

@@ -64,7 +64,8 @@ static tarc_status finish(const transfer *work)
 static tarc_status copy_source(const combination *all, const source *input, transfer *work)
 {
     const tarc_merge_options *how = all->how;
-    TRY(tarc_reader_open(input->archive, &work->reader));
+    TRY(all->list->count > 1 ? tarc_private_open_to_copy(input->archive, &work->reader)
+                             : tarc_reader_open(input->archive, &work->reader));
     TRY(selection_make(&work->chosen, how, work->reader));
     copy_plan plan = {.shift = input->shift,
                       .shift_resolution = all->list->ticks_per_second,

@@ -113,7 +113,7 @@ static tarc_status convert(conversion *run, const char *input, const char *typed
                               "cannot tell the format of %s: name it NAME.tarc or NAME.otf2",
                               output);
     source_list inputs;
-    tarc_status status = sources_find(&inputs, &input, 1);
+    tarc_status status = sources_find(run, &inputs, &input, 1);
     if (status == TARC_OK)
         status = (to_tarc ? convert_to_tarc : convert_to_otf2)(run, &inputs, output);
     sources_free(&inputs);

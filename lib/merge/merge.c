@@ -7,7 +7,6 @@
 static tarc_status combine_inputs(conversion *run, source_list *inputs,
                                   const tarc_merge_options *how, const char *path)
 {
-    TRY(sources_survey(run, inputs));
     if (inputs->count > 1) {
         TRY(sources_find_jobs(run, inputs));
         TRY(sources_align(run, inputs));
@@ -23,7 +22,7 @@ static tarc_status combine_then_filter(conversion *run, source_list *inputs,
     TRY(format_path(whole, "%s.unfiltered", path));
     TRY(combine_inputs(run, inputs, &(tarc_merge_options){0}, whole));
     source_list merged;
-    tarc_status status = sources_find(&merged, (const char *[]){whole}, 1);
+    tarc_status status = sources_find(run, &merged, (const char *[]){whole}, 1);
     if (status == TARC_OK)
         status = combine_inputs(run, &merged, how, path);
     sources_free(&merged);
@@ -95,7 +94,7 @@ static tarc_status merge(conversion *run, const char *const *paths, size_t count
                               "%s would be a tarc archive: name it NAME.tarc, and convert that",
                               output);
     source_list inputs;
-    tarc_status status = sources_find(&inputs, paths, count);
+    tarc_status status = sources_find(run, &inputs, paths, count);
     if (status == TARC_OK)
         status = merge_to(run, &inputs, output);
     sources_free(&inputs);

@@ -13,18 +13,37 @@ static tarc_status keep_text(char **kept, const char *text)
     return (*kept = strdup(text)) ? TARC_OK : fail_memory();
 }
 
-/* A path that is neither is explained as the format that it looks more like. */
+static tarc_status take_facts(source *input, const tarc_reader *reader)
+{
+    input->summary = *tarc_reader_summary(reader);
+    input->summary.uuid = NULL;
+    input->summary.creator = strdup(input->summary.creator);
+    input->summary.job = strdup(input->summary.job);
+    if (!input->summary.creator || !input->summary.job)
+        return fail_memory();
+    input->opened = input->summary.processes > 0 ? tarc_reader_process(reader, 0)->opened : 0;
+    for (size_t i = 0; i < input->summary.processes; i++)
+        if (!ARRAY_PUSH(input->parts, tarc_private_describe_part(reader, i)))
+            return fail_memory();
+    return TARC_OK;
+}
+
+static tarc_status survey(source *input, const char *archive)
+{
+    tarc_reader *reader;
+    TRY(tarc_private_open_to_copy(archive, &reader));
+    tarc_status status = take_facts(input, reader);
+    tarc_reader_close(reader);
+    return status == TARC_OK ? keep_text(&input->archive, archive) : status;
+}
+
 static tarc_status find_source(source *input, const char *typed)
 {
     char path[PATH_MAX];
     char stem[PATH_MAX];
-    tarc_reader *reader;
     TRY(tidy_path(path, typed));
     TRY(keep_text(&input->name, path));
-    tarc_status status = tarc_reader_open(path, &reader);
-    tarc_reader_close(reader);
-    if (status == TARC_OK)
-        return keep_text(&input->archive, path);
+    tarc_status status = survey(input, path);
     if (status != TARC_ERROR_NOT_ARCHIVE && status != TARC_ERROR_NOT_FOUND)
         return status;
     status = otf2_find_stem(path, stem);
@@ -33,15 +52,18 @@ static tarc_status find_source(source *input, const char *typed)
     return status == TARC_OK ? keep_text(&input->stem, stem) : status;
 }
 
-tarc_status sources_find(source_list *list, const char *const *paths, size_t count)
+tarc_status sources_find(conversion *run, source_list *list, const char *const *paths, size_t count)
 {
-    *list = (source_list){.at = calloc(count + 1, sizeof *list->at)};
+    *list = (source_list){.at = calloc(count + 1, sizeof *list->at), .ticks_per_second = 1};
     if (!list->at)
         return fail_memory();
     if (count == 0 || !paths)
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "there is no input");
-    for (size_t i = 0; i < count; i++)
+    begin_activity(run, "opening", count);
+    for (size_t i = 0; i < count; i++) {
         TRY(find_source(&list->at[list->count++], paths[i]));
+        TRY(report_progress(run, 1));
+    }
     return TARC_OK;
 }
 
@@ -74,9 +96,9 @@ static tarc_status import_some(void *context, task_queue *queue)
         if (!input->stem)
             continue;
         TRY(format_path(path, "%s/input-%zu", all->directory, i));
-        TRY(keep_text(&input->archive, path));
         TRY(import_otf2(all->run, input->stem, all->list->count > 1 ? input->name : NULL, path,
                         all->effort));
+        TRY(survey(input, path));
     }
     return TARC_OK;
 }
@@ -114,36 +136,4 @@ tarc_status sources_import(conversion *run, source_list *list, const char *direc
     TRY(status);
     begin_activity(run, "reading OTF2", bytes);
     return run_workers(run, list->count, import_some, &(importing){run, list, directory, effort});
-}
-
-static tarc_status survey(source *input, const tarc_reader *reader)
-{
-    input->summary = *tarc_reader_summary(reader);
-    input->summary.uuid = NULL;
-    input->summary.creator = strdup(input->summary.creator);
-    input->summary.job = strdup(input->summary.job);
-    if (!input->summary.creator || !input->summary.job)
-        return fail_memory();
-    input->opened = input->summary.processes > 0 ? tarc_reader_process(reader, 0)->opened : 0;
-    for (size_t i = 0; i < input->summary.processes; i++)
-        if (!ARRAY_PUSH(input->parts, tarc_private_describe_part(reader, i)))
-            return fail_memory();
-    return TARC_OK;
-}
-
-tarc_status sources_survey(conversion *run, source_list *list)
-{
-    begin_activity(run, "opening", list->count);
-    list->ticks_per_second = 1;
-    for (source *input = list->at; input < list->at + list->count; input++) {
-        tarc_reader *reader;
-        TRY(tarc_reader_open(input->archive, &reader));
-        tarc_status status = survey(input, reader);
-        tarc_reader_close(reader);
-        TRY(status);
-        if (input->parts.count > 0 && input->summary.ticks_per_second > list->ticks_per_second)
-            list->ticks_per_second = input->summary.ticks_per_second;
-        TRY(report_progress(run, 1));
-    }
-    return TARC_OK;
 }

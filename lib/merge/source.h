@@ -12,7 +12,7 @@ typedef struct source {
     char *stem;    /* of an OTF2 archive; otherwise NULL */
     char *archive; /* the tarc archive to read: the input itself, or what it was imported to */
 
-    /* From source_survey(). Its texts are copies. */
+    /* Once there is an archive. The texts are copies. */
     tarc_summary summary;
     uint64_t opened;
     ARRAY(part_facts) parts;
@@ -25,18 +25,17 @@ typedef struct source {
 typedef struct source_list {
     source *at;
     size_t count;
-    uint64_t ticks_per_second; /* of the finest clock */
+    uint64_t ticks_per_second; /* of the finest clock, once they are aligned */
 } source_list;
 
 /* Tells the format of each path. Free the list after any result. */
-tarc_status sources_find(source_list *list, const char *const *paths, size_t count);
+tarc_status sources_find(conversion *run, source_list *list, const char *const *paths,
+                         size_t count);
 void sources_free(source_list *list);
 
 /* Converts the OTF2 archives, into `directory`. */
 tarc_status sources_import(conversion *run, source_list *list, const char *directory,
                            tarc_effort effort);
-
-tarc_status sources_survey(conversion *run, source_list *list);
 
 /* In jobs.c: sets `job` and `generation`, and refuses an archive that is there twice. */
 tarc_status sources_find_jobs(conversion *run, source_list *list);
