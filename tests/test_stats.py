@@ -60,6 +60,12 @@ def test_finds_the_ranks_that_a_program_delays(mpi, builder, tmp_path):
     assert found["summary"]["clock_conflicts"] == 0
 
 
+def test_finds_a_delayed_rank_behind_the_neighbour_that_it_holds_up(mpi, builder, tmp_path):
+    program = builder.build(f"delayed_rank-{mpi.name}", mpi.mpicc, ["delayed_rank.c"])
+    archive = trace(mpi, 4, tmp_path / "a.tarc", program, *["ring", 2] * 3).path
+    assert "rank 2 caused the most waiting" in tarc("stats", archive).stdout
+
+
 def test_recursion_counts_once_in_inclusive_time(script):
     (thread,) = script.ranks(1)
     thread.enter(0, "f").enter(1, "g").enter(3, "f").leave(7, "f").leave(8, "g").leave(10, "f")
@@ -136,6 +142,43 @@ def test_who_waits_in_a_collective(script, operation, root, wanted):
     for thread, begin in zip(script.ranks(3), (10, 20, 40)):
         collective(thread, begin, 50, operation, root)
     assert [wait[2:] for wait in waits(script)] == wanted
+
+
+def caused(script):
+    return [row["caused_seconds"] for row in tarc_json("stats", script.write())["ranks"]]
+
+
+def test_blame_goes_to_the_start_of_a_chain(script):
+    """Rank 1 is 40 late for a barrier, and had waited 30 for rank 0. That explains nothing to
+    rank 0 itself, which was in step with it afterwards."""
+    a, b, c, d = script.ranks(4)
+    send(a, 130, 130, 1)
+    receive(b, 100, 130, 0)
+    for thread, begin in (a, 200), (b, 240), (c, 200), (d, 200):
+        collective(thread, begin, 240)
+    assert caused(script) == [30 + 2 * 30, 2 * 10 + 40, 0, 0]
+
+
+@pytest.mark.parametrize("slow_first", range(3))
+def test_blame_does_not_go_back_past_a_barrier(script, slow_first):
+    ranks = script.ranks(3)
+    for rank, thread in enumerate(ranks):
+        collective(thread, 50 if rank == slow_first else 10 * rank + 10, 50)
+        collective(thread, 107 if rank == 1 else 100, 107)
+    wanted = [0, 2 * 7, 0]
+    wanted[slow_first] += sum(40 - 10 * rank for rank in range(3) if rank != slow_first)
+    assert caused(script) == wanted
+
+
+def test_blame_follows_a_pipeline_through_more_waits_than_are_kept(script):
+    rounds, ranks = 20_000, script.ranks(4)
+    for rank, thread in enumerate(ranks):
+        for start in range(0, 100 * rounds, 100):
+            if rank > 0:
+                receive(thread, start + 10 * rank, start + 10 * rank + 5, rank - 1)
+            if rank < 3:
+                thread.MpiSend(start + 10 * rank + 15, rank + 1, WORLD, 0, 8)
+    assert caused(script) == [3 * 5 * rounds, 0, 0, 0]
 
 
 def test_recorded_ordinals_keep_collectives_together_across_a_gap(script):
@@ -217,9 +260,9 @@ share  exclusive  inclusive  calls  min    mean     max  on rank  region
  0.8%     1.00 s     1.00 s      1  0 s  500 ms  1.00 s        1  MPI_Send
 
 Ranks
-rank  thread time  in MPI  waited  others waited      sent  received
-   0       62.0 s  62.0 s  60.0 s            0 s       0 B  2.93 KiB
-   1       61.0 s  1.00 s     0 s         60.0 s  2.93 KiB       0 B
+rank  thread time  in MPI  waited  caused waits      sent  received
+   0       62.0 s  62.0 s  60.0 s           0 s       0 B  2.93 KiB
+   1       61.0 s  1.00 s     0 s        60.0 s  2.93 KiB       0 B
 
 Waiting
 waited  times  for rank  cause        in

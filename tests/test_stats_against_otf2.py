@@ -52,8 +52,7 @@ def compare(anchor, archive):
     for row in found["ranks"]:
         assert [row[f"{cause}_seconds"] for cause in CAUSES] == [
             seconds(wanted.waited[cause, row["rank"]]) for cause in CAUSES]
-        assert row["caused_seconds"] == seconds(sum(
-            wait["ticks"] for key, wait in wanted.waits.items() if key[2] == row["rank"]))
+    assert sum(row["caused_seconds"] for row in found["ranks"]) == seconds(wanted.waited.total())
     return found
 
 
@@ -73,8 +72,8 @@ def call(name, *inside):
 
 
 def work(chance, depth=0):
-    inside = [event for _ in range(chance.randrange(3 - depth)) for event in work(chance, depth + 1)]
-    return call(chance.choice(REGIONS[:2]), *inside)
+    inside = [work(chance, depth + 1) for _ in range(chance.randrange(3 - depth))]
+    return call(chance.choice(REGIONS[:2]), *sum(inside, []))
 
 
 def exchange(chance, rank, ranks, distances, communicator):
@@ -101,8 +100,9 @@ def exchange(chance, rank, ranks, distances, communicator):
 def write_random_job(directory, ranks, steps):
     """Ranks keep time only roughly, so every order of two ends comes up, and many a tie."""
     chance = random.Random(ranks)
-    plan = [(chance.choices(range(1, ranks), k=2), chance.choice([BARRIER, BCAST, ALLREDUCE, REDUCE]),
-             chance.randrange(ranks), chance.randrange(2)) for _ in range(steps)]
+    operations = chance.choices([BARRIER, BCAST, ALLREDUCE, REDUCE], k=steps)
+    plan = [(chance.choices(range(1, ranks), k=2), operation, chance.randrange(ranks),
+             chance.randrange(2)) for operation in operations]
     with Writer(directory) as archive:
         archive.define_job(ranks, REGIONS)
         archive.define("Group", 2, 0, 5, 4, 0, list(reversed(range(ranks))))
@@ -121,7 +121,7 @@ def write_random_job(directory, ranks, steps):
     return archive.anchor
 
 
-@pytest.mark.parametrize("ranks, steps", [(3, 250), (40, 6)], ids=["long", "wide"])
+@pytest.mark.parametrize("ranks, steps", [(3, 400), (40, 6)], ids=["long", "wide"])
 def test_random_jobs(tmp_path, ranks, steps):
     found = compare(write_random_job(tmp_path / "otf2", ranks, steps), tmp_path / "a.tarc")
     assert {row["cause"] for row in found["waits"]} == set(CAUSES)

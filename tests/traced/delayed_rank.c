@@ -14,6 +14,11 @@ static void exchange(const char *call, int rank, int size, int late)
         MPI_Allreduce(MPI_IN_PLACE, &rank, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
         return;
     }
+    if (strcmp(call, "ring") == 0) {
+        MPI_Sendrecv_replace(buffer, 1, MPI_CHAR, (rank + 1) % size, 0, (rank + size - 1) % size, 0,
+                             MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        return;
+    }
     int late_one_receives = strcmp(call, "MPI_Send") == 0;
     int count = late_one_receives ? TOO_LARGE_TO_BUFFER : 1;
     for (int peer = 0; peer < size; peer++) {
@@ -41,5 +46,6 @@ int main(int argc, char **argv)
             usleep(PAUSE_MICROSECONDS);
         exchange(argv[i], rank, size, late);
     }
+    MPI_Barrier(MPI_COMM_WORLD);
     return MPI_Finalize();
 }

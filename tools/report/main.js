@@ -29,7 +29,7 @@ function showSummary() {
   if (waited > 0)
     tiles.push(["Waiting for another rank", percent(waited, total),
                 `${percent(summary.late_arrival_seconds, total)} in collectives`],
-               ["Most waited for", `rank ${latest.label}`, `${percent(latest.caused_seconds, waited)} of all waiting`]);
+               ["Main cause of waiting", `rank ${latest.label}`, `${percent(latest.caused_seconds, waited)} of all waiting`]);
   if (summary.messages > 0)
     tiles.push(["Traffic", humanBytes(summary.bytes), `in ${counted(summary.messages, "message")}`]);
   byId("summary").append(...tiles.map(

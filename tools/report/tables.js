@@ -92,7 +92,7 @@ function showLateness() {
   const {ranks, waits} = report;
   fillTable(byId("ranks"), ranks, [
     column("Rank", row => row.position, row => row.label, "text"),
-    field("Others waited for it", "caused_seconds", humanSeconds),
+    field("Waiting it caused", "caused_seconds", humanSeconds),
     barColumn("", ranks, row => row.caused_seconds, () => "#e2553f"),
     field("It waited: senders", "late_sender_seconds", humanSeconds),
     field("receivers", "late_receiver_seconds", humanSeconds),
@@ -100,7 +100,7 @@ function showLateness() {
     field("In MPI", "mpi_seconds", humanSeconds),
     field("Sent", "sent_bytes", humanBytes)], 1);
   if (ranks.length < report.summary.ranks)
-    byId("ranks-hint").textContent = `the ${ranks.length} latest of ${counted(report.summary.ranks, "rank")}`;
+    byId("ranks-hint").textContent = `the ${ranks.length} that caused most, of ${counted(report.summary.ranks, "rank")}`;
 
   byId("delays").hidden = waits.length === 0;
   fillTable(byId("waits"), waits, [

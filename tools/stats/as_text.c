@@ -124,7 +124,7 @@ static void print_headlines(const statistics *all)
 static void print_ranks(const statistics *all)
 {
     size_t *order = all->ranks.count > TOP_RANKS ? ranks_by_blame(all) : NULL;
-    printf("\nRanks%s\n", order && worst_culprit(all) ? " that others waited for most" : "");
+    printf("\nRanks%s\n", order && worst_culprit(all) ? " that caused the most waiting" : "");
     print_rows(all, &ranks_sheet, order, TOP_RANKS);
     free(order);
 }

@@ -113,7 +113,7 @@ static const arrival *awaited_by(const meeting *meeting, const arrival *member, 
 {
     if (meeting->pattern == ALL_FOR_ROOT)
         return root && root->begin <= member->end ? root : NULL;
-    if (meeting->pattern == ROOT_FOR_ALL && member != root)
+    if (meeting->pattern == ROOT_FOR_ALL && (!root || member->place != root->place))
         return NULL;
     return last_to_come_by(meeting, member->end);
 }
@@ -121,15 +121,15 @@ static const arrival *awaited_by(const meeting *meeting, const arrival *member, 
 static void settle(late_arrivals *self, meeting *meeting)
 {
     SORT(meeting->arrivals, by_beginning);
-    const arrival *first = meeting->arrivals.items, *root = arrival_of_root(meeting);
+    const arrival *arrivals = meeting->arrivals.items, *root = arrival_of_root(meeting);
     size_t count = meeting->mismatched ? 0 : meeting->arrivals.count;
     bool left_early = false;
-    for (const arrival *member = first; member < first + count; member++) {
-        const arrival *awaited = awaited_by(meeting, member, root);
+    for (size_t i = 0; i < count; i++) {
+        const arrival *member = &arrivals[i], *awaited = awaited_by(meeting, member, root);
         if (awaited)
             waits_add(self->waits, (wait){LATE_ARRIVAL, member->place, awaited->place, member->call,
                                           member->begin, awaited->begin});
-        left_early |= member->end < first[count - 1].begin;
+        left_early |= member->end < arrivals[count - 1].begin;
     }
     self->waits->clock_conflicts += left_early && meeting->holds_everyone;
     free(meeting->arrivals.items);

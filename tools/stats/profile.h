@@ -32,7 +32,7 @@ typedef struct profile {
 } profile;
 
 /* Only for cost_of(). */
-cost *profile_look_up(profile *profile, const place *place, tarc_id region);
+cost *profile_look_up(profile *profile, const place *place, tarc_id id);
 
 static inline cost *cost_of(profile *profile, const place *place, tarc_id region)
 {

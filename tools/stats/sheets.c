@@ -142,7 +142,7 @@ static const column rank_columns[] = {
     {TIME_COLUMN, NULL, "late_sender_seconds", NULL},
     {TIME_COLUMN, NULL, "late_receiver_seconds", NULL},
     {TIME_COLUMN, NULL, "late_arrival_seconds", NULL},
-    {TIME_COLUMN, "others waited", "caused_seconds", NULL},
+    {TIME_COLUMN, "caused waits", "caused_seconds", NULL},
     {COUNT_COLUMN, NULL, "sent_messages", NULL},
     {BYTES_COLUMN, "sent", "sent_bytes", NULL},
     {COUNT_COLUMN, NULL, "received_messages", NULL},

@@ -121,6 +121,7 @@ statistics *gather_statistics(tarc_reader *reader, statistics_options options)
     self->profile.ranks = self->traffic.ranks = self->waits.ranks = &self->ranks;
     bool in_blocks = options.most_blocks > 0 && self->ranks.count > options.most_blocks;
     self->traffic.block = in_blocks ? (self->ranks.count - 1) / options.most_blocks + 1 : 1;
+    self->waits.blame = (blame){.topology = self->topology, .ranks = &self->ranks};
     self->waits.most_kept = options.longest_waits;
 
     bool read = read_events(self);

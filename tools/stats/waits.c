@@ -38,11 +38,14 @@ void waits_add(waits *waits, wait wait)
     if (wait.end <= wait.begin)
         return;
     double ticks = (double)(wait.end - wait.begin);
-    rank *culprit = rank_at(waits->ranks, wait.culprit);
-    delay *delay = delay_of(waits, &wait, culprit);
+    delay *delay = delay_of(waits, &wait, rank_at(waits->ranks, wait.culprit));
     delay->count++;
     delay->ticks += ticks;
-    culprit->caused_ticks += ticks;
+    blame_add(&waits->blame, (blame_link){.waiter = wait.waiter,
+                                          .culprit = wait.culprit,
+                                          .end = wait.end,
+                                          .ticks = wait.end - wait.begin,
+                                          .in_collective = wait.kind == LATE_ARRIVAL});
     rank_at(waits->ranks, wait.waiter)->waited_ticks[wait.kind] += ticks;
     waits->ticks[wait.kind] += ticks;
     if (wait.call)
@@ -67,6 +70,7 @@ static int by_cost(const void *left, const void *right)
 void waits_finish(waits *waits)
 {
     map_free(&waits->positions);
+    blame_finish(&waits->blame);
     SORT(waits->delays, by_cost);
     drop_short_waits(waits);
 }

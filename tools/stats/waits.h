@@ -2,6 +2,7 @@
 #ifndef TOOLS_STATS_WAITS_H
 #define TOOLS_STATS_WAITS_H
 
+#include "blame.h"
 #include "regions.h"
 
 typedef struct wait {
@@ -25,6 +26,7 @@ typedef struct waits {
     LIST(delay) delays; /* in the end, longest first */
     map positions;      /* plus one */
     double ticks[WAIT_KINDS];
+    blame blame;
 
     size_t most_kept;   /* of the single waits */
     LIST(wait) longest; /* in the end, longest first */

@@ -1,0 +1,95 @@
+#include "blame.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LEAST_WINDOW = 3 << 14, WINDOW_FOR_A_RANK = 256, FARTHEST_LOOK_BACK = 32 };
+
+static int by_end(const void *left, const void *right)
+{
+    const blame_link *a = left, *b = right;
+    ORDER_BY(a->end, b->end);
+    ORDER_BY(a->waiter->index, b->waiter->index);
+    return 0;
+}
+
+static void link_in_time_order(blame *self)
+{
+    SORT(self->window, by_end);
+    blame_link **latest = allocate(self->topology->place_count, sizeof(blame_link *));
+    for (size_t i = 0; i < self->window.count; i++) {
+        blame_link *wait = &self->window.items[i];
+        wait->own_before = latest[wait->waiter->index];
+        wait->culprits_before = latest[wait->culprit->index];
+        latest[wait->waiter->index] = wait;
+    }
+    free(latest);
+}
+
+/* The two were in step when one of them last waited for the other, or the waiter in a collective.
+ */
+static uint64_t last_in_step(const blame_link *wait)
+{
+    const blame_link *own = wait->own_before, *other = wait->culprits_before;
+    for (int i = 0; own && i < FARTHEST_LOOK_BACK; i++, own = own->own_before)
+        if (own->in_collective || own->culprit == wait->culprit)
+            break;
+    for (int i = 0; other && i < FARTHEST_LOOK_BACK; i++, other = other->own_before)
+        if (other->culprit == wait->waiter)
+            break;
+    uint64_t time = own ? own->end : 0;
+    return other && other->end > time ? other->end : time;
+}
+
+static double ticks_waited_since(const blame_link *latest, uint64_t time)
+{
+    double ticks = 0;
+    for (; latest && latest->end > time; latest = latest->own_before)
+        ticks += (double)latest->ticks;
+    return ticks;
+}
+
+/* What the culprit has waited more than the waiter since then explains that much of its lateness.
+ */
+static void hand_out(const blame *self, blame_link *wait)
+{
+    uint64_t since = last_in_step(wait);
+    double culprits = ticks_waited_since(wait->culprits_before, since);
+    double excess = culprits - ticks_waited_since(wait->own_before, since);
+    double passed_on = excess > 0 ? wait->load * fmin(1, excess / (double)wait->ticks) : 0;
+    for (blame_link *cause = wait->culprits_before; cause && cause->end > since;
+         cause = cause->own_before)
+        cause->load += passed_on * ((double)cause->ticks / culprits);
+    rank_at(self->ranks, wait->culprit)->caused_ticks += wait->load - passed_on;
+    wait->load = 0;
+}
+
+/* Blame moves back in time, so the latest go first. */
+static void hand_out_earliest(blame *self, size_t count)
+{
+    link_in_time_order(self);
+    while (count-- > 0)
+        if (self->window.items[count].load > 0)
+            hand_out(self, &self->window.items[count]);
+}
+
+void blame_add(blame *blame, blame_link wait)
+{
+    wait.load = (double)wait.ticks;
+    APPEND(blame->window, wait);
+    if (blame->window.count < LEAST_WINDOW + WINDOW_FOR_A_RANK * blame->ranks->count)
+        return;
+    /* The latest third may still lack its causes; the middle third stays, as causes of others. */
+    size_t third = blame->window.count / 3;
+    hand_out_earliest(blame, 2 * third);
+    blame->window.count -= third;
+    memmove(blame->window.items, blame->window.items + third,
+            blame->window.count * sizeof(blame_link));
+}
+
+void blame_finish(blame *blame)
+{
+    hand_out_earliest(blame, blame->window.count);
+    free(blame->window.items);
+    blame->window.items = NULL;
+}
