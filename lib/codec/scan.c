@@ -45,28 +45,44 @@ remember_general(scan *events, const uint64_t *event)
     const uint64_t *masks = events->words.masks.at + entry->first_mask;
     const tarc_kind *kind = builtin_kinds[raw_kind(event[0])];
     size_t words = raw_general_words(event[0]), telling = 0, others = 0;
+    uint16_t places[2] = {0};
     for (size_t i = 0; i < words - RAW_PREFIX_WORDS; i++) {
         if (masks[i] && telling == 0 && kind && i < kind->field_count)
             telling = RAW_PREFIX_WORDS + i;
-        else
-            others += masks[i] != 0;
+        else if (masks[i] && others++ < 2)
+            places[others - 1] = (uint16_t)(RAW_PREFIX_WORDS + i);
     }
     events->telling_word[raw_kind(event[0])] = (uint8_t)telling;
     struct recent_general *slot = general_slot(events, event[0], event[telling]);
-    *slot = (struct recent_general){event[0],         event[telling],      entry->group,
-                                    (uint16_t)number, entry->depth_change, others == 0};
+    *slot = (struct recent_general){.head = event[0],
+                                    .telling = event[telling],
+                                    .group = entry->group,
+                                    .symbol = (uint16_t)number,
+                                    .depth_change = entry->depth_change,
+                                    .other_count = others < 3 ? (uint8_t)others : 3,
+                                    .others = {places[0], places[1]}};
     return slot;
 }
 
+/* Two words need no loop, and cover an Enter that has a task and its parent as attributes. */
+static inline bool others_match(const dictionary *words, const struct recent_general *slot,
+                                const uint64_t *event)
+{
+    const symbol *entry = &words->symbols.at[slot->symbol];
+    if (slot->other_count > 2)
+        return dictionary_matches(words, entry, event);
+    size_t first = slot->others[0], second = slot->others[1];
+    return event[first] == entry->example[first] && event[second] == entry->example[second];
+}
+
 /* NULL if memory ran out. */
-static inline const struct recent_general *find_general(scan *events, const uint64_t *event)
+static inline __attribute__((always_inline)) const struct recent_general *
+find_general(scan *events, const uint64_t *event)
 {
     uint64_t telling = telling_word(events, event);
     const struct recent_general *slot = general_slot(events, event[0], telling);
-    const dictionary *words = &events->words;
-    bool found =
-        slot->head == event[0] && slot->telling == telling &&
-        (slot->is_certain || dictionary_matches(words, &words->symbols.at[slot->symbol], event));
+    bool found = slot->head == event[0] && slot->telling == telling &&
+                 (slot->other_count == 0 || others_match(&events->words, slot, event));
     return __builtin_expect(found, 1) ? slot : remember_general(events, event);
 }
 

@@ -24,7 +24,8 @@ typedef struct {
         uint32_t group;
         uint16_t symbol;
         int16_t depth_change;
-        bool is_certain; /* the head and the telling word are all of the symbol */
+        uint8_t other_count; /* of the symbol's words but those two; 3 stands for more */
+        uint16_t others[2];  /* where they are, or 0 */
     } recent_general[RECENT_GENERAL];
     uint8_t telling_word[TARC_KIND_LIMIT]; /* the first that is part of the symbol, or the head */
 

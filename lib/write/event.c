@@ -179,11 +179,26 @@ static __attribute__((noinline)) tarc_status write_any(tarc_writer *writer, cons
     return write_general(writer, event, kind);
 }
 
+/* Task runtimes put attributes on every Enter and Leave. Here its shape is known when compiling. */
+static __attribute__((noinline)) tarc_status write_region_event(tarc_writer *writer,
+                                                                const tarc_event *event)
+{
+    static const tarc_kind shape = {.field_count = 1};
+    if (!event->fields || event->item_count > 0 || !event->attributes ||
+        event->attribute_count == 0 || event->attribute_count > TARC_MAX_ATTRIBUTES ||
+        writer->used + words_for(event, &shape) > writer->room)
+        return write_any(writer, event);
+    stage_general(writer, event, &shape);
+    return TARC_OK;
+}
+
 /* The usual event, with fields only and room to go in, takes a way that saves no registers. */
 tarc_status tarc_write(tarc_writer *writer, const tarc_event *event)
 {
-    if (!writer || !event || event->kind >= TARC_KIND_LIMIT || is_region_kind(event->kind))
+    if (!writer || !event || event->kind >= TARC_KIND_LIMIT)
         return write_any(writer, event);
+    if (is_region_kind(event->kind))
+        return write_region_event(writer, event);
     const tarc_kind *kind = builtin_kinds[event->kind];
     if (!kind || !(kind->flags & TARC_KIND_EVENT) || !event->fields || event->item_count > 0 ||
         event->attribute_count > 0 || writer->used + words_for(event, kind) > writer->room)
