@@ -95,19 +95,21 @@ def test_cycle_while_running_and_after_sigkill(mpi, deadlock, tmp_path, language
         assert f"rank {rank}: in {call} {direction} {peer}, tag 7, on MPI_COMM_WORLD\n" in text
 
 
-def test_rank_absent_from_a_barrier(mpi, deadlock, tmp_path):
+@pytest.mark.parametrize("how, call, number", [
+    ("barrier", "MPI_Barrier", 2), ("fence", "MPI_Win_fence", 3), ("file", "MPI_File_set_view", 3)])
+def test_rank_absent_from_a_collective(mpi, deadlock, tmp_path, how, call, number):
     archive = tmp_path / "a.tarc"
 
-    def in_last_barrier():
-        report = blocked(archive, ["MPI_Barrier", None, "MPI_Barrier"])
+    def in_last_collective():
+        report = blocked(archive, [call, None, call])
         return [(each["ordinal"], expand(each["waiting"]), expand(each["missing"]))
-                for each in report["collectives"]] == [(1, [0, 2], [1])]
+                for each in report["collectives"]] == [(number - 1, [0, 2], [1])]
 
-    with job(mpi, archive, 3, deadlock("c"), "barrier"):
-        until(in_last_barrier)
+    with job(mpi, archive, 3, deadlock("c"), how, tmp_path / "data"):
+        until(in_last_collective)
     text = tarc("stuck", archive, status=3).stdout
-    assert "ranks 0,2: in MPI_Barrier" in text
-    assert "missing from collective 2 (barrier) on MPI_COMM_WORLD: rank 1\n" in text
+    assert f"ranks 0,2: in {call} as collective {number} on MPI_COMM_WORLD\n" in text
+    assert f"missing from collective {number} ({call}) on MPI_COMM_WORLD: rank 1\n" in text
 
 
 @pytest.mark.parametrize("how, state, cause", [

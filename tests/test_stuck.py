@@ -50,7 +50,7 @@ def test_ranks_in_one_state_are_grouped(script):
     assert ("ranks 1-71: in MPI_Recv from 0, tag 7, on MPI_COMM_WORLD\n"
             "    for 4.00 s to 5.00 s until the archive's last event; the process is gone\n"
             "    stack: main > MPI_Recv\n") in text
-    assert text.startswith("rank 0: in read input\n") and "no wait cycle" in text
+    assert text.startswith("rank 0: in read input\n") and "\n\nno wait cycle" in text
     assert [expand(group["ranks"]) for group in report["groups"]] == [[0], list(range(1, 72))]
     waiter = report["threads"][1]
     assert waiter["stack"] == [{"region": "main", "seconds": 6},
@@ -154,7 +154,7 @@ def test_ranks_missing_from_a_barrier(script):
         barrier(threads[rank], 1)
     receive(threads[2], 4)
     text, report = look(script)
-    assert "missing from collective 2 (barrier) on MPI_COMM_WORLD: ranks 2-3" in text
+    assert "missing from collective 2 (MPI_Barrier) on MPI_COMM_WORLD: ranks 2-3" in text
     assert "rank 3: outside any traced call, after MPI_Barrier" in text
     collective, = report["collectives"]
     assert (expand(collective["waiting"]), expand(collective["missing"])) == ([0, 1, 4], [2, 3])
@@ -166,7 +166,7 @@ def test_ranks_in_different_collectives(script):
     barrier(a, 0)
     b.enter(1, "MPI_Allreduce").waits_in_collective(1, ALLREDUCE, 0)
     text, report = look(script)
-    assert "missing from collective 1 (allreduce) on MPI_COMM_WORLD: rank 0" in text
+    assert "missing from collective 1 (MPI_Allreduce) on MPI_COMM_WORLD: rank 0" in text
     assert cycles(report) == [[0, 1]]
 
 
@@ -251,3 +251,9 @@ def test_finished_job(script):
         thread.call(1, "main")
     assert tarc("stuck", script.write()).stdout == (
         "ranks 0-1: finished\nnothing is stuck: the job has finished\n")
+
+
+def test_a_stage_that_is_out_of_sight_is_mentioned(script):
+    receive(script.ranks(1)[0], 0)
+    script.write(close=False, env={"TARC_STAGE": "memory"})
+    assert "this may be out of date: " in tarc("stuck", script.path, status=3).stdout

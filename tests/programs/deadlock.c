@@ -29,6 +29,24 @@ static void progress_slowly(void)
     }
 }
 
+static void skip_fence(void)
+{
+    MPI_Win window;
+    MPI_Win_allocate(sizeof value, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &(void *){NULL}, &window);
+    while (rank == 1)
+        pause();
+    MPI_Win_fence(0, window);
+}
+
+static void skip_file_view(const char *path)
+{
+    MPI_File file;
+    MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    while (rank == 1)
+        pause();
+    MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -48,6 +66,10 @@ int main(int argc, char **argv)
         poll_for(previous);
     if (strcmp(how, "slow") == 0)
         progress_slowly();
+    if (strcmp(how, "fence") == 0)
+        skip_fence();
+    if (strcmp(how, "file") == 0)
+        skip_file_view(argv[2]);
     while (strcmp(how, "barrier") == 0 && rank == 1)
         pause();
     MPI_Barrier(MPI_COMM_WORLD);

@@ -78,7 +78,7 @@ static void print_ranks(const tarc_reader *reader, const char *heading, const ra
 
 static void print_collective(const tarc_reader *reader, const collective *collective, FILE *stream)
 {
-    char *name = collective_text(reader, &collective->wait);
+    char *name = collective_text(reader, &collective->wait, collective->call);
     char *missing = format_text("missing from %s", name);
     char *unseen = format_text("not seen in %s", name);
     print_ranks(reader, missing, &collective->missing, stream);
@@ -108,6 +108,15 @@ static void print_causes(const diagnosis *diagnosis, FILE *stream)
     print_ranks(reader, "started, but recorded nothing", &diagnosis->silent, stream);
 }
 
+/* Without its stage, a rank seems to be where it was when it last wrote a frame. */
+static void print_unseen_stages(tarc_reader *reader, FILE *stream)
+{
+    const tarc_problem *problem;
+    for (size_t i = 0; (problem = tarc_reader_problem(reader, i)); i++)
+        if (problem->kind == TARC_PROBLEM_UNFINISHED && strstr(problem->message, "no stage"))
+            print_line(stream, "this may be out of date: %s", problem->message);
+}
+
 void print_diagnosis(const diagnosis *diagnosis, FILE *stream)
 {
     print_groups(&diagnosis->survey, stream);
@@ -119,6 +128,7 @@ void print_diagnosis(const diagnosis *diagnosis, FILE *stream)
     else if (tarc_reader_summary(diagnosis->survey.reader)->complete)
         print_line(stream, "nothing is stuck: the job has finished");
     else
-        print_line(stream, "\nno wait cycle, and no rank is missing from a collective");
+        (void)fputs("\nno wait cycle, and no rank is missing from a collective\n", stream);
     free(causes);
+    print_unseen_stages(diagnosis->survey.reader, stream);
 }

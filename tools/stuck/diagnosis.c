@@ -1,8 +1,5 @@
 #include "diagnosis.h"
 
-#include <string.h>
-#include <strings.h>
-
 /* Whether no member can leave it before all have entered. */
 static bool synchronises(tarc_collective_op operation)
 {
@@ -21,12 +18,6 @@ static bool synchronises(tarc_collective_op operation)
     }
 }
 
-static bool is_non_blocking(const survey *survey, const collective *collective)
-{
-    const char *name = tarc_reader_name(survey->reader, TARC_SPACE_REGION, collective->call);
-    return !name || strcasestr(name, "wait") || strcasestr(name, "test");
-}
-
 /* The set that a member belongs in, or NULL if it has come to the collective. */
 static ranges *absence_of(const survey *survey, collective *collective, uint32_t process)
 {
@@ -38,7 +29,8 @@ static ranges *absence_of(const survey *survey, collective *collective, uint32_t
         return NULL;
     bool may_have_passed =
         !latest && tail->known_since && !synchronises(collective->wait.collective_op);
-    bool may_have_started = tail->has_open_collective && is_non_blocking(survey, collective);
+    bool may_have_started =
+        tail->has_open_collective && !blocking_call_name(survey->reader, collective->call);
     return may_have_passed || may_have_started ? &collective->unseen : &collective->missing;
 }
 

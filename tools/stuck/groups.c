@@ -42,25 +42,34 @@ static void write_peer(const writer *self, const wait_for *wait)
     }
 }
 
-char *collective_text(const tarc_reader *reader, const wait_for *wait)
+char *collective_text(const tarc_reader *reader, const wait_for *wait, tarc_id call)
 {
     enum { OPERATION_FIELD = 4 };
+    const char *name = blocking_call_name(reader, call);
     char *communicator = name_or_number(reader, TARC_SPACE_COMM, wait->communicator);
     char *text = format_text(
         "collective %" PRIu64 " (%s) on %s", wait->ordinal + 1,
-        enumerator_name(TARC_EVENT_WAITS_FOR, OPERATION_FIELD, wait->collective_op), communicator);
+        name ? name : enumerator_name(TARC_EVENT_WAITS_FOR, OPERATION_FIELD, wait->collective_op),
+        communicator);
     free(communicator);
     return text;
 }
 
+static void write_collective(const writer *self, const wait_for *wait)
+{
+    if (blocking_call_name(self->survey->reader, self->thread->call)) {
+        (void)fprintf(self->stream, "as collective %" PRIu64, wait->ordinal + 1);
+        return write_name(self, " on ", TARC_SPACE_COMM, wait->communicator);
+    }
+    char *text = collective_text(self->survey->reader, wait, TARC_NO_ID);
+    (void)fprintf(self->stream, "for %s", text);
+    free(text);
+}
+
 static void write_wait(const writer *self, const wait_for *wait)
 {
-    if (wait->reason == TARC_WAIT_REASON_COLLECTIVE) {
-        char *text = collective_text(self->survey->reader, wait);
-        (void)fprintf(self->stream, "for %s", text);
-        free(text);
-        return;
-    }
+    if (wait->reason == TARC_WAIT_REASON_COLLECTIVE)
+        return write_collective(self, wait);
     bool is_window = wait->reason == TARC_WAIT_REASON_WINDOW;
     (void)fputs(is_window                               ? "for a window of "
                 : wait->reason == TARC_WAIT_REASON_SEND ? "to "

@@ -25,6 +25,6 @@ void groups_free(group_list *groups);
 double seconds_since(const survey *survey, const thread *thread, uint64_t time);
 
 /* "collective 3 (barrier) on MPI_COMM_WORLD", counted from 1, for the caller to free. */
-char *collective_text(const tarc_reader *reader, const wait_for *wait);
+char *collective_text(const tarc_reader *reader, const wait_for *wait, tarc_id call);
 
 #endif

@@ -24,6 +24,15 @@ typedef struct scan {
     uint64_t first_time, last_time, waiting_since;
 } scan;
 
+const char *blocking_call_name(const tarc_reader *reader, tarc_id call)
+{
+    const char *name = tarc_reader_name(reader, TARC_SPACE_REGION, call);
+    return name && !strcasestr(name, "wait") && !strcasestr(name, "test") &&
+                   !strcasestr(name, "get_status")
+               ? name
+               : NULL;
+}
+
 static void raise_to(map *map, tarc_key key, uint64_t number)
 {
     map_entry *entry = map_insert(map, key);

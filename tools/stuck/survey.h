@@ -68,6 +68,9 @@ static inline uint64_t collective_mark(const wait_for *wait)
     return (wait->ordinal + 1) << MARK_OPERATION_BITS | wait->collective_op;
 }
 
+/* The name of a call that is itself what it waits for; NULL for one that waits for a request. */
+const char *blocking_call_name(const tarc_reader *reader, tarc_id call);
+
 /* Fills a zeroed survey, which must be freed whatever the result. */
 tarc_status survey_take(survey *survey, tarc_reader *reader);
 void survey_free(survey *survey);

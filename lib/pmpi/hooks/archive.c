@@ -93,9 +93,7 @@ static tarc_archive *open_archive(const tracer_settings *settings)
 /* The barrier makes the wait for late ranks part of the trace, and not of closing it. */
 static void await_all_ranks(mpi_call *call)
 {
-    tarc_waits_for_fields wait =
-        next_collective(&world_communicator, TARC_COLLECTIVE_OP_DESTROY_HANDLE, -1);
-    record_wait(call, &wait);
+    record_collective_wait(call, world_communicator.identity, TARC_COLLECTIVE_OP_DESTROY_HANDLE);
     if (!tracer.settings.independent)
         PMPI_Barrier(tracer.own_world);
 }
@@ -138,6 +136,7 @@ TARC_API const mpi_hooks tarc_pmpi_hooks = {
             [BEHAVIOUR_SYNCHRONISE] = hook_synchronise,
             [BEHAVIOUR_OPEN_FILE] = hook_open_file,
             [BEHAVIOUR_CLOSE_FILE] = hook_close_file,
+            [BEHAVIOUR_SET_FILE] = hook_set_file,
             [BEHAVIOUR_DELETE_FILE] = hook_delete_file,
             [BEHAVIOUR_ACCESS] = hook_access,
             [BEHAVIOUR_END_ACCESS] = hook_end_access,

@@ -141,7 +141,7 @@ void hook_collective(mpi_call *call)
         return;
     }
     int root = has(call, ROLE_ROOT) ? integer(call, ROLE_ROOT) : -1;
-    tarc_waits_for_fields wait = next_collective(comm, call->function->detail, root);
+    tarc_waits_for_fields wait = next_collective(comm->identity, call->function->detail, root);
     if (has(call, ROLE_REQUEST)) {
         if (!succeeds(call))
             return;

@@ -125,7 +125,7 @@ void communicators_begin(void)
     world_identity =
         (identity){.key = tarc_about(tracer.archive)->world, .lives = 1, .scope = &world_identity};
     world_communicator.identity = &world_identity;
-    world_communicator.id = tarc_world(tracer.archive);
+    world_communicator.id = world_identity.id = tarc_world(tracer.archive);
     describe(MPI_COMM_WORLD, &world_communicator);
 
     MPI_Comm parents = MPI_COMM_NULL;
@@ -155,7 +155,7 @@ void hook_new_comm(mpi_call *call)
             take_on_result(call, parent);
         return;
     }
-    tarc_waits_for_fields wait = next_collective(parent, TARC_COLLECTIVE_OP_CREATE_HANDLE, -1);
+    tarc_waits_for_fields wait = next_collective(parent->identity, TARC_COLLECTIVE_OP_CREATE_HANDLE, -1);
     if (has(call, ROLE_REQUEST)) {
         if (!succeeds(call))
             return;
@@ -180,7 +180,7 @@ void hook_free_comm(mpi_call *call)
         call->proceed(call);
         return;
     }
-    tarc_waits_for_fields wait = next_collective(comm, TARC_COLLECTIVE_OP_DESTROY_HANDLE, -1);
+    tarc_waits_for_fields wait = next_collective(comm->identity, TARC_COLLECTIVE_OP_DESTROY_HANDLE, -1);
     RECORD(call, mpi_collective_begin);
     record_wait(call, &wait);
     if (succeeds(call) || !registry_put(&communicators, handle, comm))

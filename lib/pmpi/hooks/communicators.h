@@ -24,14 +24,23 @@ static inline communicator *communicator_of(const mpi_call *call)
     return handle == MPI_COMM_WORLD ? &world_communicator : find_communicator(handle);
 }
 
-/* Counts the communicator's next collective, and describes the wait for it. */
-static inline tarc_waits_for_fields next_collective(communicator *comm,
-                                                    tarc_collective_op operation, int root)
+/* Counts the communicator's next collective, and describes the wait for it. Those of its windows
+ * and files count too, which is why this takes an identity: that outlives the communicator. */
+static inline tarc_waits_for_fields next_collective(identity *comm, tarc_collective_op operation,
+                                                    int root)
 {
     tarc_waits_for_fields wait = waiting_for(TARC_WAIT_REASON_COLLECTIVE, comm->id, root, -1);
     wait.collective_op = operation;
-    wait.ordinal = comm->identity->collectives++;
+    wait.ordinal = tracer.threaded ? __atomic_fetch_add(&comm->collectives, 1, __ATOMIC_RELAXED)
+                                   : comm->collectives++;
     return wait;
+}
+
+static inline void record_collective_wait(const mpi_call *call, identity *comm,
+                                          tarc_collective_op operation)
+{
+    tarc_waits_for_fields wait = next_collective(comm, operation, -1);
+    record_wait(call, &wait);
 }
 
 /* The family of the windows or files that a communicator makes; `kind` tells which. */

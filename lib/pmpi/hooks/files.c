@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 typedef struct open_file {
-    identity *identity;
+    identity *identity, *communicator;
     tarc_id id;
     uint64_t split_access; /* the id of the one between _begin and _end, or 0 */
 } open_file;
@@ -40,6 +40,7 @@ static open_file *take_on(const mpi_call *call, const communicator *comm)
     open_file *file = calloc(1, sizeof *file);
     if (!file)
         return NULL;
+    file->communicator = comm->identity;
     file->identity = identity_take(comm->identity, tarc_key_derive(family_of(comm, path), "/", 1));
     uint64_t handle = KEY_OF(*(const MPI_File *)pointer(call, ROLE_RESULT));
     if (!file->identity || !registry_put(&files, handle, file)) {
@@ -72,10 +73,8 @@ static void record_creation(const mpi_call *call, const open_file *file)
 void hook_open_file(mpi_call *call)
 {
     communicator *comm = communicator_of(call);
-    if (comm) {
-        tarc_waits_for_fields wait = next_collective(comm, TARC_COLLECTIVE_OP_CREATE_HANDLE, -1);
-        record_wait(call, &wait);
-    }
+    if (comm)
+        record_collective_wait(call, comm->identity, TARC_COLLECTIVE_OP_CREATE_HANDLE);
     const open_file *file = succeeds(call) && comm ? take_on(call, comm) : NULL;
     if (file)
         record_creation(call, file);
@@ -86,6 +85,8 @@ void hook_close_file(mpi_call *call)
     const MPI_File *place = pointer(call, ROLE_FILE);
     uint64_t handle = place ? KEY_OF(*place) : 0;
     open_file *file = registry_take(&files, handle);
+    if (file)
+        record_collective_wait(call, file->communicator, TARC_COLLECTIVE_OP_DESTROY_HANDLE);
     bool closed = succeeds(call);
     if (file && closed)
         RECORD(call, io_destroy_handle, file->id);
@@ -102,6 +103,20 @@ void hook_delete_file(mpi_call *call)
 static open_file *file_of(const mpi_call *call)
 {
     return registry_get(&files, KEY_OF(HANDLE(MPI_File, call, ROLE_FILE)));
+}
+
+/* The archive has no operations for files. Like a gather, these need not hold every rank back. */
+static void record_file_wait(const mpi_call *call, const open_file *file)
+{
+    record_collective_wait(call, file->communicator, TARC_COLLECTIVE_OP_GATHER);
+}
+
+void hook_set_file(mpi_call *call)
+{
+    const open_file *file = file_of(call);
+    if (file)
+        record_file_wait(call, file);
+    call->proceed(call);
 }
 
 static void proceed_to_completion(mpi_call *call, const open_file *file, uint64_t id)
@@ -130,7 +145,7 @@ static void proceed_to_issue(mpi_call *call, open_file *file, uint64_t id)
 
 void hook_access(mpi_call *call)
 {
-    open_file *file = call->writer ? file_of(call) : NULL;
+    open_file *file = file_of(call);
     if (!file) {
         call->proceed(call);
         return;
@@ -142,7 +157,11 @@ void hook_access(mpi_call *call)
     uint64_t id = new_operation_id();
     RECORD(call, io_operation_begin, file->id, mode, flags, data_bytes(call, ROLE_COUNT, ROLE_TYPE),
            id);
-    if (blocks)
+    if (blocks && is(call, FUNCTION_COLLECTIVE))
+        record_file_wait(call, file);
+    if (!call->writer)
+        call->proceed(call);
+    else if (blocks)
         proceed_to_completion(call, file, id);
     else
         proceed_to_issue(call, file, id);

@@ -20,7 +20,8 @@ hook hook_send, hook_receive, hook_exchange, hook_probe, hook_matched_receive;
 hook hook_start, hook_complete, hook_peek, hook_cancel, hook_free_request;
 hook hook_collective, hook_new_comm, hook_free_comm, hook_name_comm;
 hook hook_new_window, hook_free_window, hook_transfer, hook_synchronise;
-hook hook_open_file, hook_close_file, hook_delete_file, hook_access, hook_end_access;
+hook hook_open_file, hook_close_file, hook_set_file, hook_delete_file;
+hook hook_access, hook_end_access;
 
 /* Writes an event at the call's time, unless recording is paused. */
 #define RECORD(call, kind, ...)                                                                    \

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 typedef struct window {
-    identity *identity;
-    tarc_id id, communicator;
+    identity *identity, *communicator;
+    tarc_id id;
     tarc_collective_op creation;
     tarc_id exposed_to, accessing; /* the groups of MPI_Win_post and MPI_Win_start */
     registry epochs;               /* by target; each value is a matching id */
@@ -32,7 +32,7 @@ static window *take_on(const mpi_call *call, const communicator *comm)
     if (!win)
         return NULL;
     *win = (window){.identity = identity_take(comm->identity, family_of(comm, "window")),
-                    .communicator = comm->id,
+                    .communicator = comm->identity,
                     .creation = call->function->detail,
                     .exposed_to = TARC_NO_ID,
                     .accessing = TARC_NO_ID,
@@ -52,7 +52,7 @@ static window *take_on(const mpi_call *call, const communicator *comm)
 
 static void record_window_wait(const mpi_call *call, const window *win, int peer)
 {
-    tarc_waits_for_fields wait = waiting_for(TARC_WAIT_REASON_WINDOW, win->communicator, peer, -1);
+    tarc_waits_for_fields wait = waiting_for(TARC_WAIT_REASON_WINDOW, win->communicator->id, peer, -1);
     record_wait(call, &wait);
 }
 
@@ -63,8 +63,7 @@ void hook_new_window(mpi_call *call)
         call->proceed(call);
         return;
     }
-    tarc_waits_for_fields wait = next_collective(comm, call->function->detail, -1);
-    record_wait(call, &wait);
+    record_collective_wait(call, comm->identity, call->function->detail);
     const window *win = succeeds(call) ? take_on(call, comm) : NULL;
     if (!win || !call->writer)
         return;
@@ -104,7 +103,7 @@ void hook_free_window(mpi_call *call)
         return;
     }
     RECORD(call, rma_collective_begin);
-    record_window_wait(call, win, -1);
+    record_collective_wait(call, win->communicator, TARC_COLLECTIVE_OP_DESTROY_HANDLE);
     bool freed = succeeds(call);
     if (freed)
         RECORD(call, rma_win_destroy, win->id);
@@ -167,7 +166,7 @@ static operation record_transfer(const mpi_call *call, window *win, int target)
                        .recorded = true,
                        .handle = win->id,
                        .id = id,
-                       .wait = waiting_for(TARC_WAIT_REASON_WINDOW, win->communicator, target, -1)};
+                       .wait = waiting_for(TARC_WAIT_REASON_WINDOW, win->communicator->id, target, -1)};
 }
 
 void hook_transfer(mpi_call *call)
@@ -226,10 +225,12 @@ void hook_synchronise(mpi_call *call)
         return;
     }
     unsigned kind = call->function->detail;
-    if (kind == SYNC_FENCE)
+    if (kind == SYNC_FENCE) {
         RECORD(call, rma_collective_begin);
-    if (kind != SYNC_POST && kind != SYNC_MEMORY && !has(call, ROLE_FLAG))
+        record_collective_wait(call, win->communicator, TARC_COLLECTIVE_OP_BARRIER);
+    } else if (kind != SYNC_POST && kind != SYNC_MEMORY && !has(call, ROLE_FLAG)) {
         record_window_wait(call, win, target);
+    }
     if (succeeds(call))
         record_synchronisation(call, win, target);
     if (kind == SYNC_FENCE)
