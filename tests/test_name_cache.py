@@ -1,4 +1,4 @@
-"""Processes that remember missing names, as NFS clients do. tests/runtime/name_cache.c is the model."""
+"""Processes that remember missing names, as NFS clients do; see tests/runtime/name_cache.c."""
 
 import os
 
@@ -12,7 +12,7 @@ RUNS = int(os.environ.get("TARC_TEST_RUNS", 5))
 
 @pytest.fixture(params=["a.tarc", "new/directories/a.tarc"])
 def launches(request, locality, tmp_path):
-    """For each run, its path and eight processes. All have found the path missing before any opens."""
+    """For each run, a path and eight processes, which all find it missing before any opens."""
     def launch(*flags, ranked=True):
         for run in range(RUNS):
             path = tmp_path / str(run) / request.param

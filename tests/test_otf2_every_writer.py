@@ -111,4 +111,5 @@ def test_otf2_print_shows_the_same_through_the_drop_in(tmp_path):
     assert sum(line.startswith("COMM_DESTROY") for line in expected) == ROUNDS
     assert printed_after_conversion(tmp_path / "traces.tarc") == expected
     for name in "traces.def", "traces/0.def", "traces/0.evt":  # it prints no local definitions
-        assert (tmp_path / "converted" / name).read_bytes() == (tmp_path / "real" / name).read_bytes()
+        converted, real = (tmp_path / side / name for side in ("converted", "real"))
+        assert converted.read_bytes() == real.read_bytes()

@@ -193,7 +193,7 @@ def test_jobs_do_not_meet(meet, tmp_path):
 
 def test_all_rank_0_of_8_are_told_so_and_what_the_launcher_says(locality, path):
     ranks = [locality(path, number, "rendezvous", rank=0, size=8, deadline=SHORT,
-                   env={"PMI_RANK": str(number), "PMI_SIZE": "8"}) for number in range(8)]
+                      env={"PMI_RANK": str(number), "PMI_SIZE": "8"}) for number in range(8)]
     assert {result.status for result in results(ranks, "open")} == {Status.TIMEOUT}
     message = ranks[5].result("open").message
     assert message.startswith("ranks 1-7 of 8") and "Other processes claim rank 0 too" in message
@@ -204,8 +204,8 @@ def test_all_rank_0_of_8_are_told_so_and_what_the_launcher_says(locality, path):
 @pytest.mark.parametrize("flags", [[], ["rendezvous"]])
 def test_of_eight_that_are_rank_0_of_1_seven_hear_who_won(locality, path, flags):
     slurm = {"SLURM_STEP_NUM_TASKS": "8", "SLURM_STEP_ID": "0", "SLURM_JOB_ID": "77"}
-    ranks = [locality(path, number, *flags, rank=0, size=1, env={"SLURM_PROCID": str(number), **slurm})
-             for number in range(8)]
+    ranks = [locality(path, number, *flags, rank=0, size=1,
+                      env={"SLURM_PROCID": str(number), **slurm}) for number in range(8)]
     results(ranks, "open")
     (winner,) = [number for number in range(8) if ranks[number].result("open") == FINE]
     for number in set(range(8)) - {winner}:

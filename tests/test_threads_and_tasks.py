@@ -135,7 +135,7 @@ def test_cxx_guards(path, tmp_path):
         ("Enter", "outer"), ("Enter", "inner"), ("Leave", "inner"), ("Leave", "outer"),
         ("Enter", "kernel"), ("Leave", "kernel")]
     parent, child = (task_histories(path, events)[0, task] for task in (2 ** 64 - 2, 2 ** 40))
-    assert [event["kind"][4:] for event in parent] == ["Create", "Resume", "Suspend", "Resume", "End"]
+    assert [event["kind"][4:] for event in parent] == "Create Resume Suspend Resume End".split()
     assert parent[2]["location"] != parent[3]["location"] == child[1]["location"]
     assert (child[0]["parent"], child[0]["region"]) == (2 ** 64 - 2, "child")
 

@@ -119,8 +119,8 @@ def attribute_accessors(table: Table, type_name: str) -> Iterator[str]:
     constant, identifier = f"OTF2_TYPE_{type_name.upper()}", plain("OTF2_AttributeRef", "id")
     add, get = f"OTF2_AttributeList_Add{suffix}", f"OTF2_AttributeList_Get{suffix}"
     parameters = [LIST, identifier, plain(c_type, "value")]
-    yield function(f"add_real_{type_name}", parameters, f"return CALL_REAL({add}, list, id, value);",
-                   result=APART)
+    yield function(f"add_real_{type_name}", parameters,
+                   f"return CALL_REAL({add}, list, id, value);", result=APART)
     yield function(add, parameters,
                    f"if (!is_ours(list)) return add_real_{type_name}(list, id, value);",
                    f"return add_attribute(list, id, {constant}, "

@@ -1,11 +1,12 @@
 #include "write/directory.h"
 
+#include "base/descriptor.h"
 #include "base/host.h"
 #include "format/layout.h"
 #include "write/settings.h"
 
-#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,9 +21,9 @@ bool directory_exists(const char *path)
     file_path parent;
     if (access(path, F_OK) != 0 &&
         path_format(&parent, "%.*s/", (int)(strrchr(path, '/') - path), path) == TARC_OK) {
-        DIR *listing = opendir(parent.text);
-        if (listing)
-            closedir(listing);
+        int descriptor = descriptor_open(parent.text, O_RDONLY | O_DIRECTORY);
+        if (descriptor >= 0)
+            descriptor_close(descriptor);
     }
     return access(path, F_OK) == 0;
 }

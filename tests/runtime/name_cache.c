@@ -2,7 +2,6 @@
  * missing stays missing until it opens the directory above, or tries to create that very name.
  * It stands in for the C library's functions, and serves one thread. */
 #undef _FORTIFY_SOURCE
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -56,6 +55,15 @@ static int noted(long result, const char *path)
     return -1;
 }
 
+static void forget_names_in(const char *directory)
+{
+    size_t length = strlen(directory) - (directory[strlen(directory) - 1] == '/');
+    for (size_t i = 0; i < MAX_MISSING; i++)
+        if (strncmp(missing[i], directory, length) == 0 &&
+            strrchr(missing[i], '/') == missing[i] + length)
+            *missing[i] = '\0';
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 INTERPOSED int access(const char *path, int mode)
 {
@@ -88,19 +96,11 @@ INTERPOSED int open(const char *path, int flags, ...)
     va_start(rest, flags);
     mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
     va_end(rest);
-    return is_hidden(path, flags & O_EXCL) ? -1 : noted(openat(AT_FDCWD, path, flags, mode), path);
-}
-
-INTERPOSED DIR *opendir(const char *path)
-{
-    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0)
-        return NULL;
-    size_t length = strlen(path) - (path[strlen(path) - 1] == '/');
-    for (size_t i = 0; i < MAX_MISSING; i++)
-        if (strncmp(missing[i], path, length) == 0 &&
-            strrchr(missing[i], '/') == missing[i] + length)
-            *missing[i] = '\0';
-    return fdopendir(descriptor);
+    if (is_hidden(path, flags & O_EXCL))
+        return -1;
+    int descriptor = noted(openat(AT_FDCWD, path, flags, mode), path);
+    if (descriptor >= 0 && flags & O_DIRECTORY)
+        forget_names_in(path);
+    return descriptor;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
