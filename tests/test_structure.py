@@ -92,6 +92,7 @@ def test_libtarc_exports_what_its_headers_declare_and_nothing_else():
     assert all(name.startswith("tarc_") for name in exported)
 
 
+@pytest.mark.unsanitized
 def test_only_tarcs_names_are_exported_and_those_that_a_library_stands_in_for():
     foreign = {"libtarc-pmpi.so": "p?mpi[xr]?_|__cyg_profile_func_", "libtarc-otf2.so": "otf2_"}
     libraries = [path.name for path in LIBRARIES.glob("libtarc*.so")]
