@@ -93,7 +93,7 @@ def test_settings_reach_ranks_on_other_hosts(mpi, builder, tmp_path, own_option,
     shell.write_text(f'#!/bin/sh\nshift\necho used > "{tmp_path}/used"\n'
                      f'exec env -i PATH="$PATH" HOME="$HOME" TMPDIR="{tmp_path}" sh -c "$*"\n')
     shell.chmod(0o755)
-    archive = trace(mpi, 2, tmp_path / "a.tarc", "--mca", "plm_rsh_agent", shell, *own_option,
+    archive = trace(mpi, 2, tmp_path / "n=2 é.tarc", "--mca", "plm_rsh_agent", shell, *own_option,
                     "--host", "127.0.0.2:2", builder.scenarios(mpi), "ring",
                     options=["--exclude", "MPI_Irecv"],
                     env={"OMPI_MCA_oob_tcp_if_include": "lo", **own_list})

@@ -175,11 +175,12 @@ def test_an_unknown_mpi_runs_untraced(builder, tmp_path, mpi):
 
 
 @only_open_mpi
-@pytest.mark.parametrize("hosts", ["several", "one"])
-def test_clocks_of_other_hosts_are_corrected(scenario, builder, hosts):
+@pytest.mark.parametrize("hosts, clock", [("several", "cycles"), ("several", "monotonic"),
+                                          ("one", "monotonic")])
+def test_clocks_of_other_hosts_are_corrected(scenario, builder, hosts, clock):
     """On one host nothing is corrected, which shows that the skew would be seen."""
     shim = builder.library("other_host.so", CC, "other_host.c", "-ldl")
-    archive = scenario(3, "slow_ring", options=["--clock", "monotonic"],
+    archive = scenario(3, "slow_ring", options=["--clock", clock],
                        env={"LD_PRELOAD": shim, **({"SAME_HOST": 1} if hosts == "one" else {})})
     sends, receives = ({(event[end], event["msg_tag"]): event["seconds"] for event in events}
                        for end, events in (("rank", archive.of("MpiIsend")),

@@ -42,6 +42,13 @@ def test_every_way_to_send_has_both_ends(scenario, mpi):
     assert waits("MPI_Waitall", 1)[:2] == [("receive", 0, 4), ("receive", 0, 5)]
 
 
+def test_thousands_of_open_requests(scenario):
+    trace = scenario(1, "many_requests")
+    assert trace.matched_messages() == 6000
+    ends = trace.ask("print", "--kind", "MpiIsendComplete,MpiIrecv")
+    assert len(ends) == len({end["request_id"] for end in ends}) == 12000
+
+
 @pytest.mark.unsanitized
 def test_a_message_above_4_gib_has_its_size(scenario):
     trace = scenario(2, "huge_message")

@@ -160,6 +160,27 @@ static void polls(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+/* More at once than the tracer keeps spare, and completed in another order than they began. */
+static void many_requests(void)
+{
+    enum { COUNT = 3000 };
+    static MPI_Request receives[COUNT], sends[COUNT];
+    static int values[COUNT];
+    for (int round = 0; round < 2; round++) {
+        for (int tag = 0; tag < COUNT; tag++)
+            MPI_Irecv(&values[tag], 1, MPI_INT, rank, tag, WORLD, &receives[tag]);
+        for (int tag = 0; tag < COUNT; tag++)
+            MPI_Isend(&size, 1, MPI_INT, rank, tag, WORLD, &sends[tag]);
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+        for (int done = 0; !done;)
+            MPI_Request_get_status_all(COUNT / 2, receives, &done, MPI_STATUSES_IGNORE);
+#endif
+        for (int tag = COUNT - 1; tag >= 0; tag--)
+            MPI_Wait(&receives[tag], MPI_STATUS_IGNORE);
+        MPI_Waitall(COUNT, sends, MPI_STATUSES_IGNORE);
+    }
+}
+
 static void aborts(void)
 {
     pass_round(1, WORLD);
@@ -189,6 +210,7 @@ static const struct {
                  {"errors", errors},
                  {"forks", forks},
                  {"polls", polls},
+                 {"many_requests", many_requests},
                  {"aborts", aborts},
                  {"full_disk", full_disk},
                  {"messages", messages},

@@ -95,17 +95,39 @@ static bool names_variables_to_forward(char *const *command)
     return false;
 }
 
-static void list_variables_in(const char *list, const char *separator)
+/* A launcher's list of the variables to pass to other hosts. */
+typedef struct variable_list {
+    const char *name, *separator;
+    bool splits_values; /* Open MPI 4 takes a value with '=' for another NAME=VALUE */
+} variable_list;
+
+static void list_variable(const variable_list *list, const char *name)
 {
-    add_to_variable(list, "LD_PRELOAD", separator);
-    add_to_variable(list, "ASAN_OPTIONS", separator);
+    const char *value = getenv(name);
+    if (!value)
+        return;
+    bool spelled_out = list->splits_values && strchr(value, '=');
+    if (spelled_out && strstr(value, list->separator)) {
+        warning("Open MPI 4 cannot pass %s to other hosts, since it has both '=' and '%s' in it",
+                name, list->separator);
+        return;
+    }
+    char *item = format_text("%s%s%s", name, spelled_out ? "=" : "", spelled_out ? value : "");
+    add_to_variable(list->name, item, list->separator);
+    free(item);
+}
+
+static void list_variables(const variable_list *list)
+{
+    list_variable(list, "LD_PRELOAD");
+    list_variable(list, "ASAN_OPTIONS");
     if (changed_library_path)
-        add_to_variable(list, "LD_LIBRARY_PATH", separator);
+        list_variable(list, "LD_LIBRARY_PATH");
     for (size_t index = 0; environ[index]; index++) {
         if (!is_setting(environ[index]))
             continue;
         char *name = format_text("%.*s", (int)strcspn(environ[index], "="), environ[index]);
-        add_to_variable(list, name, separator);
+        list_variable(list, name);
         free(name);
     }
 }
@@ -116,14 +138,14 @@ static void forward_settings_to_hosts(void)
      * names go into the list that a tuning file's -x lines fill. */
     const char *list = "OMPI_MCA_mca_base_env_list";
     const char *separator = getenv("OMPI_MCA_mca_base_env_list_delimiter");
-    list_variables_in(getenv(list) ? list : "OMPI_MCA_mca_base_env_list_internal",
-                      separator ? separator : ";");
+    list = getenv(list) ? list : "OMPI_MCA_mca_base_env_list_internal";
+    list_variables(&(variable_list){list, separator ? separator : ";", true});
 
     /* Open MPI 5 leaves it to PMIx, whose own list must be kept. */
     list = "PMIX_MCA_pmdl_ompi_include_envars";
     if (!getenv(list))
         set_variable(list, "OMPI_*,OPAL_*");
-    list_variables_in(list, ",");
+    list_variables(&(variable_list){list, ",", false});
 }
 
 void forward_settings(char *const *command)
