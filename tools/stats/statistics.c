@@ -54,28 +54,43 @@ static void take_communication(const gathering *self, const place *place, const 
     matcher_feed(self->matcher, place, event);
 }
 
-/* Most calls have nothing inside them, and need not go on the stack. Returns the next event. */
-static inline const tarc_event *take_enter(const gathering *self, walk *walk,
-                                           const tarc_event *enter)
+static void feed_enter(const gathering *self, const place *place, uint64_t time, uint64_t region)
 {
-    const place *place = walk->place;
-    uint64_t begin = enter->time, region = enter->fields[0];
-    const tarc_event *next = walk_next(walk);
-    if (next && next->kind == TARC_EVENT_LEAVE && walk->place == place &&
-        next->fields[0] == region && next->time >= begin) {
-        cost *cost = cost_of(&self->result->profile, place, (tarc_id)region);
-        uint64_t ticks = next->time - begin;
-        if (!cost->region->is_blocking_probe && stacks_pass_over(self->stacks, place, ticks)) {
-            add_whole_call(cost, ticks);
-            return walk_next(walk);
-        }
-    }
     stacks_feed(self->stacks, place,
-                &(tarc_event){.time = begin,
+                &(tarc_event){.time = time,
                               .location = place->info->id,
                               .kind = TARC_EVENT_ENTER,
-                              .fields = (uint64_t[]){region}});
-    return next;
+                              .fields = &region});
+}
+
+/* Most calls have nothing inside them, and need not go on the stack. Takes an Enter and all such
+ * calls that follow on its location, and returns the next event. */
+static const tarc_event *take_calls(const gathering *self, walk *walk, const tarc_event *event)
+{
+    const place *place = walk->place;
+    bool may_pass_over = stacks_pass_over(self->stacks, place, 0);
+    uint64_t passed_over = 0, region_of_cost = 0;
+    cost *cost = NULL;
+    do {
+        uint64_t begin = event->time, region = event->fields[0];
+        if (!cost || region != region_of_cost) {
+            cost = cost_of(&self->result->profile, place, (tarc_id)region);
+            region_of_cost = region;
+            may_pass_over &= !cost->region->is_blocking_probe;
+        }
+        event = walk_next(walk);
+        if (!may_pass_over || !event || event->kind != TARC_EVENT_LEAVE || walk->place != place ||
+            event->fields[0] != region || event->time < begin) {
+            stacks_pass_over(self->stacks, place, passed_over);
+            feed_enter(self, place, begin, region);
+            return event;
+        }
+        add_whole_call(cost, event->time - begin);
+        passed_over += event->time - begin;
+        event = walk_next(walk);
+    } while (event && event->kind == TARC_EVENT_ENTER && walk->place == place);
+    stacks_pass_over(self->stacks, place, passed_over);
+    return event;
 }
 
 static bool read_events(statistics *result)
@@ -94,7 +109,7 @@ static bool read_events(statistics *result)
     walk_begin(&walk, result->reader, topology, "reading");
     for (const tarc_event *event = walk_next(&walk); event;) {
         if (event->kind == TARC_EVENT_ENTER) {
-            event = take_enter(&self, &walk, event);
+            event = take_calls(&self, &walk, event);
             continue;
         }
         if (event->kind != TARC_EVENT_LEAVE)
