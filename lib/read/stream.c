@@ -9,9 +9,10 @@ static tarc_status add_mapping_table(event_stream *stream, const tarc_definition
     if (!stream->mapping_tables &&
         !(stream->mapping_tables = calloc(MAPPED_SPACE_COUNT, sizeof *stream->mapping_tables)))
         return fail_memory();
+    uint64_t id_bits = tarc_space_undefined((tarc_space)table->fields[0]);
     for (size_t i = 0; i < table->item_count; i++)
         if (!id_map_put(&stream->mapping_tables[table->fields[0]], table->items[2 * i],
-                        table->items[2 * i + 1]))
+                        table->items[2 * i + 1] & id_bits))
             return fail_memory();
     return TARC_OK;
 }

@@ -19,12 +19,18 @@ static size_t find_segment(const clock_point *points, size_t count, uint64_t tim
     return low;
 }
 
+/* A time that fell below zero would come back as the latest of all. */
+static inline uint64_t add_signed(uint64_t time, uint64_t offset)
+{
+    return (int64_t)offset < 0 && time + offset > time ? 0 : time + offset;
+}
+
 /* Straight lines through the points, continued past the ends, rounded as OTF2 rounds them. */
 static void add_offsets(const clock_point *points, size_t point_count, uint64_t *times,
                         size_t count)
 {
     for (size_t i = 0; point_count == 1 && i < count; i++)
-        times[i] += points->offset;
+        times[i] = add_signed(times[i], points->offset);
     for (size_t i = 0; point_count > 1 && i < count;) {
         size_t segment = find_segment(points, point_count, times[i]);
         clock_point start = points[segment], end = points[segment + 1];
@@ -35,7 +41,8 @@ static void add_offsets(const clock_point *points, size_t point_count, uint64_t 
         do {
             double since = times[i] >= start.time ? (double)(times[i] - start.time)
                                                   : -(double)(start.time - times[i]);
-            times[i++] += start.offset + (uint64_t)llrint(slope * since);
+            times[i] = add_signed(times[i], start.offset + (uint64_t)llrint(slope * since));
+            i++;
         } while (i < count && times[i] >= least && times[i] <= greatest);
     }
 }

@@ -50,11 +50,11 @@ def spaces_of(kind, values):
 
 def corrected(time, points):
     if len(points) < 2:
-        return (time + sum(offset for _, offset in points)) & ONES
+        return max(time + sum(signed(offset) for _, offset in points), 0) & ONES
     after = min(max(bisect.bisect_left(points, (time,)), 1), len(points) - 1)
     (start, first), (end, last) = points[after - 1:after + 1]
     slope = float(signed(last) - signed(first)) / float(end - start)
-    return (time + first + round(slope * float(time - start))) & ONES
+    return max(time + signed((first + round(slope * float(time - start))) & ONES), 0) & ONES
 
 
 def _in_order(points):
@@ -133,7 +133,8 @@ class Location:
         self.tables = {}
         for record in part.local(self.number, MAPPING_TABLE):
             space, _, *items = record.values
-            self.tables.setdefault(space, {}).update(zip(items[::2], items[1::2]))
+            ids = [item if space == LOCATION else item % 2**32 for item in items[1::2]]
+            self.tables.setdefault(space, {}).update(zip(items[::2], ids))
         offsets = _in_order(record.values[:2] for record in part.local(self.number, CLOCK_OFFSET))
         self.corrections = [[] if part.has_caller_ids and len(offsets) == 1 else offsets,
                             *archive.clock_points(part)]

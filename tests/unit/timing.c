@@ -166,6 +166,29 @@ static void locations_merge_in_order_whatever_their_times(void **state)
     }
 }
 
+static void corrections_stay_in_range(void **state)
+{
+    (void)state;
+    const uint64_t pair[] = {2, (UINT64_C(1) << 40) + 7};
+    tarc_archive *archive = open_with("a.tarc", (tarc_options){0});
+    tarc_enter_at(tarc_writer_open(archive, 0), 100, 2);
+    tarc_declare_clock_offset(archive, 0, 0, -500, 0);
+    tarc_declare_clock_offset(archive, 0, 1000, -500, 0);
+    tarc_declare_mapping_table(archive, 0, TARC_MAPPING_REGION, 1, pair, 1);
+    assert_int_equal(tarc_close(archive), TARC_OK);
+
+    tarc_reader *reader;
+    tarc_cursor *cursor;
+    assert_int_equal(tarc_reader_open("a.tarc", &reader), TARC_OK);
+    assert_int_equal(tarc_cursor_open(reader, NULL, 0, 0, &cursor), TARC_OK);
+    const tarc_event *event = tarc_cursor_next(cursor);
+    assert_non_null(event);
+    assert_int_equal(event->time, 0);
+    assert_int_equal(event->fields[0], 7);
+    tarc_cursor_close(cursor);
+    tarc_reader_close(reader);
+}
+
 static void a_wrong_setting_is_named(void **state)
 {
     (void)state;
@@ -187,6 +210,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_precision_rounds_down_and_does_not_add_up),
         cmocka_unit_test(the_precision_of_cycles_is_in_nanoseconds),
         cmocka_unit_test(locations_merge_in_order_whatever_their_times),
+        cmocka_unit_test(corrections_stay_in_range),
         cmocka_unit_test(a_wrong_setting_is_named),
     };
     return RUN_UNIT_TESTS(cases, argc, argv);
