@@ -230,6 +230,6 @@ def test_an_aborted_job_keeps_its_events(scenario):
     trace = scenario(2, "aborts", status=None)
     assert trace.result.returncode != 0 and "incomplete" in trace.result.stderr.splitlines()[-1]
     trace.status = 3
-    assert trace.of("Enter", rank=0)[-1]["region"] == "MPI_Abort"
+    assert trace.calls(rank=0)["MPI_Abort"] == 1
     assert len(trace.of("MpiIrecv")) == 2
     tarc("verify", trace.path, status=3)

@@ -1,5 +1,6 @@
-/* Usage: mpi_calls LOOP. A plain MPI program. Rank 0 prints the CPU nanoseconds that one call takes:
- * the best of several batches, each long enough for tarc to compress and write several frames. */
+/* Usage: mpi_calls LOOP. A plain MPI program. Rank 0 prints the CPU nanoseconds that one call
+ * takes: the best of several batches, each long enough for tarc to compress and write several
+ * frames. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>

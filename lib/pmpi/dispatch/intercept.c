@@ -40,8 +40,9 @@ static ALWAYS_INLINE void call_target(invocation *running, shape form)
     if (form == NARROW)
         running->result = ((narrow_function *)running->target)(a[1], a[2], a[3], a[4], a[5], a[6]);
     else if (form == WIDE)
-        running->result = ((wide_function *)running->target)(
-            a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], a[14]);
+        running->result =
+            ((wide_function *)running->target)(a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9],
+                                               a[10], a[11], a[12], a[13], a[14]);
     else
         running->result = tarc_double_to_bits(((double (*)(void))running->target)());
     running->error_number = *running->errno_place;
@@ -164,7 +165,9 @@ static bool pave(route *way, const entry_point *point)
         way->function = function;
         way->proceed = proceeders[shape_of(point)];
         way->region = region_of(point);
-        way->handler = !handler ? hook_nothing : point->binding == BINDING_C ? handler : hook_fortran;
+        way->handler = !handler                      ? hook_nothing
+                       : point->binding == BINDING_C ? handler
+                                                     : hook_fortran;
     }
     pthread_mutex_unlock(&paving_lock);
     return true;

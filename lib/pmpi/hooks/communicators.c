@@ -155,7 +155,8 @@ void hook_new_comm(mpi_call *call)
             take_on_result(call, parent);
         return;
     }
-    tarc_waits_for_fields wait = next_collective(parent->identity, TARC_COLLECTIVE_OP_CREATE_HANDLE, -1);
+    tarc_waits_for_fields wait =
+        next_collective(parent->identity, TARC_COLLECTIVE_OP_CREATE_HANDLE, -1);
     if (has(call, ROLE_REQUEST)) {
         if (!succeeds(call))
             return;
@@ -180,7 +181,8 @@ void hook_free_comm(mpi_call *call)
         call->proceed(call);
         return;
     }
-    tarc_waits_for_fields wait = next_collective(comm->identity, TARC_COLLECTIVE_OP_DESTROY_HANDLE, -1);
+    tarc_waits_for_fields wait =
+        next_collective(comm->identity, TARC_COLLECTIVE_OP_DESTROY_HANDLE, -1);
     RECORD(call, mpi_collective_begin);
     record_wait(call, &wait);
     if (succeeds(call) || !registry_put(&communicators, handle, comm))

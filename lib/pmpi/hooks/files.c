@@ -121,7 +121,7 @@ void hook_set_file(mpi_call *call)
 
 static void proceed_to_completion(mpi_call *call, const open_file *file, uint64_t id)
 {
-    MPI_Status spare = {0};
+    MPI_Status spare;
     const MPI_Status *status = has(call, ROLE_STATUS) ? status_or(call, &spare) : NULL;
     uint64_t bytes = succeeds(call) && status ? status_bytes(status) : 0;
     RECORD(call, io_operation_complete, file->id, bytes, id);

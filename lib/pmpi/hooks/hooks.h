@@ -98,8 +98,10 @@ static inline uint64_t status_bytes(const MPI_Status *status)
 /* The call's status; `spare` takes the place of one that the program ignores. */
 static inline MPI_Status *status_or(mpi_call *call, MPI_Status *spare)
 {
-    if (pointer(call, ROLE_STATUS) == MPI_STATUS_IGNORE)
+    if (pointer(call, ROLE_STATUS) == MPI_STATUS_IGNORE) {
+        *spare = (MPI_Status){0};
         replace_argument(call, ROLE_STATUS, spare);
+    }
     return pointer(call, ROLE_STATUS);
 }
 

@@ -52,7 +52,8 @@ static window *take_on(const mpi_call *call, const communicator *comm)
 
 static void record_window_wait(const mpi_call *call, const window *win, int peer)
 {
-    tarc_waits_for_fields wait = waiting_for(TARC_WAIT_REASON_WINDOW, win->communicator->id, peer, -1);
+    tarc_waits_for_fields wait =
+        waiting_for(TARC_WAIT_REASON_WINDOW, win->communicator->id, peer, -1);
     record_wait(call, &wait);
 }
 
@@ -166,7 +167,8 @@ static operation record_transfer(const mpi_call *call, window *win, int target)
                        .recorded = true,
                        .handle = win->id,
                        .id = id,
-                       .wait = waiting_for(TARC_WAIT_REASON_WINDOW, win->communicator->id, target, -1)};
+                       .wait =
+                           waiting_for(TARC_WAIT_REASON_WINDOW, win->communicator->id, target, -1)};
 }
 
 void hook_transfer(mpi_call *call)
