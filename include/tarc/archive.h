@@ -68,6 +68,8 @@ typedef struct tarc_options {
 
     bool helper_thread;    /* compresses and writes on a thread of its own; default $TARC_HELPER */
     uint64_t precision_ns; /* rounds times down, by less than this; default $TARC_PRECISION or 0 */
+
+    bool ignore_environment; /* from buffer_bytes on, no default comes from a variable */
 } tarc_options;
 
 TARC_API tarc_status tarc_open_sized(const char *path, const tarc_options *options,
