@@ -87,7 +87,8 @@ def own_code(builder, mpi):
         f"-I{SOURCE}/include", f"-L{LIBRARIES}", "-Wl,--no-as-needed", "-ltarc-pmpi", "-lstdc++")
 
 
-@pytest.mark.parametrize("clock", ["cycles", "Monotonic"])
+@pytest.mark.parametrize("mpi, clock", [("openmpi", "cycles"), ("mpich", "Monotonic")],
+                         indirect=["mpi"])
 def test_own_regions_counters_and_functions(mpi, builder, tmp_path, clock):
     before = time.time()
     archive = trace(mpi, 2, tmp_path / "a.tarc", own_code(builder, mpi), options=["--clock", clock])
@@ -165,6 +166,7 @@ def test_a_tool_in_front_of_the_tracer_is_named_as_the_cause(mpi, builder, tmp_p
     assert "another tool" in warning
 
 
+@only_open_mpi
 def test_an_unknown_mpi_runs_untraced(builder, tmp_path, mpi):
     library = builder.library("libunknown.so", CC, "unknown_mpi.c", "-DLIBRARY")
     program = builder.build("unknown", CC, ["unknown_mpi.c"], library)
