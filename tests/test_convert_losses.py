@@ -76,9 +76,10 @@ def test_events_survive_the_loss_of_definitions(source, convert, length):
     assert "traces.def" in messages and events == 2 * EVENTS
 
 
-def test_local_definition_files_are_optional(source, convert):
-    for path in source.glob("traces/*.def"):
-        path.unlink()
+def test_local_definition_files_are_for_all_locations_or_none(source, convert):
+    (source / "traces/0.def").unlink()
+    assert "may be wrong: 1" in convert()[0]
+    (source / "traces/1.def").unlink()
     assert convert(status=0)[1] == 2 * EVENTS
 
 
@@ -99,9 +100,10 @@ def test_lost_mapping_tables_are_reported(convert, tmp_path):
 
 def test_cut_anchor_is_refused_or_read(tarc, tmp_path):
     anchor = write_halo_exchange(tmp_path / "in", 1, 1)
+    leaky = {"LSAN_OPTIONS": "detect_leaks=0"}  # libotf2 does not free what it fails to open
     for length in range(anchor.stat().st_size - 4, -1, -3):
         os.truncate(anchor, length)
-        messages = tarc("convert", anchor, tmp_path / "out.tarc", status=1).stderr
+        messages = tarc("convert", anchor, tmp_path / "out.tarc", status=1, env=leaky).stderr
         assert re.fullmatch(r"tarc convert: .*traces\.otf2.*\n", messages)
     assert os.listdir(tmp_path) == ["in"]
 

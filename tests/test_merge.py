@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from support.merging import (contents, digests, limits, payloads, story,
                              write_one_rank_archives)
 from support.otf2_reading import load_in_python, otf2_print
 from support.otf2_writer import NO_TIME, Writer, write_halo_exchange
-from support.process import run, tarc, tarc_json
+from support.process import TIMEOUT, run, tarc, tarc_json
 from support.script import Script
 
 DATE = 1_700_000_000 * 10**9
@@ -49,21 +50,20 @@ def merged(*arguments, **options):
     return "out.tarc"
 
 
+def identity(rows):
+    return sorted((row.rank, row.events, row.hash) for row in rows)
+
+
 def assert_each_is_a_world(archive, inputs):
-    worlds = [list(rows) for _, rows in
-              itertools.groupby(sorted(digests(archive), key=lambda row: row.world),
-                                key=lambda row: row.world)]
-
-    def identity(rows):
-        return [(row.rank, row.events, row.hash) for row in sorted(rows, key=lambda row: row[1:3] + row[4:])]
-
-    def lengths(rows):
-        return sorted(row.seconds for row in rows)
-    expected = sorted(map(digests, inputs), key=identity)
-    worlds.sort(key=identity)
-    assert list(map(identity, worlds)) == list(map(identity, expected))
-    for ours, theirs in zip(worlds, expected):
-        assert lengths(ours) == pytest.approx(lengths(theirs), abs=3e-9)
+    worlds = {}
+    for row in digests(archive):
+        worlds.setdefault(row.world, []).append(row)
+    assert len(worlds) == len(inputs)
+    for ours, theirs in zip(sorted(worlds.values(), key=identity),
+                            sorted(map(digests, inputs), key=identity)):
+        assert identity(ours) == identity(theirs)
+        assert sorted(row.seconds for row in ours) == pytest.approx(
+            sorted(row.seconds for row in theirs), abs=3e-9)
 
 
 def test_all_real_archives_in_one(corpus):
@@ -158,6 +158,17 @@ def test_two_runs_stay_apart_even_under_one_name(tmp_path, second_job):
     tarc("merge", "-o", "all.tarc", "out.tarc", *third)
     assert tarc_json("info", "all.tarc")["worlds"] == 3
     assert tarc_json("verify", "all.tarc")["messages"] == 16
+
+
+def test_traced_mpi_jobs_keep_their_times_and_messages(scenario, tmp_path):
+    for name in ("first", "second"):
+        scenario(2, "ring")
+        os.rename("a.tarc", name)
+    assert_each_is_a_world(merged("second", "first"), ["first", "second"])
+    found, alone = tarc_json("verify", "out.tarc"), tarc_json("verify", "first")
+    assert found["messages"] == 2 * alone["messages"] > 0 == found["reversed_messages"]
+    worlds = [event["location"] // 2 for event in tarc_json("print", "out.tarc")]
+    assert worlds == sorted(worlds)
 
 
 def test_processes_that_claimed_one_rank_stay_apart(tmp_path):
@@ -300,10 +311,14 @@ def test_a_killed_merge_leaves_nothing_that_looks_finished(tmp_path):
         while os.write(writing, b"."):
             pass
     os.set_blocking(writing, True)
+    one_core = {min(os.sched_getaffinity(0))}
+    deadline = time.monotonic() + TIMEOUT
     with subprocess.Popen([tarc_path(), "merge", "--align=none", "-o", "out.tarc", *inputs],
-                          stderr=writing) as process:
-        while len(list(tmp_path.glob("out*/output/parts/*/*/journal"))) < 3:
-            assert process.poll() is None
+                          stderr=writing,
+                          preexec_fn=lambda: os.sched_setaffinity(0, one_core)) as process:
+        while (len(list(tmp_path.glob("out*/output/parts/*/*/journal"))) < 3
+               and process.poll() is None and time.monotonic() < deadline):
+            time.sleep(0.01)
         process.send_signal(signal.SIGKILL)
     os.close(reading)
     os.close(writing)

@@ -244,7 +244,6 @@ static OTF2_ErrorCode read_local_definitions(otf2_input *input, uint64_t locatio
     OTF2_DefReader_SetCallbacks(file, input->local_callbacks, &input->sink);
     OTF2_ErrorCode code = OTF2_DefReader_ReadDefinitions(file, most, read);
     OTF2_Reader_CloseDefReader(input->reader, file);
-    input->first->local_definitions += *read;
     return code;
 }
 
@@ -260,6 +259,7 @@ static tarc_status read_location_file(otf2_input *input, const otf2_location *lo
         input->first->missing_local_files += location->file_bytes > 0;
         return TARC_OK;
     }
+    input->first->local_files += !events;
     uint64_t read = 0;
     OTF2_ErrorCode code = OTF2_SUCCESS;
     if (extent.records > 0)
@@ -332,7 +332,7 @@ void otf2_input_report_losses(otf2_input *input, const char *name)
     if (input->faulty_files > MOST_FILES_NAMED)
         tally(&to, TARC_PROBLEM_DAMAGED, "further files that are missing or damaged",
               input->faulty_files - MOST_FILES_NAMED);
-    if (input->local_definitions > 0)
+    if (input->local_files > 0)
         tally(&to, TARC_PROBLEM_DAMAGED,
               "locations without the local definition file that others have, whose ids and "
               "times may be wrong",

@@ -26,7 +26,7 @@ typedef struct otf2_input {
     bool plain_files;
     unsigned uses_of_reader;
     struct otf2_input *first; /* that counts the losses: itself, or the one it was opened beside */
-    atomic_uint_least64_t faulty_files, local_definitions, missing_local_files;
+    atomic_uint_least64_t faulty_files, local_files, missing_local_files;
     atomic_uint_least64_t unknown_beside, oversized_beside;
     OTF2_EvtReaderCallbacks *event_callbacks;
     OTF2_DefReaderCallbacks *local_callbacks;
