@@ -10,7 +10,7 @@ import time
 import pytest
 
 from support.build import SANITIZED, tarc_path
-from support.merging import contents, limits
+from support.merging import contents, limits, payloads
 from support.otf2_reading import flatten, otf2_print
 from support.otf2_writer import write_halo_exchange
 from support.process import tarc_json
@@ -64,6 +64,13 @@ def test_refusals_name_the_cause_and_change_nothing(tarc, here, arguments, statu
     before = contents(here)
     assert cause in tarc("convert", *arguments, status=status).stderr
     assert contents(here) == before
+
+
+def test_settings_for_traced_programs_do_not_reach_a_conversion(tarc, here):
+    settings = {"TARC_PRECISION": "1ms", "TARC_SYNC": "1s", "TARC_BUFFER": "?", "TARC_JOB": "other"}
+    tarc("convert", "run é", "out.tarc", env=settings)
+    assert payloads(here / "out.tarc") == payloads(here / "run.tarc")
+    assert "other" not in tarc("info", "out.tarc").stdout
 
 
 def test_directory_with_two_anchors_is_ambiguous(tarc, here):

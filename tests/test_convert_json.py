@@ -62,7 +62,8 @@ def test_slices_counters_and_arrows(tmp_path):
     first, second = script.ranks(2)
     first.enter(1000, "main").enter(2000, "send").MpiSend(2001, 1, "world", 7, 64) \
         .leave(2500, "send").MpiSend(2600, 1, "world", 8, 1).leave(9000, "main")
-    second.Metric(1500, "mheat", DOUBLE, bits(0.1)).Metric(1600, "mheat", DOUBLE, bits(float("nan")))
+    second.Metric(1500, "mheat", DOUBLE, bits(0.1))
+    second.Metric(1600, "mheat", DOUBLE, bits(float("nan")))
     second.MpiRecv(3000, 0, "world", 7, 64).MpiCollectiveBegin(3001)
     view = View(script.write())
     assert view.slices == [("rank 0", "send", 1, 1.5), ("rank 0", "main", 0, 8)]
@@ -92,7 +93,8 @@ def test_hostile_names_stay_text(tmp_path):
     [thread] = script.ranks(1)
     for time, name in enumerate(HOSTILE_NAMES):
         script.say("comm", time, name, 0)
-        thread.call(time, name).Metric(time, "m" + name, DOUBLE, 0).MpiSend(time, 0, f"c{time}", 0, 0)
+        thread.call(time, name).Metric(time, "m" + name, DOUBLE, 0)
+        thread.MpiSend(time, 0, f"c{time}", 0, 0)
     view = View(script.write())
     assert is_safe_for_terminal(view.messages)
     expected = ["".join("\ufffd" if "\udc80" <= letter <= "\udcff" else letter for letter in name)

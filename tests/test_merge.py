@@ -124,8 +124,9 @@ def test_every_reference_follows(tmp_path):
         assert receive.communicator is send.communicator and send.communicator.name == name
         assert (sample.metric.recorder, sample.metric.scope) == (receiver, sender)
         assert sample.metric.metric_class.members[0].name == name
-    groups = [row for row in tarc_json("print", "-d", "-k", "Group", "out.tarc") if row["name"] == "b"]
-    assert {row["group_type"]: row["members"] for row in groups}["regions"] == ["other"]
+    groups = tarc_json("print", "-d", "-k", "Group", "out.tarc")
+    assert {row["name"]: row["members"] for row in groups if row["group_type"] == "regions"} == {
+        "a": ["shared"], "b": ["other"]}
 
 
 @pytest.mark.parametrize("clock_options", [[], ["--align=start"]])
@@ -333,7 +334,8 @@ def test_a_thousand_archives_with_few_descriptors_and_little_memory(tmp_path):
     tight = limits(NOFILE=32, AS=256 * 2**20)
     merged(*archives, preexec_fn=tight)
     found = tarc_json("verify", "out.tarc", preexec_fn=tight)
-    assert (found["messages"], found["unmatched_sends"], found["reversed_messages"]) == (1998, 100, 0)
+    assert (found["messages"], found["unmatched_sends"], found["reversed_messages"]) == (
+        1998, 100, 0)
     rows = digests("out.tarc")
     assert [(row.world, row.rank) for row in rows] == [(0, rank) for rank in range(1000)]
     assert story("out.tarc", "--rank=990") == story(archives[990])

@@ -4,10 +4,11 @@ import random
 
 import pytest
 
+from support.build import built
 from support.merging import chunks, digests, payloads, story, write_one_rank_archives
 from support.otf2_reading import load_in_python, otf2_print
 from support.otf2_writer import Writer, write_halo_exchange
-from support.process import tarc, tarc_json
+from support.process import run, tarc, tarc_json
 from support.script import Script
 
 WILD = 18446723372290448384
@@ -74,10 +75,7 @@ def test_any_cut_is_balanced_and_has_exactly_its_events(nested, seed):
         *(f"--exclude-region={name}" for name in dropped))
     expected = expected_cut(events, start + first, start + last, dropped)
     assert story("cut.tarc") == expected
-    # A second cut seeks by the stacks that the chunks hold.
-    middle = expected[len(expected) // 2][0] - expected[0][0] if expected else 0
-    assert story("cut.tarc", f"--from={middle}ns") == [
-        event for event in expected if event[0] >= expected[0][0] + middle]
+    run(built("tests/merge/stacks"), "cut.tarc")
 
 
 def test_only_the_chunks_at_the_edges_are_encoded_again(nested, tmp_path):

@@ -109,7 +109,9 @@ static tarc_status open_archive(importer *self, const char *path)
 {
     char *creator = NULL;
     OTF2_Reader_GetCreator(self->input.reader, &creator);
-    tarc_options options = {.caller_ids = true,
+    tarc_options options = {.job = "",
+                            .caller_ids = true,
+                            .ignore_environment = true,
                             .creator = creator ? creator : "",
                             .clock = TARC_CLOCK_CALLER,
                             .effort = self->effort,

@@ -1,6 +1,6 @@
 /* digest ARCHIVE: a line for each location with its world, rank, number of events, the seconds from
- * the first to the last, and a hash of its events that knows no ids. A reference counts by name, and
- * the peer of a message by its rank and by whether it is in the same world. */
+ * the first to the last, and a hash of its events that knows no ids. A reference counts by name,
+ * and the peer of a message by its rank and by whether it is in the same world. */
 #include <tarc/tarc.h>
 
 #include <err.h>

@@ -1,5 +1,5 @@
-/* one_rank_archives DIRECTORY JOB RANKS STEPS: each rank of a chain writes DIRECTORY/RANK.tarc on its
- * own, by the real clock. Every tenth rank also sends a message that nobody receives. */
+/* one_rank_archives DIRECTORY JOB RANKS STEPS: each rank of a chain writes DIRECTORY/RANK.tarc on
+ * its own, by the real clock. Every tenth rank also sends a message that nobody receives. */
 #include <tarc/tarc.h>
 
 #include <err.h>
@@ -13,7 +13,8 @@ static void write_rank(const char *path, const char *job, uint32_t rank, uint32_
     tarc_archive *archive;
     char own_name[32];
     snprintf(own_name, sizeof own_name, "phase %u", rank % 7);
-    if (tarc_open(path, &(tarc_options){.rank = rank, .size = size, .job = job}, &archive) != TARC_OK)
+    if (tarc_open(path, &(tarc_options){.rank = rank, .size = size, .job = job}, &archive) !=
+        TARC_OK)
         errx(1, "%s", tarc_error_message());
     tarc_writer *writer = tarc_thread_writer(archive);
     tarc_id whole = tarc_region(archive, "main"), phase = tarc_region(archive, own_name);
