@@ -29,10 +29,16 @@ static const char *text_setting(const char *given, const char *variable)
     return text ? text : "";
 }
 
-static tarc_status number_setting(uint64_t *value, const char *variable,
+static const char *variable_for(const tarc_options *options, const char *variable)
+{
+    return options->ignore_environment ? "" : text_setting(NULL, variable);
+}
+
+static tarc_status number_setting(const tarc_options *options, uint64_t *value,
+                                  const char *variable,
                                   tarc_status (*parse)(const char *, uint64_t *), uint64_t standard)
 {
-    const char *text = text_setting(NULL, variable);
+    const char *text = variable_for(options, variable);
     tarc_status status = *value == 0 && *text ? parse(text, value) : TARC_OK;
     if (status != TARC_OK)
         return tarc_set_error(status, 0, "%s: %s", variable, tarc_error_message());
@@ -41,10 +47,10 @@ static tarc_status number_setting(uint64_t *value, const char *variable,
     return TARC_OK;
 }
 
-static tarc_status switch_setting(bool *value, const char *variable)
+static tarc_status switch_setting(const tarc_options *options, bool *value, const char *variable)
 {
     static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true"};
-    const char *text = text_setting(NULL, variable);
+    const char *text = variable_for(options, variable);
     if (*value || !*text)
         return TARC_OK;
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
@@ -59,13 +65,14 @@ static tarc_status switch_setting(bool *value, const char *variable)
 static tarc_status complete_sizes(tarc_options *options)
 {
     bool thorough = options->effort == TARC_EFFORT_HIGHEST;
-    TRY(number_setting(&options->buffer_bytes, "TARC_BUFFER", tarc_parse_size,
+    TRY(number_setting(options, &options->buffer_bytes, "TARC_BUFFER", tarc_parse_size,
                        thorough ? LARGEST_BUFFER : DEFAULT_BUFFER));
     uint64_t size = SMALLEST_BUFFER;
     while (size < LARGEST_BUFFER && size * 2 <= options->buffer_bytes)
         size *= 2;
     options->buffer_bytes = size;
-    return number_setting(&options->memory_bytes, "TARC_MEMORY", tarc_parse_size, DEFAULT_MEMORY);
+    return number_setting(options, &options->memory_bytes, "TARC_MEMORY", tarc_parse_size,
+                          DEFAULT_MEMORY);
 }
 
 static tarc_status parse_interval(const char *text, uint64_t *nanoseconds)
@@ -76,8 +83,8 @@ static tarc_status parse_interval(const char *text, uint64_t *nanoseconds)
 /* Close takes the checkpoint away, so what was synced stays safe only if close is durable too. */
 static tarc_status complete_durability(tarc_options *options)
 {
-    TRY(switch_setting(&options->durable, "TARC_DURABLE"));
-    TRY(number_setting(&options->sync_ns, "TARC_SYNC", parse_interval, 0));
+    TRY(switch_setting(options, &options->durable, "TARC_DURABLE"));
+    TRY(number_setting(options, &options->sync_ns, "TARC_SYNC", parse_interval, 0));
     options->durable |= options->sync_ns > 0;
     if (options->sync_ns > 0 && settings_stage_in_memory(options))
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
@@ -121,7 +128,7 @@ static tarc_status complete_ranks(tarc_options *options)
 tarc_status settings_complete(tarc_options *options)
 {
     options->job = text_setting(options->job, "TARC_JOB");
-    options->stage = text_setting(options->stage, "TARC_STAGE");
+    options->stage = options->stage ? options->stage : variable_for(options, "TARC_STAGE");
     options->world = options->world ? options->world : "";
     options->creator = options->creator ? options->creator : "";
     if (strlen(options->job) >= MAX_JOB_BYTES || strlen(options->creator) > TARC_MAX_TEXT_BYTES)
@@ -133,8 +140,8 @@ tarc_status settings_complete(tarc_options *options)
     TRY(complete_ranks(options));
     TRY(complete_sizes(options));
     TRY(complete_durability(options));
-    TRY(switch_setting(&options->helper_thread, "TARC_HELPER"));
-    TRY(number_setting(&options->precision_ns, "TARC_PRECISION", tarc_parse_duration, 0));
+    TRY(switch_setting(options, &options->helper_thread, "TARC_HELPER"));
+    TRY(number_setting(options, &options->precision_ns, "TARC_PRECISION", tarc_parse_duration, 0));
     return complete_clock(options);
 }
 
