@@ -7,16 +7,33 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { POOL_SLOTS = 64, SHARE_OF_LIMIT = 16, SPARE_WAIT_MICROSECONDS = 1000, SPARE_WAITS = 200 };
+enum { POOL_SLOTS = 64, SHARE_OF_LIMIT = 16, SPARE_WAIT_MICROSECONDS = 1000, SPARE_WAITS = 10000 };
 
 /* Descriptors are stored plus one, so that zero means none. */
 static atomic_int pool[POOL_SLOTS];
 static atomic_int spare;
-static atomic_bool spare_is_lent;
 static atomic_int reservations;
+
+/* A turn lasts from before a descriptor is opened until it is closed or pooled. A thread that finds
+ * none left can count on one soon if another thread's turn overlapped its own. */
+static atomic_uint turns_begun, turns_ended;
+static _Thread_local unsigned own_turns;
+
+static void begin_turn(void)
+{
+    own_turns++;
+    atomic_fetch_add(&turns_begun, 1);
+}
+
+static void end_turn(void)
+{
+    own_turns--;
+    atomic_fetch_add(&turns_ended, 1);
+}
 
 static void close_inherited(void)
 {
+    atomic_store(&turns_ended, atomic_load(&turns_begun) - own_turns);
     for (size_t i = 0; i < POOL_SLOTS; i++) {
         int held = atomic_exchange(&pool[i], 0);
         if (held)
@@ -29,14 +46,13 @@ static void watch_forks(void)
     pthread_atfork(NULL, NULL, close_inherited);
 }
 
-void descriptor_refill_spare(void)
+static void refill_spare(void)
 {
     if (atomic_load(&spare) || atomic_load(&reservations) == 0)
         return;
     int opened = UNCANCELLED(open("/", O_PATH | O_CLOEXEC)), none = 0;
     if (opened >= 0 && !atomic_compare_exchange_strong(&spare, &none, opened + 1))
         UNCANCELLED(close(opened));
-    atomic_store(&spare_is_lent, false);
 }
 
 static bool give_up_spare(void)
@@ -52,7 +68,7 @@ void descriptor_reserve(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     atomic_fetch_add(&reservations, 1);
-    descriptor_refill_spare();
+    refill_spare();
 }
 
 void descriptor_unreserve(void)
@@ -61,33 +77,47 @@ void descriptor_unreserve(void)
         give_up_spare();
 }
 
+/* O_NONBLOCK: a FIFO in the place of a file must not hang us. */
+static int try_open(const char *path, int flags)
+{
+    return (int)TEMP_FAILURE_RETRY(UNCANCELLED(open(path, flags | O_CLOEXEC | O_NONBLOCK, 0666)));
+}
+
 int descriptor_open(const char *path, int flags)
 {
-    for (int waits = 0;;) {
-        /* O_NONBLOCK: a FIFO in the place of a file must not hang us. */
-        int descriptor = UNCANCELLED(open(path, flags | O_CLOEXEC | O_NONBLOCK, 0666));
-        if (descriptor >= 0 || (errno != EINTR && errno != EMFILE))
+    for (int waits = 0;; waits++) {
+        unsigned ended = atomic_load(&turns_ended);
+        begin_turn();
+        int descriptor = try_open(path, flags), error = errno;
+        if (descriptor < 0 && error == EMFILE && give_up_spare()) {
+            descriptor = try_open(path, flags);
+            error = errno;
+        }
+        if (descriptor >= 0)
             return descriptor;
-        if (errno == EINTR)
-            continue;
-        if (give_up_spare()) {
-            atomic_store(&spare_is_lent, true);
-        } else if (atomic_load(&spare_is_lent) && waits++ < SPARE_WAITS) {
-            UNCANCELLED(usleep(SPARE_WAIT_MICROSECONDS));
-        } else {
-            errno = EMFILE;
+        bool overlapped = atomic_load(&turns_begun) - ended > own_turns;
+        descriptor_was_closed();
+        if (error != EMFILE || !overlapped || waits == SPARE_WAITS) {
+            errno = error;
             return -1;
         }
+        UNCANCELLED(usleep(SPARE_WAIT_MICROSECONDS));
     }
+}
+
+void descriptor_was_closed(void)
+{
+    int saved_errno = errno;
+    refill_spare();
+    end_turn();
+    errno = saved_errno;
 }
 
 int descriptor_close(int descriptor)
 {
     /* Linux has closed the descriptor even when it says EINTR. */
     int result = UNCANCELLED(close(descriptor)) != 0 && errno != EINTR ? -1 : 0;
-    int saved_errno = errno;
-    descriptor_refill_spare();
-    errno = saved_errno;
+    descriptor_was_closed();
     return result;
 }
 
@@ -103,6 +133,7 @@ static void keep_if_room(pooled_file *file, int descriptor)
             !atomic_compare_exchange_strong(&pool[i], &none, descriptor + 1))
             continue;
         *file = (pooled_file){true, i + 1, facts.st_dev, facts.st_ino};
+        end_turn();
         return;
     }
 }
@@ -151,5 +182,6 @@ tarc_status pooled_file_close(pooled_file *file, const char *path)
         return TARC_OK;
     atomic_store(&pool[file->slot - 1], 0);
     file->slot = 0;
+    begin_turn();
     return pooled_file_release(file, path, descriptor, TARC_OK);
 }

@@ -195,7 +195,7 @@ tarc_status directory_list(const char *path, bytes *names)
             bytes_append(names, entry->d_name, strlen(entry->d_name) + 1);
     tarc_status status = errno != 0 ? fail_system("list", path) : bytes_status(names);
     closedir(directory);
-    descriptor_refill_spare();
+    descriptor_was_closed();
     return status;
 }
 
