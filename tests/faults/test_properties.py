@@ -24,3 +24,10 @@ def test_fuzz_seeds_and_findings(scratch, target):
     inputs = run(faults("replay"), target, scratch / "seeds", 30, *findings,
                  env={"TMPDIR": scratch})
     assert int(inputs.stdout) > 30 + len(findings)
+
+
+@pytest.mark.parametrize("name", ["1-closed", "1-declared", "1-killed"])
+def test_frozen_archive_reads_as_it_did(name):
+    """Never write these again: a change of the format adds archives of its new version."""
+    described = run(faults("sample"), "describe", HERE / f"frozen/{name}.tarc").stdout
+    assert described == (HERE / f"frozen/{name}.txt").read_text()

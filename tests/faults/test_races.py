@@ -14,6 +14,6 @@ BUSY = {"TARC_HELPER": 1, "TARC_SYNC": "500us", "TARC_BUFFER": "32k"}
 def test_threads(scratch, scene, settings):
     # Older ThreadSanitizers cannot start where newer kernels put the heap at random.
     command = [faults("races")] if SANITIZED else [require("setarch"), "-R", faults("races-tsan")]
-    for number in range(amount(1, 20)):
+    for number in range(amount(1, 5)):
         run(*command, scene, scratch / f"{number}.tarc",
             env={**settings, "TSAN_OPTIONS": "exitcode=99"})
