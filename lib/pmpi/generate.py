@@ -117,7 +117,7 @@ def passed(count: int) -> str:
 
 def gatherer(count: int) -> str:
     """One function for each arity puts the words into an array, which keeps the shims tiny."""
-    size = "NARROW_WORDS" if count <= 6 else "WIDE_WORDS"
+    size = "NARROW_WORDS" if count <= 8 else "WIDE_WORDS"
     return (f"static __attribute__((noinline)) word gather_{count}({parameters(count)}, "
             f"unsigned entry) {{ word words[1 + {size}] = {{0, {passed(count)}}}; "
             "return intercept(entry, words); }")

@@ -6,7 +6,7 @@
 #include "sites.h"
 
 /* A shim passes on the first of these numbers of arguments that is enough. */
-enum { NARROW_WORDS = 6, WIDE_WORDS = 14 };
+enum { NARROW_WORDS = 8, WIDE_WORDS = 14 };
 
 typedef enum binding {
     BINDING_C,

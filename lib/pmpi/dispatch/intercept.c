@@ -20,7 +20,7 @@ typedef struct invocation {
     tarc_id region;
 } invocation;
 
-typedef word narrow_function(word, word, word, word, word, word);
+typedef word narrow_function(word, word, word, word, word, word, word, word);
 typedef word wide_function(word, word, word, word, word, word, word, word, word, word, word, word,
                            word, word);
 
@@ -38,7 +38,8 @@ static ALWAYS_INLINE void call_target(invocation *running, shape form)
     const word *a = running->call.arguments;
     *running->errno_place = running->error_number;
     if (form == NARROW)
-        running->result = ((narrow_function *)running->target)(a[1], a[2], a[3], a[4], a[5], a[6]);
+        running->result =
+            ((narrow_function *)running->target)(a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8]);
     else if (form == WIDE)
         running->result =
             ((wide_function *)running->target)(a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9],
