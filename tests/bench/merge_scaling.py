@@ -10,7 +10,7 @@ from support.build import prepare_environment, tarc_path
 from support.merging import limits, write_one_rank_archives
 
 RUNS = 7
-SERIES = [[(100, 100), (1000, 100), (10000, 100)], [(4, 10**6), (4, 10**7)]]
+SERIES = [[(100, 100), (1000, 100)], [(4, 10**6), (4, 10**7)]]
 
 
 def merge_once(directory: Path, names: list[str]) -> tuple[float, float]:
