@@ -59,6 +59,8 @@ typedef struct tarc_options {
     void *now_context;
 
     tarc_effort effort;
+    bool ignore_environment; /* no default of the fields below comes from a variable */
+
     uint64_t buffer_bytes; /* the most that one location stages; default $TARC_BUFFER or 256 KiB */
     uint64_t memory_bytes; /* buffers stop growing at this total; default $TARC_MEMORY or 64 MiB */
     const char *stage;     /* a node-local directory, or "memory"; default $TARC_STAGE or archive */
@@ -68,18 +70,16 @@ typedef struct tarc_options {
 
     bool helper_thread;    /* compresses and writes on a thread of its own; default $TARC_HELPER */
     uint64_t precision_ns; /* rounds times down, by less than this; default $TARC_PRECISION or 0 */
-
-    bool ignore_environment; /* from buffer_bytes on, no default comes from a variable */
 } tarc_options;
 
 TARC_API tarc_status tarc_open_sized(const char *path, const tarc_options *options,
                                      size_t options_size, tarc_archive **archive);
 
-/* Creates the directory `path`, and any parents, and opens it. `options` may be NULL. With a
- * collective or a rendezvous, every rank calls it, the root's path counts, and all get the same
- * status and message. On failure *archive is NULL and what was at the path is untouched. Every
- * function that takes an archive accepts that NULL and records nothing, so a program can run on
- * untraced. */
+/* Creates the directory `path`, which must be new, and any parents, and opens it. `options` may be
+ * NULL. With a collective or a rendezvous, every rank calls it, the root's path counts, and all get
+ * the same status and message. On failure *archive is NULL and what was at the path is untouched.
+ * Every function that takes an archive accepts that NULL and records nothing, so a program can run
+ * on untraced. */
 static inline tarc_status tarc_open(const char *path, const tarc_options *options,
                                     tarc_archive **archive)
 {

@@ -18,8 +18,8 @@ TARC_API tarc_id tarc_attribute_name(tarc_archive *archive, const char *name, ta
 /* The communicator of all ranks of this world. */
 TARC_API tarc_id tarc_world(tarc_archive *archive);
 
-/* A communicator whose rank i is world rank ranks[i]. Its members must give the same key, such as
- * one derived from tarc_about()->world. Call it once for each communicator. */
+/* A communicator whose rank i is world rank ranks[i]. Each member calls it once, with the same
+ * ranks and key. The key, such as {.low = 1}, only tells apart communicators of the same ranks. */
 TARC_API tarc_id tarc_communicator(tarc_archive *archive, const char *name, tarc_key key,
                                    const uint32_t *ranks, uint32_t count);
 

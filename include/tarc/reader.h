@@ -13,7 +13,7 @@ TARC_BEGIN_C
 typedef struct tarc_reader tarc_reader;
 typedef struct tarc_cursor tarc_cursor;
 
-/* On failure *reader is NULL. */
+/* On failure *reader is NULL, which only tarc_reader_close() and tarc_cursor_open() accept. */
 TARC_API tarc_status tarc_reader_open(const char *path, tarc_reader **reader);
 TARC_API void tarc_reader_close(tarc_reader *reader);
 

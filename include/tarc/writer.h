@@ -21,7 +21,8 @@ typedef struct tarc_writer {
 } tarc_writer;
 
 /* The calling thread's writer, on a new location at its first call. It is closed when the thread
- * ends. Never NULL: on failure it is a failed writer. */
+ * ends, after the thread's destructors. Not with caller_ids. Never NULL: on failure it is a failed
+ * writer. */
 TARC_API tarc_writer *tarc_thread_writer(tarc_archive *archive);
 
 /* The writer of a location from tarc_location(), or with caller_ids of any location. A location

@@ -11,6 +11,10 @@
 
 enum { SLAB_BYTES = 64 * 1024, SLAB_SLOTS = SLAB_BYTES / sizeof(writer_slot) };
 
+/* A slot is reused only after so many more writers have closed. Until then, a pointer that was kept
+ * too long is refused, where it would record onto another location, from a second thread. */
+enum { RESTING_SLOTS = SLAB_SLOTS };
+
 const tarc_archive_info *tarc_about(const tarc_archive *archive)
 {
     static const tarc_archive_info nothing = {.path = "", .job = ""};
@@ -19,8 +23,10 @@ const tarc_archive_info *tarc_about(const tarc_archive *archive)
 
 tarc_status archive_check(const tarc_archive *archive)
 {
+    /* Not formatted: a program that runs on untraced comes here for every event. */
+    static const failure not_open = {TARC_ERROR_ARGUMENT, 0, -1, "no archive is open"};
     if (!archive)
-        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "no archive is open");
+        return failure_raise(&not_open);
     if (!archive->failed_writer->archive)
         return tarc_set_error(TARC_ERROR_FORKED, 0,
                               "'%s' was opened by the parent of this process, so this one cannot "
@@ -131,9 +137,10 @@ static tarc_status add_slab(tarc_archive *archive)
 
 tarc_status archive_take_slot(tarc_archive *archive, writer_slot **slot)
 {
-    if (archive->unused_slots) {
-        *slot = archive->unused_slots;
-        archive->unused_slots = (*slot)->next_unused;
+    if (archive->unused_slot_count > RESTING_SLOTS) {
+        *slot = archive->oldest_unused_slot;
+        archive->oldest_unused_slot = (*slot)->next_unused;
+        archive->unused_slot_count--;
     } else {
         if (archive->slot_count % SLAB_SLOTS == 0)
             TRY(add_slab(archive));
@@ -143,6 +150,16 @@ tarc_status archive_take_slot(tarc_archive *archive, writer_slot **slot)
         .fast = {.now = archive->options.now, .now_context = archive->options.now_context},
         .archive = archive};
     return TARC_OK;
+}
+
+void archive_give_back_slot(tarc_archive *archive, writer_slot *slot)
+{
+    *slot = (writer_slot){.archive = archive};
+    if (archive->unused_slot_count++ == 0)
+        archive->oldest_unused_slot = slot;
+    else
+        archive->newest_unused_slot->next_unused = slot;
+    archive->newest_unused_slot = slot;
 }
 
 tarc_writer *archive_failed_writer(tarc_archive *archive)

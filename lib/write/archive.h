@@ -67,9 +67,9 @@ struct tarc_archive {
     id_map stream_by_location;
     uint32_t stream_count;
     location_writer *open_writers;
-    writer_slot *unused_slots;
+    writer_slot *oldest_unused_slot, *newest_unused_slot;
     ARRAY(writer_slot *) slabs;
-    size_t slot_count;
+    size_t slot_count, unused_slot_count;
     uint64_t first_calibration, first_calibration_ns;
     struct helper *helper; /* NULL until a buffer is handed to it */
 };
@@ -101,8 +101,9 @@ tarc_status archive_sync_clocks(team *ranks, tarc_archive *archive);
 encoder *archive_take_encoder(tarc_archive *archive);
 void archive_return_encoder(tarc_archive *archive, encoder *coder);
 
-/* A zeroed slot that names the archive. The caller holds the lock. */
+/* A zeroed slot that names the archive. The caller of either holds the lock. */
 tarc_status archive_take_slot(tarc_archive *archive, writer_slot **slot);
+void archive_give_back_slot(tarc_archive *archive, writer_slot *slot);
 
 /* Frees the handle. The journal and the stage are closed already. */
 void archive_free(tarc_archive *archive);
@@ -134,9 +135,10 @@ void writer_fail(location_writer *writer, tarc_status status);
 /* tarc_writer_close() for a writer that no thread is bound to. */
 tarc_status writer_finish(location_writer *writer);
 
-/* Parts a writer from its thread, or all of an archive's from theirs. A thread that is ending at
- * this moment has closed its writer by the time these return. */
+/* Parts a writer from its thread, which must not be ending. */
 void thread_unbind(location_writer *writer);
+
+/* The same for all writers. A thread that is closing its own is done by the time this returns. */
 void thread_unbind_all(tarc_archive *archive);
 
 #endif

@@ -31,26 +31,28 @@ bool directory_exists(const char *path)
 static tarc_status fail_exists(const char *path)
 {
     anchor head;
-    if (anchor_read(&head, path, ANCHOR_NAME) != TARC_OK) {
-        anchor_free(&head);
-        return tarc_set_error(TARC_ERROR_EXISTS, EEXIST, "cannot create the archive '%s'", path);
-    }
     file_path index;
-    bool closed =
-        path_format(&index, "%s/" INDEX_NAME, path) == TARC_OK && !access(index.text, F_OK);
-    bool recent = clock_realtime() - head.statement.created < SAME_LAUNCH_NANOSECONDS;
-    const char *cause =
-        closed && !recent
-            ? "It is from an earlier run: remove it, or choose another path"
-            : "If it is from an earlier run, remove it or choose another path. If that process is "
-              "part of this launch, several believe that they are rank 0: open the archive "
-              "together, or have each join it";
-    tarc_set_error(TARC_ERROR_EXISTS, EEXIST,
-                   "cannot create the archive '%s', which process %" PRIu64
-                   " on %s has created. %s",
-                   path, head.statement.pid, head.host, cause);
+    bool is_archive = anchor_read(&head, path, ANCHOR_NAME) == TARC_OK;
+    bool is_old =
+        is_archive && clock_realtime() - head.statement.created >= SAME_LAUNCH_NANOSECONDS &&
+        path_format(&index, "%s/" INDEX_NAME, path) == TARC_OK && access(index.text, F_OK) == 0;
+    failure fault = {0};
+    failure_keep(&fault,
+                 tarc_set_error(TARC_ERROR_EXISTS, EEXIST, "cannot create the archive '%s'", path));
+    char *rest = fault.message + strlen(fault.message);
+    size_t room = sizeof fault.message - strlen(fault.message);
+    if (!is_archive)
+        snprintf(rest, room, ". Name a new path, which becomes a directory");
+    else
+        snprintf(rest, room,
+                 ". It was created by process %" PRIu64
+                 " on %s: remove it, or choose another path%s",
+                 head.statement.pid, head.host,
+                 is_old ? ""
+                        : ". If that process is part of this launch, several believe that they "
+                          "are rank 0: open the archive together, or have each join it");
     anchor_free(&head);
-    return TARC_ERROR_EXISTS;
+    return failure_raise(&fault);
 }
 
 static tarc_status fill_and_rename(const char *temporary, const char *path, const anchor *head)

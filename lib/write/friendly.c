@@ -104,6 +104,9 @@ tarc_id tarc_communicator(tarc_archive *archive, const char *name, tarc_key key,
                            : tarc_set_error(TARC_ERROR_ARGUMENT, 0, "a communicator has no ranks");
     if (archive_note(archive, status) != TARC_OK)
         return TARC_NO_ID;
+    /* The halves of a split may come with one key, and must not be taken for each other. */
+    key = tarc_key_derive(key, &archive->info.world, sizeof archive->info.world);
+    key = tarc_key_derive(key, ranks, count * sizeof *ranks);
     return tarc_define_comm(archive, &key, text, group, TARC_NO_ID, 0);
 }
 

@@ -21,12 +21,6 @@ static tarc_status check_location(const tarc_archive *archive, uint64_t location
     return TARC_OK;
 }
 
-static void give_back_slot(tarc_archive *archive, writer_slot *slot)
-{
-    *slot = (writer_slot){.archive = archive, .next_unused = archive->unused_slots};
-    archive->unused_slots = slot;
-}
-
 static tarc_status register_writer(tarc_archive *archive, location_writer *writer)
 {
     TRY(check_location(archive, writer->id));
@@ -36,7 +30,7 @@ static tarc_status register_writer(tarc_archive *archive, location_writer *write
                              ? journal_add(&archive->journal, &STATEMENT(STATEMENT_STREAM, &start))
                              : fail_memory();
     if (status != TARC_OK) {
-        give_back_slot(archive, writer->slot);
+        archive_give_back_slot(archive, writer->slot);
         return status;
     }
     event_file_init(&writer->file, &archive->place, archive->stream_count++);
@@ -165,7 +159,7 @@ tarc_status writer_finish(location_writer *writer)
     *(writer->previous ? &writer->previous->next : &archive->open_writers) = writer->next;
     if (writer->next)
         writer->next->previous = writer->previous;
-    give_back_slot(archive, writer->slot);
+    archive_give_back_slot(archive, writer->slot);
     pthread_mutex_unlock(&archive->lock);
 
     tarc_status status = writer->fault ? failure_raise(writer->fault) : TARC_OK;

@@ -21,9 +21,12 @@ static int key_error;
 /* Threads that end hold it for reading, side by side; closing an archive waits for them. */
 static pthread_rwlock_t unbinding = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
-static void close_own_writers(void *unused)
+/* The program's own destructors may still record, as when they leave a thread's outermost region.
+ * Their order is not defined, so this one asks to be called again when all have had a turn. */
+static void close_own_writers(void *turn)
 {
-    (void)unused;
+    if (turn == &bindings && pthread_setspecific(thread_end, &thread_end) == 0)
+        return;
     pthread_rwlock_rdlock(&unbinding);
     while (bindings) {
         thread_binding *binding = bindings;
@@ -95,6 +98,13 @@ static tarc_writer *open_own_writer(tarc_archive *archive)
     if (archive_check(archive) != TARC_OK || !archive ||
         archive_note(archive, find_free_binding(&binding)) != TARC_OK)
         return archive_failed_writer(archive);
+    if (archive->options.caller_ids) {
+        archive_note(archive,
+                     tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                                    "with caller_ids, writers come from tarc_writer_open(), "
+                                    "not from tarc_thread_writer()"));
+        return archive_failed_writer(archive);
+    }
     char name[32];
     snprintf(name, sizeof name, "thread %u", atomic_fetch_add(&archive->thread_count, 1));
     tarc_writer *writer =

@@ -80,12 +80,16 @@ static unsigned long mapped_bytes(const char *text)
     return total;
 }
 
-/* Prints descriptors, bytes of stage and bytes of heap: after some threads, and after all. */
+/* Prints descriptors, bytes of stage and bytes of heap: after some threads, and after all. The
+ * later threads take turns: each that ends beside another may add an encoder, which would hide a
+ * leak. */
 static void short_threads(void)
 {
     REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, 32}) == 0);
     for (int wave = 1; wave <= WAVES; wave++) {
-        on_new_threads(visit_once, WAVE);
+        int together = wave <= WAVES / 4 ? WAVE : 1;
+        for (int started = 0; started < WAVE; started += together)
+            on_new_threads(visit_once, together);
         if (wave == WAVES / 4 || wave == WAVES)
             printf("%d %lu %zu\n", count_links("/proc/self/fd", path), mapped_bytes(path),
                    mallinfo2().uordblks + mallinfo2().hblkhd);
@@ -107,7 +111,7 @@ static void *end_with_destructor(void *unused)
     return unused;
 }
 
-/* The program's key is younger than tarc's, so its destructor runs after the writer has closed. */
+/* The program's key is younger than tarc's, so its destructor is called later. */
 static void late_destructor(void)
 {
     visit("main", 1);
