@@ -81,6 +81,18 @@ def test_man_pages_say_all_that_the_help_says():
                 assert " ".join(re.sub("^(Usage|  or):|:$", "", line).split()) in text
 
 
+def test_a_sentence_of_two_lines_stays_in_one_section():
+    shown = run(require("groff"), "-man", "-Tascii", "-P-cbou", installed("man1/tarc.1")).stdout
+    assert "the archive is unfinished or damaged." in " ".join(shown.split())
+
+
+def test_the_manual_is_installed_with_all_that_the_readme_links_to():
+    readme = installed("doc/tarc/README.md")
+    links = re.findall(r"\]\(([^)#]+)", readme.read_text())
+    assert "doc/interface.md" in links
+    assert [link for link in links if not (readme.parent / link).exists()] == []
+
+
 def complete(*words):
     script = ('source "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); '
               '_tarc "$1" "${!#}"; printf "%s\\n" "${COMPREPLY[@]}"')

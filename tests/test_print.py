@@ -101,6 +101,7 @@ def test_filters(ring, options, keeps):
     (["--location", "1,7"], "no location 7"),
     (["--rank", "4"], "no rank 4"),
     (["--kind", "Entre"], "no kind of event 'Entre'"),
+    (["--kind", "Region"], "add --definitions"),
     (["--kind", ""], "no kind of event ''"),
     (["--definitions", "--kind", "Enter"], "no kind of definition 'Enter'"),
 ])

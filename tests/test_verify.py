@@ -8,7 +8,8 @@ from support.process import tarc, tarc_json
 from support.script import WORLD, Script
 
 COUNTS = ("messages", "unmatched_sends", "unmatched_receives", "reversed_messages",
-          "open_receives", "unmatched_enters", "unmatched_leaves", "time_steps_back")
+          "open_receives", "unmatched_enters", "unmatched_leaves", "time_steps_back",
+          "undefined_references")
 NONE = 2**32 - 1
 
 
@@ -29,6 +30,13 @@ def test_points_at_a_time_that_steps_back(script):
     assert counts(script) == {"time_steps_back": 1}
     assert ("on location 0: event 3 has the time 200, after 18446723372290448384"
             in tarc("verify", script.path).stdout)
+
+
+def test_points_at_ids_that_nothing_defines(script):
+    thread, = script.ranks(1)
+    thread.call(1, "known").Enter(2, 55).Leave(3, 55).Enter(4, NONE).Leave(5, NONE)
+    assert counts(script) == {"undefined_references": 2}
+    assert "on location 0: Enter has region 55" in tarc("verify", script.path).stdout
 
 
 def test_changed_byte_among_the_events_is_damage(script):

@@ -17,13 +17,14 @@ static const struct {
     [UNMATCHED_SENDS] = {"unmatched_sends", "send", "without a receive"},
     [UNMATCHED_RECEIVES] = {"unmatched_receives", "receive", "without a send"},
     [REVERSED_MESSAGES] = {"reversed_messages", "message", "received before the send"},
+    [UNDEFINED_REFERENCES] = {"undefined_references", "reference", "to an id without a definition"},
 };
 
 static const struct argp parser = {
     .parser = pass_input_to_child,
     .children = (const struct argp_child[]){{.argp = &archive_parser}, {0}},
     .doc = "Check every byte of an archive, and the meaning of its events: that time goes forward, "
-           "regions are left, and each message has both ends, in order.\v"
+           "ids are defined, regions are left, and each message has both ends, in order.\v"
            "An unfinished or damaged archive gives exit status 3. Findings about meaning are "
            "listed, and do not change the status.\n\n"
            "Examples:\n"

@@ -113,8 +113,8 @@ static tarc_status note_world(tarc_reader *reader, size_t index)
                   rank + (!entry->ended && reader->parts.at[i].stage_missing));
         if (entry->dropped > 0)
             TRY(reader_note(reader, TARC_PROBLEM_DROPPED,
-                            "rank %" PRIu64 " dropped %" PRIu64 " events that had no writer", rank,
-                            entry->dropped));
+                            "rank %" PRIu64 " dropped %" PRIu64 " event%s that had no writer", rank,
+                            entry->dropped, entry->dropped == 1 ? "" : "s"));
     }
     add_ranks(&absent, next, world->info.size);
     if (expects_more(reader, index))

@@ -127,11 +127,14 @@ void choose_kinds(bool chosen[TARC_KIND_LIMIT], const tarc_reader *reader, bool 
     char *rest = NULL;
     const char *word = strtok_r(words, ", ", &rest);
     do {
-        if (!word || !choose_matching(chosen, reader, events, word))
-            usage_error("there is no kind of %s '%s'; some are %s", events ? "event" : "definition",
-                        word ? word : "",
-                        events ? "Enter, Leave, MpiSend, Metric, 'Mpi*' and 'Rma*'"
-                               : "Region, Location, Comm and 'Metric*'");
+        if (word && choose_matching(chosen, reader, events, word))
+            continue;
+        if (word && events && choose_matching(chosen, reader, false, word))
+            usage_error("'%s' is a kind of definition: add --definitions", word);
+        usage_error("there is no kind of %s '%s'; some are %s", events ? "event" : "definition",
+                    word ? word : "",
+                    events ? "Enter, Leave, MpiSend, Metric, 'Mpi*' and 'Rma*'"
+                           : "Region, Location, Comm and 'Metric*'");
     } while ((word = strtok_r(NULL, ", ", &rest)));
     free(words);
 }

@@ -23,7 +23,7 @@ function item(term, text) {
 function end_block() {
     if (verbatim)
         print ".EE"
-    verbatim = 0
+    verbatim = in_paragraph = 0
     heading = ""
 }
 
@@ -36,6 +36,8 @@ BEGIN {
 }
 
 /^$/ { end_block(); next }
+in_paragraph && /^[^ ]/ && !/^(Verbs|Examples):$/ { print escaped($0); next }
+{ in_paragraph = 0 }
 /^Mandatory or optional arguments/ { next }
 /^(Verbs|Examples):$/ { heading = toupper(substr($0, 1, length($0) - 1)); section(heading); next }
 
@@ -71,6 +73,7 @@ heading == "" && !verbatim && /^(  -.|      --[a-z])/ {
     else
         section(/^(The e|E)xit status/ ? "EXIT STATUS" : "NOTES")
     print ".PP\n" escaped($0)
+    in_paragraph = 1
 }
 
 END {

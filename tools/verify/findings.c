@@ -90,6 +90,34 @@ static void on_step_back(findings *all, const place *place, position before, uin
                         before.events + 1, time, before.time, gap(all, before.time - time).text);
 }
 
+static void check_reference(findings *all, const place *place, const tarc_event *event,
+                            tarc_space space, uint64_t id)
+{
+    if (space == TARC_SPACE_NONE || tarc_reader_find(all->reader, space, id) ||
+        id == tarc_space_undefined(space))
+        return;
+    example *example = count(all, UNDEFINED_REFERENCES, place, event->time);
+    if (example)
+        example->text =
+            format_text("%s has %s %" PRIu64, tarc_reader_kind(all->reader, event->kind)->name,
+                        tarc_space_name(space), id);
+}
+
+static void check_references(findings *all, const place *place, const tarc_event *event)
+{
+    const tarc_kind *kind = tarc_reader_kind(all->reader, event->kind);
+    size_t values = kind->field_count + (size_t)kind->item_width * event->item_count;
+    for (size_t i = 0; i < values; i++) {
+        tarc_value value = tarc_value_at(kind, event->fields, event->items, i);
+        check_reference(all, place, event, value.space, value.bits);
+    }
+    for (size_t i = 0; i < event->attribute_count; i++) {
+        tarc_value value = tarc_attribute_value(&event->attributes[i]);
+        check_reference(all, place, event, TARC_SPACE_ATTRIBUTE, event->attributes[i].id);
+        check_reference(all, place, event, value.space, value.bits);
+    }
+}
+
 int find_in_events(findings *findings, tarc_reader *reader)
 {
     findings->reader = reader;
@@ -107,6 +135,7 @@ int find_in_events(findings *findings, tarc_reader *reader)
         if (event->time < latest->time)
             on_step_back(findings, place, *latest, event->time);
         *latest = (position){latest->events + 1, event->time};
+        check_references(findings, place, event);
         stacks_feed(stacks, place, event);
         matcher_feed(matcher, place, event);
         if (++findings->events % PROGRESS_STEP == 0)

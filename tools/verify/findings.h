@@ -11,6 +11,7 @@ typedef enum finding_kind {
     UNMATCHED_SENDS,
     UNMATCHED_RECEIVES,
     REVERSED_MESSAGES,
+    UNDEFINED_REFERENCES,
     FINDING_KINDS
 } finding_kind;
 
