@@ -42,6 +42,8 @@ typedef struct {
     uint64_t from, to; /* the times kept, as the reader gives them */
     /* Optional: whether the Enter and Leave events of a region stay. */
     bool (*keeps_region)(void *context, tarc_id region);
+    /* Optional: whether an event stays. `number` counts the location's readable events from 0. */
+    bool (*keeps_event)(void *context, size_t location, uint64_t number);
     tarc_effort effort;
     bool recompress; /* encode every chunk again, not only those that change */
     bool decode;     /* leave out a chunk that has a good checksum and yet cannot be decoded */

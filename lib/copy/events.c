@@ -9,7 +9,8 @@
 typedef struct {
     const copy_plan *plan;
     const location_state *location;
-    bool edits; /* its events need a look */
+    bool edits;             /* its events need a look */
+    uint64_t events_edited; /* in the chunks before this one */
     event_stream input;
     decoder unpacker;
     bytes payload;
@@ -43,9 +44,12 @@ static time_range written_window(const location_state *location, const copy_plan
     return window;
 }
 
-static bool is_wanted(const copier *work, const tarc_event *event)
+static bool is_wanted(const copier *work, const tarc_event *event, size_t in_chunk)
 {
     const copy_plan *plan = work->plan;
+    if (plan->keeps_event && !plan->keeps_event(plan->context, work->location->info.index,
+                                                work->events_edited + in_chunk))
+        return false;
     if (!plan->keeps_region || (event->kind != TARC_EVENT_ENTER && event->kind != TARC_EVENT_LEAVE))
         return true;
     uint64_t region = stream_unified_id(&work->input, TARC_SPACE_REGION, event->fields[0]);
@@ -55,8 +59,8 @@ static bool is_wanted(const copier *work, const tarc_event *event)
 static bool all_are_wanted(copier *work)
 {
     chunk *events = &work->input.events;
-    size_t next = work->plan->keeps_region ? 0 : events->count;
-    while (next < events->count && is_wanted(work, chunk_event(events, next)))
+    size_t next = work->plan->keeps_region || work->plan->keeps_event ? 0 : events->count;
+    while (next < events->count && is_wanted(work, chunk_event(events, next), next))
         next++;
     chunk_move_to(events, 0);
     return next == events->count;
@@ -82,9 +86,10 @@ static tarc_status edit_chunk(copier *work, const frame_header *header)
     as_it_is = as_it_is && same_regions(&events->stack, &output->file.stack);
     for (size_t i = 0; i < events->count; i++) {
         const tarc_event *event = chunk_event(events, i);
-        if (is_wanted(work, event))
+        if (is_wanted(work, event, i))
             TRY(cut_take(&work->cut, event, as_it_is ? NULL : output));
     }
+    work->events_edited += events->count;
     if (!as_it_is)
         return TARC_OK;
     if (!chunk_stack_at(events, events->count, &output->file.stack))
@@ -134,8 +139,8 @@ tarc_status tarc_private_copy_location(archive_copy *copy, size_t index)
         return plan->advance(plan->context, location->info.events);
     copier work = {.plan = plan,
                    .location = location,
-                   .edits = plan->recompress || plan->keeps_region || window.least > 0 ||
-                            window.greatest < UINT64_MAX,
+                   .edits = plan->recompress || plan->keeps_region || plan->keeps_event ||
+                            window.least > 0 || window.greatest < UINT64_MAX,
                    .cut.window = window,
                    .output.effort = plan->effort};
     event_file_init(&work.output.file, &copy->places[location->info.process],

@@ -1,5 +1,6 @@
 #include "merge/combine.h"
 
+#include "merge/orphans.h"
 #include "merge/selection.h"
 #include "merge/workers.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     conversion *run;
     tarc_reader *reader;
     selection chosen;
+    orphans left_out;
     archive_copy *copy;
 } transfer;
 
@@ -29,6 +31,11 @@ static tarc_status advance(void *context, uint64_t events)
 static bool keeps_region(void *context, tarc_id region)
 {
     return selection_keeps_region(&((transfer *)context)->chosen, region);
+}
+
+static bool keeps_event(void *context, size_t location, uint64_t number)
+{
+    return !is_orphan(&((transfer *)context)->left_out, location, number);
 }
 
 static tarc_status copy_some_locations(void *context, task_queue *queue)
@@ -67,6 +74,11 @@ static tarc_status copy_source(const combination *all, const source *input, tran
     TRY(all->list->count > 1 ? tarc_private_open_to_copy(input->archive, &work->reader)
                              : tarc_reader_open(input->archive, &work->reader));
     TRY(selection_make(&work->chosen, how, work->reader));
+    if (how->from > 0)
+        TRY(orphans_find(&work->left_out, all->run, work->reader, &work->chosen));
+    report_count(all->run, TARC_PROBLEM_NOTE,
+                 "ends of messages and collectives left out, as their other side is before the cut",
+                 work->left_out.operations);
     copy_plan plan = {.shift = input->shift,
                       .shift_resolution = all->list->ticks_per_second,
                       .generation = input->generation,
@@ -74,6 +86,7 @@ static tarc_status copy_source(const combination *all, const source *input, tran
                       .from = work->chosen.from,
                       .to = work->chosen.to,
                       .keeps_region = filters_regions(how) ? keeps_region : NULL,
+                      .keeps_event = work->left_out.operations > 0 ? keeps_event : NULL,
                       .effort = how->effort,
                       .recompress = how->recompress,
                       .decode = how->check,
@@ -95,6 +108,7 @@ static tarc_status copy_some_sources(void *context, task_queue *queue)
         tarc_status status = copy_source(all, &all->list->at[i], &work);
         tarc_private_copy_free(work.copy);
         selection_free(&work.chosen);
+        orphans_free(&work.left_out);
         tarc_reader_close(work.reader);
         TRY(status);
     }

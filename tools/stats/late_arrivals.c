@@ -46,7 +46,7 @@ late_arrivals *late_arrivals_new(const topology *topology, region_list *regions,
     return self;
 }
 
-/* Ranks that were not traced will never come, and must not keep every meeting open. */
+/* Ranks that were not traced, or cut away, never come, and must not keep every meeting open. */
 static size_t traced_members(late_arrivals *self, tarc_id communicator)
 {
     map_entry *size = map_insert(&self->sizes, (tarc_key){communicator, 0});
@@ -56,8 +56,12 @@ static size_t traced_members(late_arrivals *self, tarc_id communicator)
     size_t members = 0;
     for (int side = 0; side < 2; side++) {
         const tarc_definition *group = tarc_reader_comm_group(reader, communicator, side);
-        for (uint32_t i = 0; group && i < group->item_count; i++)
-            members += tarc_reader_group_member(reader, group, i) != NULL;
+        for (uint32_t i = 0; group && i < group->item_count; i++) {
+            const tarc_location_info *member = tarc_reader_group_member(reader, group, i);
+            members +=
+                member &&
+                rank_at(self->waits->ranks, &self->topology->places[member->index])->has_events;
+        }
     }
     size->number = members + 1;
     return members;

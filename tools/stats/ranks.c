@@ -17,8 +17,11 @@ rank_list list_ranks(const topology *topology)
     rank_list ranks = {allocate(count, sizeof(rank)), count, allocate(count, sizeof(rank *))};
     for (size_t i = 0; i < topology->place_count; i++) {
         const place *place = &topology->places[i];
-        ranks.items[place->process] = (rank){
-            .world = place->info->world, .number = place->info->rank, .process = place->process};
+        rank *rank = &ranks.items[place->process];
+        rank->world = place->info->world;
+        rank->number = place->info->rank;
+        rank->process = place->process;
+        rank->has_events |= place->info->events > 0;
     }
     SORT(ranks, by_world_and_number);
     for (uint32_t i = 0; i < count; i++) {

@@ -15,7 +15,7 @@ typedef struct rank {
     uint32_t world, number;
     uint32_t position; /* in the list */
     uint32_t process;
-    bool has_calls;
+    bool has_events, has_calls;
     double ticks; /* from first event to last, of each location that has calls */
     double mpi_ticks, waited_ticks[WAIT_KINDS], caused_ticks;
     volume sent, received;
