@@ -112,8 +112,8 @@ TARC_API tarc_status tarc_create(const char *path, const char *job, const char *
  * index already covers them all. A failure leaves the archive readable as it was. */
 TARC_API tarc_status tarc_reindex(const char *path);
 
-/* Deletes a tarc archive. Refuses, deleting nothing, a path that is not one. Files in it that tarc
- * did not write stay, and so does the directory then, which is reported. */
+/* Deletes a tarc archive. Refuses, deleting nothing, a path that is not one, or whose directory
+ * also holds something else. A foreign file further down stays, and is reported as a failure. */
 TARC_API tarc_status tarc_remove(const char *path);
 
 TARC_END_C

@@ -10,6 +10,8 @@
 #include <tarc/archive.h>
 #include <unistd.h>
 
+#define HEXADECIMAL_DIGITS "0123456789abcdef"
+
 static tarc_status check_is_no_link(const char *path, struct stat *facts)
 {
     if (lstat(path, facts) != 0)
@@ -34,6 +36,38 @@ static tarc_status check_is_archive(const char *path)
     return status == TARC_ERROR_DAMAGED ? TARC_OK : status;
 }
 
+/* Whether it is `prefix`, followed by nothing but `alphabet`. */
+static bool name_matches(const char *name, const char *prefix, const char *alphabet)
+{
+    size_t length = strlen(prefix);
+    return strncmp(name, prefix, length) == 0 && !name[length + strspn(name + length, alphabet)];
+}
+
+static bool belongs_in_archive(const char *name)
+{
+    return strcmp(name, ANCHOR_NAME) == 0 || strcmp(name, INDEX_NAME) == 0 ||
+           strcmp(name, PARTS_NAME) == 0 ||
+           name_matches(name, TEMPORARY_PREFIX, HEXADECIMAL_DIGITS);
+}
+
+static bool is_hidden_archive(const char *name)
+{
+    return strcmp(name, TARC_HIDDEN_ARCHIVE) == 0;
+}
+
+/* A user's file would keep the directory, and the trace would be gone without freeing its name. */
+static tarc_status check_holds_only(const char *directory, bool (*belongs)(const char *))
+{
+    bytes names = {0};
+    tarc_status status = directory_list(directory, &names);
+    for (const char *name = NULL; status == TARC_OK && (name = next_name(&names, name));)
+        if (!belongs(name))
+            status = tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
+                                    "'%s' also holds '%s', so it was not removed", directory, name);
+    bytes_free(&names);
+    return status;
+}
+
 static tarc_status remove_entry(const char *directory, const char *name)
 {
     file_path path;
@@ -55,15 +89,13 @@ static tarc_status remove_temporary(const char *directory, const char *name)
     return remove_entry(directory, name);
 }
 
-/* Removes the entries whose names start with `prefix`, followed by nothing but `alphabet`. */
 static tarc_status remove_matching(const char *directory, const char *prefix, const char *alphabet,
                                    tarc_status (*remove_one)(const char *, const char *))
 {
     bytes names = {0};
     tarc_status status = directory_list(directory, &names);
-    size_t length = strlen(prefix);
     for (const char *name = NULL; status == TARC_OK && (name = next_name(&names, name));)
-        if (strncmp(name, prefix, length) == 0 && !name[length + strspn(name + length, alphabet)])
+        if (name_matches(name, prefix, alphabet))
             status = remove_one(directory, name);
     bytes_free(&names);
     return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
@@ -93,10 +125,14 @@ tarc_status tarc_remove(const char *path)
     TRY(layout_archive_path(&archive, path));
     TRY(check_is_archive(archive.text));
     TRY(layout_refuse_links(archive.text));
+    TRY(check_holds_only(archive.text, belongs_in_archive));
+    bool is_hidden = strcmp(named.text, archive.text) != 0;
+    if (is_hidden)
+        TRY(check_holds_only(named.text, is_hidden_archive));
     TRY(remove_entry(archive.text, INDEX_NAME));
     TRY(remove_parts(archive.text));
-    TRY(remove_matching(archive.text, TEMPORARY_PREFIX, "0123456789abcdef", remove_temporary));
+    TRY(remove_matching(archive.text, TEMPORARY_PREFIX, HEXADECIMAL_DIGITS, remove_temporary));
     TRY(remove_entry(archive.text, ANCHOR_NAME));
     TRY(remove_directory(archive.text));
-    return strcmp(named.text, archive.text) == 0 ? TARC_OK : remove_directory(named.text);
+    return is_hidden ? remove_directory(named.text) : TARC_OK;
 }
