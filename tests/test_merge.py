@@ -66,6 +66,7 @@ def assert_each_is_a_world(archive, inputs):
             sorted(row.seconds for row in theirs), abs=3e-9)
 
 
+@pytest.mark.skipif(not NAMES, reason="the corpus is optional: see TARC_CORPUS")
 def test_all_real_archives_in_one(corpus):
     anchors = [corpus(name) for name in NAMES]
     for name, anchor in zip(NAMES, anchors):
