@@ -4,10 +4,14 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Damage to a journal costs one frame. */
 enum { RECORD_BYTES_PER_FRAME = 1 << 20 };
 enum { LOCATION_EVENTS_FIELD = 3, LOCATION_FIELDS = 5 };
+
+/* A copy is closed, and would without this pass for a job that came to its end. */
+#define UNFINISHED_PROPERTY "job_unfinished"
 
 typedef struct {
     const archive_copy *copy;
@@ -112,6 +116,18 @@ static tarc_status take_definition(rewriter *work, record item)
     return put(work, &item);
 }
 
+static bool keeps_the_end(const archive_copy *copy)
+{
+    return copy->plan.to >= copy->reader->summary.last_time;
+}
+
+static bool still_holds(const archive_copy *copy, const char *property)
+{
+    if (strcmp(property, UNFINISHED_PROPERTY) == 0)
+        return keeps_the_end(copy);
+    return !copy->plan.voids_guarantees || fnmatch("OTF2::*_COMPLETE", property, FNM_CASEFOLD) != 0;
+}
+
 static tarc_status take_record(void *context, const record *item)
 {
     rewriter *work = context;
@@ -124,10 +140,7 @@ static tarc_status take_record(void *context, const record *item)
         return id_map_put(&work->location_by_stream, start.stream, start.location) ? TARC_OK
                                                                                    : fail_memory();
     case STATEMENT_PROPERTY:
-        if (work->copy->plan.voids_guarantees &&
-            fnmatch("OTF2::*_COMPLETE", record_text(item, 0), FNM_CASEFOLD) == 0)
-            return TARC_OK;
-        return put(work, item);
+        return still_holds(work->copy, record_text(item, 0)) ? put(work, item) : TARC_OK;
     case STATEMENT_PART:
     case STATEMENT_STREAM_END:
     case STATEMENT_CALIBRATION:
@@ -172,6 +185,9 @@ static tarc_status rewrite(rewriter *work, const location_state *const *streams,
     TRY(put_clock(work));
     TRY(flush(work));
     TRY(put_old_records(work));
+    if (!part_is_finished(work->part->entry) && keeps_the_end(work->copy))
+        statement_put(&work->records, (record){.kind = STATEMENT_PROPERTY},
+                      (const char *[]){UNFINISHED_PROPERTY, "true"}, 2);
     if (note)
         statement_put(&work->records, (record){.kind = STATEMENT_PROPERTY},
                       (const char *[]){note->name, note->value}, 2);

@@ -1,6 +1,7 @@
 #include "timeline.h"
 
 #include "budget.h"
+#include "common/origin.h"
 #include "common/text.h"
 #include "lane.h"
 #include "stats/output.h"
@@ -125,9 +126,11 @@ static bool fill_lanes(timeline *self)
         stacks_feed(self->stacks, walk.place, event);
 
     /* The call that a rank is stuck in has no length yet, and is what the reader looks for. */
+    bool closed_by_copy = archive_is_of_unfinished_job(all->reader);
     for (size_t i = 0; i < self->tracks.count; i++) {
         track *track = &self->tracks.items[i];
-        if (!track->place->info->closed && stacks_top(self->stacks, track->place))
+        if ((closed_by_copy || !track->place->info->closed) &&
+            stacks_top(self->stacks, track->place))
             advance(self, track, UINT64_MAX, track->state);
     }
     stacks_finish(self->stacks);
