@@ -127,6 +127,20 @@ def test_results_return_codes_and_errno_do_not_change(scenario, mpi, builder):
     assert archive.matched_messages() == 1
 
 
+def test_callbacks_in_mpi_finalize_run_before_the_tracer_waits_for_all(scenario):
+    archive = scenario(2, "last_word", 0)
+    assert archive.result.stdout == "last_word ended\n" and warnings(archive.result) == []
+    assert archive.info["complete"] and archive.calls()["MPI_Finalize"] == 2
+
+
+@only_open_mpi
+def test_a_failed_callback_in_mpi_finalize_costs_only_the_closing(scenario):
+    archive = scenario(2, "last_word", 1)
+    assert archive.result.stdout == "last_word ended\n"
+    assert "is not closed" in warnings(archive.result)[0]
+    assert Trace(archive.path, status=3).calls()["MPI_Finalize"] == 2
+
+
 def test_a_forked_child_records_nothing(scenario):
     archive = scenario(2, "forks")
     assert archive.calls()["MPI_Comm_rank"] == 2 and archive.matched_messages() == 4

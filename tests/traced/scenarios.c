@@ -199,6 +199,23 @@ static void full_disk(void)
     pass_round(1, WORLD);
 }
 
+static int dismiss_servers(MPI_Comm comm, int key, void *value, void *context)
+{
+    for (int server = 1; rank == 0 && server < size; server++)
+        MPI_Send(&rank, 1, MPI_INT, server, 9, WORLD);
+    return (int)number_argument(2);
+}
+
+/* The others reach MPI_Finalize only after a message that rank 0 sends from inside it. */
+static void last_word(void)
+{
+    int key;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, dismiss_servers, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    if (rank > 0)
+        MPI_Recv(&key, 1, MPI_INT, 0, 9, WORLD, MPI_STATUS_IGNORE);
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
@@ -212,6 +229,7 @@ static const struct {
                  {"polls", polls},
                  {"many_requests", many_requests},
                  {"aborts", aborts},
+                 {"last_word", last_word},
                  {"full_disk", full_disk},
                  {"messages", messages},
                  {"huge_message", huge_message},

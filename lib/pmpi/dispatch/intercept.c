@@ -174,11 +174,27 @@ static bool pave(route *way, const entry_point *point)
     return true;
 }
 
+static invocation *finalizing;
+
+static void stop_tracing(void)
+{
+    thread *self = &this_thread;
+    if (!finalizing || !session_is(SESSION_TRACING))
+        return;
+    int error_number = errno;
+    thread_hold(self);
+    session.hooks->hooks[BEHAVIOUR_FINALIZE](&finalizing->call);
+    leave_now(self, finalizing);
+    thread_release(self);
+    session_end();
+    errno = error_number;
+}
+
 static void start_tracing(thread *self, invocation *running, const entry_point *point)
 {
     uint64_t began = monotonic_nanoseconds();
     call_target(running, shape_of(point));
-    session_begin();
+    session_begin(stop_tracing);
     if (thread_hold(self) != SESSION_TRACING || session.paused)
         return;
     tarc_id region = region_of(point);
@@ -188,18 +204,18 @@ static void start_tracing(thread *self, invocation *running, const entry_point *
     }
 }
 
-/* The archive is closed with MPI's help, so the region ends when all ranks have arrived. */
-static void stop_tracing(thread *self, invocation *running, const entry_point *point)
+/* The region ends when all ranks have arrived, since the archive is closed with MPI's help. */
+static void finalize(thread *self, invocation *running, const entry_point *point)
 {
     if (thread_hold(self) == SESSION_TRACING) {
         running->region = region_of(point);
         enter(self, running);
     }
-    session.hooks->hooks[BEHAVIOUR_FINALIZE](&running->call);
-    leave_now(self, running);
     thread_release(self);
-    session_end();
+    finalizing = running;
     call_target(running, shape_of(point));
+    if (session_is(SESSION_TRACING))
+        session_abandon();
 }
 
 static void control(thread *self, const invocation *running, const entry_point *point)
@@ -283,10 +299,10 @@ static __attribute__((noinline)) word intercept_slowly(unsigned entry, word *arg
     if (session_is(SESSION_OVER)) {
         call_target(&running, shape_of(point));
     } else if (running.call.function->behaviour == BEHAVIOUR_FINALIZE &&
-               session_is(SESSION_TRACING)) {
+               session_is(SESSION_TRACING) && !finalizing) {
         /* Even from an error handler, or after a longjmp out of one: the others wait for it. */
         self->inside = true;
-        stop_tracing(self, &running, point);
+        finalize(self, &running, point);
     } else if (self->inside || point->binding == BINDING_PROFILING) {
         run_inner(self, &running, point);
     } else {

@@ -87,12 +87,13 @@ __attribute__((constructor)) static void decide_whether_to_trace(void)
         session.state = SESSION_OVER;
 }
 
-void session_begin(void)
+void session_begin(void (*at_finalize)(void))
 {
     const char *output = setting("TARC_OUTPUT");
     session.hooks = output ? load_hooks() : NULL;
     if (session.hooks) {
-        tracer_settings settings = {output, read_independent(), read_clock(), read_deadline()};
+        tracer_settings settings = {output, read_independent(), read_clock(), read_deadline(),
+                                    at_finalize};
         session.archive = session.hooks->open(&settings);
     }
     if (!session.archive) {
@@ -113,4 +114,12 @@ void session_end(void)
     threads_stop();
     session.hooks->close();
     session.archive = NULL;
+}
+
+void session_abandon(void)
+{
+    session.state = SESSION_OVER;
+    threads_stop();
+    warn_once("the trace has its events but is not closed: a delete callback of MPI_COMM_SELF "
+              "failed in MPI_Finalize");
 }

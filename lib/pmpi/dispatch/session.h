@@ -27,9 +27,12 @@ static inline bool session_is(session_state state)
 }
 
 /* After the real MPI_Init: opens the archive, or ends the session. */
-void session_begin(void);
+void session_begin(void (*at_finalize)(void));
 
-/* Before the real MPI_Finalize. */
+/* From `at_finalize`. */
 void session_end(void);
+
+/* After an MPI_Finalize that did not get that far. The archive stays unfinished. */
+void session_abandon(void);
 
 #endif

@@ -62,6 +62,24 @@ static tarc_status open_for_world(int rank, int size)
     return tarc_open(tracer.settings.output, &options, &tracer.archive);
 }
 
+static int announce_finalize(MPI_Comm comm, int key, void *value, void *context)
+{
+    (void)comm, (void)key, (void)value, (void)context;
+    tracer.settings.at_finalize();
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the latest first. Other ranks
+ * may need a message from the program's callbacks, so the tracer must not wait for them any
+ * earlier. */
+static void watch_for_finalize(void)
+{
+    int key;
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, announce_finalize, &key, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    PMPI_Comm_free_keyval(&key);
+}
+
 static tarc_archive *open_archive(const tracer_settings *settings)
 {
     int running = 0, level, rank, size;
@@ -87,6 +105,7 @@ static tarc_archive *open_archive(const tracer_settings *settings)
         PMPI_Comm_dup(MPI_COMM_WORLD, &tracer.own_world);
     members_begin();
     communicators_begin();
+    watch_for_finalize();
     return tracer.archive;
 }
 

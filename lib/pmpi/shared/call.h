@@ -140,6 +140,9 @@ typedef struct tracer_settings {
     bool independent;
     tarc_clock clock;
     uint64_t deadline; /* in nanoseconds */
+
+    /* Called inside MPI_Finalize, when the program has had its last word and MPI still works. */
+    void (*at_finalize)(void);
 } tracer_settings;
 
 /* The one symbol that a library of hooks exports. */
