@@ -57,6 +57,18 @@ def test_the_programs_ranks_win_and_the_archive_notes_the_disagreement(join, pat
                  "SLURM_STEP_NUM_TASKS=8"}]
 
 
+def test_ranks_without_a_size_are_worlds_of_their_own(join, path):
+    assert results([join(rank, rank=rank) for rank in range(3)], "close") == {FINE}
+    assert names_in(path) == ["0", "1", "2"] and shape(path) == (3, 3)
+
+
+@pytest.mark.parametrize("back_end", ["join", "rendezvous"])
+def test_ranks_that_agree_with_the_launcher_get_its_size(locality, path, back_end):
+    processes = [locality(path, rank, back_end, rank=rank, env=step(rank, 3)) for rank in range(3)]
+    assert results(processes, "close") == {FINE}
+    assert shape(path) == (1, 3)
+
+
 def test_nobody_waits_for_a_rank_that_is_late_or_dead_or_never_starts(join, path):
     late, dead = join(0, "hold", rank=0, size=4), join(1, "die", rank=1, size=4)
     assert late.result("open") == dead.result("open") == join(2, rank=2, size=4).finish() == FINE

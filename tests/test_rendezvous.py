@@ -149,6 +149,7 @@ def test_an_earlier_archive_is_refused_by_all_at_once_and_stays(meet, path):
     assert results(meet(range(3), 3), "close") == {FINE}
     (result,) = results(meet(range(4), 4, deadline="1h"), "open")
     assert result.status == Status.EXISTS and str(path) in result.message
+    assert result.message.endswith(": remove it, or choose another path")
     assert_whole_and_tidy(path, 3)
 
 

@@ -8,12 +8,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define SAME_LAUNCH_NANOSECONDS (60 * NANOSECONDS_PER_SECOND)
+#define CREATED_BY ". It was created by process %" PRIu64 " on %s"
+#define MAKE_WAY ": remove it, or choose another path"
 
 /* An NFS client may remember that the name did not exist, until it opens the directory above. */
 bool directory_exists(const char *path)
@@ -28,7 +31,20 @@ bool directory_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
-static tarc_status fail_exists(const char *path)
+/* Adds to the thread's message, behind errno's text. */
+__attribute__((format(printf, 1, 2))) static tarc_status explain_existing(const char *format, ...)
+{
+    failure fault = {0};
+    failure_keep(&fault, TARC_ERROR_EXISTS);
+    size_t used = strlen(fault.message);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(fault.message + used, sizeof fault.message - used, format, arguments);
+    va_end(arguments);
+    return failure_raise(&fault);
+}
+
+static tarc_status fail_exists(const char *path, directory_request request)
 {
     anchor head;
     file_path index;
@@ -36,23 +52,16 @@ static tarc_status fail_exists(const char *path)
     bool is_old =
         is_archive && clock_realtime() - head.statement.created >= SAME_LAUNCH_NANOSECONDS &&
         path_format(&index, "%s/" INDEX_NAME, path) == TARC_OK && access(index.text, F_OK) == 0;
-    failure fault = {0};
-    failure_keep(&fault,
-                 tarc_set_error(TARC_ERROR_EXISTS, EEXIST, "cannot create the archive '%s'", path));
-    char *rest = fault.message + strlen(fault.message);
-    size_t room = sizeof fault.message - strlen(fault.message);
-    if (!is_archive)
-        snprintf(rest, room, ". Name a new path, which becomes a directory");
+    tarc_set_error(TARC_ERROR_EXISTS, EEXIST, "cannot create the archive '%s'", path);
+    if (is_archive)
+        explain_existing(CREATED_BY MAKE_WAY, head.statement.pid, head.host);
     else
-        snprintf(rest, room,
-                 ". It was created by process %" PRIu64
-                 " on %s: remove it, or choose another path%s",
-                 head.statement.pid, head.host,
-                 is_old ? ""
-                        : ". If that process is part of this launch, several believe that they "
-                          "are rank 0: open the archive together, or have each join it");
+        explain_existing(". Name a new path, which becomes a directory");
+    if (is_archive && !is_old && !request.together)
+        explain_existing(". If that process is part of this launch, several believe that they are "
+                         "rank 0: open the archive together, or have each join it");
     anchor_free(&head);
-    return failure_raise(&fault);
+    return TARC_ERROR_EXISTS;
 }
 
 static tarc_status fill_and_rename(const char *temporary, const char *path, const anchor *head)
@@ -99,10 +108,9 @@ static tarc_status join(const char *path, const char *job, anchor *head)
     TRY(status);
     if (strcmp(head->job, job) == 0 && !(head->statement.flags & ARCHIVE_FINAL))
         return TARC_OK;
-    return tarc_set_error(TARC_ERROR_EXISTS, EEXIST,
-                          "cannot join '%s', which process %" PRIu64 " on %s created for another "
-                          "job ('%s', not '%s'): remove it, or choose another path",
-                          path, head->statement.pid, head->host, head->job, job);
+    tarc_set_error(TARC_ERROR_EXISTS, EEXIST, "cannot join '%s'", path);
+    return explain_existing(CREATED_BY " for another job ('%s', not '%s')" MAKE_WAY,
+                            head->statement.pid, head->host, head->job, job);
 }
 
 tarc_status directory_open(const char *path, directory_request request, anchor *head, bool *created)
@@ -115,14 +123,14 @@ tarc_status directory_open(const char *path, directory_request request, anchor *
     if (request.join && access(file.text, F_OK) == 0)
         return join(path, request.job, head);
     if (!request.join && lstat(path, &facts) == 0)
-        return fail_exists(path);
+        return fail_exists(path, request);
     tarc_status status = create(path, request, head);
     *created = status == TARC_OK;
     if (status != TARC_ERROR_EXISTS)
         return status;
     anchor_free(head);
     return directory_exists(path) && request.join ? join(path, request.job, head)
-                                                  : fail_exists(path);
+                                                  : fail_exists(path, request);
 }
 
 tarc_status tarc_create(const char *path, const char *job, const char *creator)
@@ -133,9 +141,9 @@ tarc_status tarc_create(const char *path, const char *job, const char *creator)
     TRY(path_absolute(&absolute, path));
     anchor head;
     bool created;
-    tarc_status status =
-        directory_open(absolute.text, (directory_request){options.job, options.creator, false, 0},
-                       &head, &created);
+    tarc_status status = directory_open(
+        absolute.text, (directory_request){.job = options.job, .creator = options.creator}, &head,
+        &created);
     anchor_free(&head);
     return status;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     const char *job, *creator;
     bool join;
+    bool together;  /* several ranks have agreed that this one is the root */
     uint64_t flags; /* of a new archive's statement */
 } directory_request;
 

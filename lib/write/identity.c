@@ -53,7 +53,8 @@ tarc_status identity_complete(identity *self, tarc_options *options)
     const char *job = getenv("TARC_JOB");
     if (has_peers && !options->job && !(job && *job))
         options->job = launch->job;
-    if (has_peers && options->size == 0 && options->rank == 0 && launch->size > 0) {
+    if (has_peers && options->size == 0 && launch->size > 0 &&
+        (options->rank == 0 || options->rank == launch->rank)) {
         options->rank = launch->rank;
         options->size = launch->size;
         /* Under one job's name there may be several launches, each with a rank 0. */
@@ -61,6 +62,8 @@ tarc_status identity_complete(identity *self, tarc_options *options)
     }
     if (options->size > 0 || !options->join)
         compare_with_caller(self, options);
+    if (options->size == 0 && options->join) /* a rank of no known world must not be lost */
+        options->rank = 0;
     if (!options->rendezvous)
         return TARC_OK;
     if (options->size == 0)

@@ -71,6 +71,7 @@ static tarc_status open_directory(opening *state, const char *path)
     /* A process that writes one rank of many into an archive of its own leaves nobody missing. */
     bool alone = !options->collective && !options->join;
     directory_request request = {options->job, options->creator, options->join,
+                                 state->ranks.backend.size > 1,
                                  alone && options->size > 1 ? ARCHIVE_FINAL : 0};
     TRY(directory_open(news->path.text, request, &state->head, &state->created));
     news->uuid = state->head.statement.uuid;
