@@ -46,6 +46,30 @@ def test_a_killed_job_loses_nothing(tmp_path):
     assert "MPI_Recv" in tarc("stuck", "out.tarc", status=None).stdout
 
 
+def test_a_recovered_job_is_stuck_where_it_was(tmp_path):
+    script = Script(tmp_path / "a.tarc")
+    main, worker = script.process(0, 3, threads=(0, 1))
+    main.enter(1, "main")
+    worker.enter(2, "MPI_Recv").waits(2, RECEIVE, 1)
+    script.process(1, 3)[0].enter(1, "main").enter(3, "solve")
+    poller = script.process(2, 3)[0]
+    for time in range(20):
+        poller.call(time, "MPI_Iprobe")
+    recover(script.write(close=False), 0)
+    tarc("merge", "-o", "again.tarc", "out.tarc")
+    for archive, status in [(script.path, 3), ("out.tarc", 0), ("again.tarc", 0)]:
+        assert [(thread["state"], thread["call"])
+                for thread in tarc_json("stuck", archive, status=status)["threads"]] == [
+            ("running", "main"), ("waiting", "MPI_Recv"), ("running", "solve"),
+            ("polling", "MPI_Iprobe")]
+        assert "finished" not in tarc("stuck", archive, status=status).stdout
+        assert "rank 1: in solve" in tarc("report", "-o", "-", archive, status=status).stdout
+    assert "salvaged" in tarc("stats", "out.tarc").stderr
+    for archive, status in [(script.path, 3), ("out.tarc", 0)]:
+        tarc("merge", "-f", "--to=5ns", "-o", "early.tarc", archive, status=status)
+        assert "job_unfinished" not in tarc("info", "early.tarc").stdout
+
+
 def test_a_running_job_goes_on(tmp_path):
     with deadlock(tmp_path / "a.tarc").running() as archive:
         recover(archive, 0)

@@ -2,6 +2,7 @@
 
 #include "budget.h"
 #include "common/input.h"
+#include "common/origin.h"
 #include "common/text.h"
 #include "stats/caveats.h"
 #include "stats/output.h"
@@ -115,7 +116,7 @@ static void put_notes(json_object *contents, const statistics *all)
 
 static bool put_diagnosis(json_object *contents, tarc_reader *reader)
 {
-    if (!archive_has(reader, TARC_PROBLEM_UNFINISHED))
+    if (!archive_has(reader, TARC_PROBLEM_UNFINISHED) && !archive_is_of_unfinished_job(reader))
         return true;
     diagnosis *diagnosis = diagnose(reader);
     if (!diagnosis)

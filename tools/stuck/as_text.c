@@ -125,7 +125,8 @@ void print_diagnosis(const diagnosis *diagnosis, FILE *stream)
     char *causes = text_end(&buffer);
     if (*causes)
         (void)fprintf(stream, "%s%s", diagnosis->survey.threads.count ? "\n" : "", causes);
-    else if (tarc_reader_summary(diagnosis->survey.reader)->complete)
+    else if (tarc_reader_summary(diagnosis->survey.reader)->complete &&
+             !diagnosis->survey.closed_by_copy)
         print_line(stream, "nothing is stuck: the job has finished");
     else
         (void)fputs("\nno wait cycle, and no rank is missing from a collective\n", stream);

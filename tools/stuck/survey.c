@@ -1,6 +1,7 @@
 #include "survey.h"
 
 #include "activity.h"
+#include "common/origin.h"
 #include "common/progress.h"
 
 #include <string.h>
@@ -199,10 +200,10 @@ static void settle_state(scan *scan, bool read_all)
     if (scan->entered.count > 0)
         thread->call = scan->entered.items[scan->entered.count - 1];
     thread->since = scan->last_time;
-    if (thread->waits.count > 0) { /* even if closed: a recovered archive is */
+    if (thread->waits.count > 0) {
         thread->state = THREAD_WAITING;
         thread->since = scan->waiting_since;
-    } else if (thread->process == PROCESS_CLOSED) {
+    } else if (thread->process == PROCESS_CLOSED && !scan->survey->closed_by_copy) {
         thread->state = THREAD_FINISHED;
     } else if (is_polling(scan)) {
         thread->state = THREAD_POLLING;
@@ -257,8 +258,8 @@ static void choose_threads(survey *survey)
         for (size_t i = 0; i < survey->topology->place_count; i++) {
             const place *place = &survey->topology->places[i];
             process_tail *process = &survey->processes[place->process];
-            if (open ? place->info->closed || !is_thread(survey->reader, place->info)
-                     : process->threads > 0)
+            bool ended = place->info->closed && !survey->closed_by_copy;
+            if (open ? ended || !is_thread(survey->reader, place->info) : process->threads > 0)
                 continue;
             if (process->threads++ == 0)
                 process->first = place;
@@ -273,6 +274,7 @@ tarc_status survey_take(survey *survey, tarc_reader *reader)
 {
     survey->reader = reader;
     survey->topology = topology_new(reader);
+    survey->closed_by_copy = archive_is_of_unfinished_job(reader);
     survey->processes = allocate(survey->topology->process_count, sizeof(process_tail));
     choose_threads(survey);
     scan scan = {.survey = survey};

@@ -46,6 +46,7 @@ typedef struct process_tail {
 typedef struct survey {
     tarc_reader *reader;
     topology *topology;
+    bool closed_by_copy;  /* so any thread may have been at work */
     LIST(thread) threads; /* but not those that ended before the rest of their process */
     process_tail *processes;
 
