@@ -39,7 +39,7 @@ def test_input_is_the_anchor_or_a_directory_near_it(tarc, here, source):
 
 @pytest.mark.parametrize("name", ["out.otf2", "a b/ü.v2.otf2", "OUT.OTF2"])
 def test_output_names(tarc, here, name):
-    tarc("convert", "run.tarc/", name)
+    assert f"to {name[:-4]}otf2\n" in tarc("convert", "run.tarc/", name).stderr
     otf2_print("-Werror", "--silent", name[:-4] + "otf2")
 
 

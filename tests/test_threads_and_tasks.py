@@ -133,7 +133,7 @@ def test_cxx_guards(path, tmp_path):
     assert [(event["kind"], event["region"]) for event in events
             if event["kind"] in ("Enter", "Leave")] == [
         ("Enter", "outer"), ("Enter", "inner"), ("Leave", "inner"), ("Leave", "outer"),
-        ("Enter", "kernel"), ("Leave", "kernel")]
+        ("Enter", "kernel"), ("Leave", "kernel"), ("Enter", "close")]
     parent, child = (task_histories(path, events)[0, task] for task in (2 ** 64 - 2, 2 ** 40))
     assert [event["kind"][4:] for event in parent] == "Create Resume Suspend Resume End".split()
     assert parent[2]["location"] != parent[3]["location"] == child[1]["location"]

@@ -1,11 +1,15 @@
 /* tarc convert: between tarc and OTF2, and to Trace Event JSON. */
 #include "common/arguments.h"
 #include "common/messages.h"
+#include "common/text.h"
 #include "convert/json_file.h"
 #include "merge/writing.h"
 #include "verb.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 #include <tarc/convert.h>
 
 enum { OPTION_UNIFY = 0x100 };
@@ -79,7 +83,14 @@ static int run(int argc, char **argv)
     tarc_status status = names_json_file(wanted.output)
                              ? convert_to_json(wanted.input, wanted.output, how, &result)
                              : tarc_convert(wanted.input, wanted.output, how, &result);
-    return writing_end(&wanted.writing, status, &result, wanted.output);
+    /* libotf2 knows its anchor only by an ending in lower case. */
+    const char *ending = strrchr(wanted.output, '.');
+    char *written = ending && strcasecmp(ending, ".otf2") == 0
+                        ? format_text("%.*s.otf2", (int)(ending - wanted.output), wanted.output)
+                        : format_text("%s", wanted.output);
+    int exit_status = writing_end(&wanted.writing, status, &result, written);
+    free(written);
+    return exit_status;
 }
 
 const verb convert_verb = {"convert", "Convert from or to OTF2, or to JSON for Perfetto", &parser,

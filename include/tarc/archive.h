@@ -88,7 +88,8 @@ static inline tarc_status tarc_open(const char *path, const tarc_options *option
 
 /* Closes the writers that are still open, writes the index and frees the handle, whatever the
  * result. No thread may be recording. Collective if the open was. It returns the first failure of
- * any rank since open, with the number of events dropped; all accepted events stay readable. */
+ * any rank since open, with the number of events dropped; all accepted events stay readable.
+ * Its writers may still be used afterwards, and fail as they do in a forked child. */
 TARC_API tarc_status tarc_close(tarc_archive *archive);
 
 typedef struct tarc_archive_info {

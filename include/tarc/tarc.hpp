@@ -46,7 +46,8 @@ class archive
         return status_;
     }
 
-    /* For the result, which the destructor cannot give. No thread may be recording. */
+    /* For the result, which the destructor cannot give. No thread may be recording. Guards and
+     * streams that are still alive record nothing more. */
     tarc_status close() noexcept
     {
         tarc_archive *handle = handle_;
@@ -79,7 +80,7 @@ class archive
     tarc_status status_ = TARC_OK;
 };
 
-/* A location that is no thread, such as a device's queue. Destroy it before the archive closes. */
+/* A location that is no thread, such as a device's queue. */
 class stream
 {
   public:

@@ -168,13 +168,20 @@ tarc_writer *archive_failed_writer(tarc_archive *archive)
     return archive ? &archive->failed_writer->fast : &nowhere.fast;
 }
 
+/* Scope guards and exit handlers use writers after the close. They find zeros, as a forked child
+ * does, which take addresses but no memory. */
+static void retire_slab(void *slab)
+{
+    (void)mmap(slab, SLAB_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
+
 void archive_free(tarc_archive *archive)
 {
     helper_stop(archive->helper);
     for (size_t i = 0; i < IDLE_ENCODERS; i++)
         encoder_free(archive->idle_encoders[i]);
     for (size_t i = 0; i < archive->slabs.count; i++)
-        munmap(archive->slabs.at[i], SLAB_BYTES);
+        retire_slab(archive->slabs.at[i]);
     free(archive->slabs.at);
     key_map_free(&archive->id_by_fingerprint);
     id_map_free(&archive->stream_by_location);

@@ -68,7 +68,8 @@ tarc_status tarc_writer_status(const tarc_writer *writer)
     if (!writer || writer == archive_failed_writer(NULL))
         return archive_check(NULL);
     if (!slot->archive)
-        return tarc_set_error(TARC_ERROR_FORKED, 0, "the writer belongs to this process's parent");
+        return tarc_set_error(TARC_ERROR_FORKED, 0,
+                              "the writer's archive is closed, or is this process's parent's");
     if (slot->location)
         return slot->location->fault ? failure_raise(slot->location->fault) : TARC_OK;
     pthread_mutex_lock(&slot->archive->lock);

@@ -42,5 +42,8 @@ int main(int, char **argv)
     if (trace.status() != TARC_OK)
         std::printf("untraced: %s\n", tarc_error_message());
     record(trace);
-    return trace.close() == TARC_OK ? 0 : 1;
+    tarc::stream outlives(trace, "outlives the close");
+    tarc::scope unfinished(trace, trace.region("close"));
+    tarc::running_task turn(trace, 0);
+    return trace.close() == TARC_OK && outlives.record(0, 1, 2) != TARC_OK ? 0 : 1;
 }

@@ -109,7 +109,8 @@ int close_archive(tarc_reader *reader, int status)
     size_t count = 0;
     for (const tarc_problem *problem; (problem = tarc_reader_problem(reader, count)); count++)
         if (count < MOST_WARNINGS)
-            warning("%s: %s", problem_kind_name(problem->kind), problem->message);
+            (problem->kind == TARC_PROBLEM_NOTE ? say : warning)(
+                "%s: %s", problem_kind_name(problem->kind), problem->message);
     if (count > MOST_WARNINGS)
         warning("and %s; 'tarc verify' lists them all",
                 counted(count - MOST_WARNINGS, "more problem").text);
