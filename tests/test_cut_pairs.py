@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from support.merging import FRAME_HEADER_BYTES
 from support.process import tarc, tarc_json
 from support.script import ANY, BARRIER, WORLD, Script
 
@@ -41,6 +42,21 @@ def test_the_nth_send_of_a_cut_is_its_nth_receive(tmp_path, seed):
                  if its_tag == tag and min(time, time + delay) >= first]
         assert lengths(archive, "MpiIsend", tag) == [n for time, n in whole if time <= last]
         assert lengths(archive, "MpiRecv", tag) == [n for time, n in whole if time + delay <= last]
+
+
+def test_lost_events_before_the_cut_cost_none_inside_it(tmp_path):
+    script = Script(tmp_path / "a.tarc")
+    sender, receiver = script.ranks(2)
+    for number in range(1500):
+        sender.MpiSend(10 * number, 1, WORLD, 0, number)
+        receiver.MpiRecv(10 * number + 1, 0, WORLD, 0, number)
+    path = next(script.write(env={"TARC_BUFFER": "4k"}).rglob("*.events"))
+    content = bytearray(path.read_bytes())
+    content[FRAME_HEADER_BYTES + 5] ^= 0x20
+    path.write_bytes(content)
+    output = tmp_path / "cut.tarc"
+    tarc("merge", "-o", output, "--from=12000ns", script.path, status=3)
+    assert lengths(output, "MpiSend", 0) == lengths(output, "MpiRecv", 0) != []
 
 
 def barriers(script, arrivals):

@@ -172,6 +172,16 @@ static int by_process(const void *left_pointer, const void *right_pointer)
     return 0;
 }
 
+/* The counts would then condemn events whose other side is in the cut. */
+static bool has_earlier_losses(const search *self)
+{
+    const tarc_problem *problem;
+    for (size_t i = 0; (problem = tarc_reader_problem(self->reader, i)); i++)
+        if (problem->lost_events > 0 && problem->first_time < self->chosen->from)
+            return true;
+    return false;
+}
+
 static tarc_status run_search(search *self)
 {
     if (!self->places || !self->in_order || !self->ids)
@@ -187,9 +197,9 @@ static tarc_status run_search(search *self)
         self->ids[i] = self->in_order[i]->info->id;
     }
     TRY(visit_processes(self, self->chosen->from, count_earlier));
-    return self->balances.count > 0 || self->attended.count > 0
-               ? visit_processes(self, self->chosen->to, level)
-               : TARC_OK;
+    if (self->balances.count + self->attended.count == 0 || has_earlier_losses(self))
+        return TARC_OK;
+    return visit_processes(self, self->chosen->to, level);
 }
 
 tarc_status orphans_find(orphans *found, conversion *run, tarc_reader *reader,
