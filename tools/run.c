@@ -10,8 +10,7 @@
 #include <strings.h>
 
 enum {
-    KEY_FORCE = 256,
-    KEY_OTF2,
+    KEY_OTF2 = 256,
     KEY_HANG_AFTER,
     KEY_INDEPENDENT,
     KEY_INCLUDE,
@@ -48,7 +47,7 @@ typedef struct run_arguments {
 
 static const struct argp_option options[] = {
     {"output", 'o', "ARCHIVE", 0, "The archive to write", 0},
-    {"force", KEY_FORCE, NULL, 0, "Replace an archive that is there", 0},
+    {"force", 'f', NULL, 0, "Replace an archive that is there", 0},
     {"hang-after", KEY_HANG_AFTER, "TIME", 0,
      "Say where the job is stuck when no rank has made progress for this long", 0},
     {"otf2", KEY_OTF2, NULL, 0,
@@ -117,7 +116,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case 'o':
         arguments->output = text;
         return 0;
-    case KEY_FORCE:
+    case 'f':
         arguments->force = true;
         return 0;
     case KEY_OTF2:
