@@ -289,9 +289,10 @@ static __attribute__((noinline)) word intercept_slowly(unsigned entry, word *arg
 {
     thread *self = &this_thread;
     const entry_point *point = &entry_points[entry];
-    invocation running = {.call = {&mpi_functions[point->function], arguments},
-                          .errno_place = &errno,
-                          .error_number = errno};
+    invocation running = {
+        .call = {.function = &mpi_functions[point->function], .arguments = arguments},
+        .errno_place = &errno,
+        .error_number = errno};
     running.target = atomic_load_explicit(&routes[entry].target, memory_order_relaxed);
     if (!running.target)
         running.target = find_target(entry);
