@@ -107,6 +107,7 @@ def test_rank_absent_from_a_collective(mpi, deadlock, tmp_path, how, call, numbe
 
     with job(mpi, archive, 3, deadlock("c"), how, tmp_path / "data"):
         until(in_last_collective)
+    report_when(archive, "process", ["gone"] * 3)
     text = tarc("stuck", archive, status=3).stdout
     assert f"ranks 0,2: in {call} as collective {number} on MPI_COMM_WORLD\n" in text
     assert f"missing from collective {number} ({call}) on MPI_COMM_WORLD: rank 1\n" in text

@@ -28,7 +28,8 @@ typedef struct tarc_summary {
     uint64_t ranks; /* those that are there, over all worlds */
     uint64_t ticks_per_second;
     uint64_t first_time, last_time; /* least and greatest; both 0 without events */
-    uint64_t date; /* of first_time, in nanoseconds since 1970 UTC, or TARC_NO_TIME */
+    uint64_t date;    /* of first_time, in nanoseconds since 1970 UTC, or TARC_NO_TIME */
+    uint64_t read_at; /* the date at which opening began: the snapshot has all that came before */
 } tarc_summary;
 
 TARC_API const tarc_summary *tarc_reader_summary(const tarc_reader *reader);

@@ -146,9 +146,12 @@ static tarc_status interpret_catalog(tarc_reader *reader, bool with_definitions)
 
 tarc_status reader_open(const char *path, bool with_definitions, tarc_reader **reader)
 {
+    uint64_t began = clock_realtime();
     tarc_status status = open_catalog(path, reader);
-    if (status == TARC_OK)
+    if (status == TARC_OK) {
+        (*reader)->summary.read_at = began;
         status = interpret_catalog(*reader, with_definitions);
+    }
     if (status != TARC_OK) {
         tarc_reader_close(*reader);
         *reader = NULL;

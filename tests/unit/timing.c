@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <tarc/tarc.h>
+#include <time.h>
 
 enum { EVENTS = 100000, LOCATIONS = 7 };
 
@@ -189,6 +190,17 @@ static void corrections_stay_in_range(void **state)
     tarc_reader_close(reader);
 }
 
+static void a_snapshot_knows_its_date(void **state)
+{
+    (void)state;
+    tarc_reader *reader;
+    assert_int_equal(tarc_close(open_with("a.tarc", (tarc_options){0})), TARC_OK);
+    assert_int_equal(tarc_reader_open("a.tarc", &reader), TARC_OK);
+    assert_in_range(tarc_reader_summary(reader)->read_at, tarc_reader_process(reader, 0)->opened,
+                    ((uint64_t)time(NULL) + 2) * 1000000000);
+    tarc_reader_close(reader);
+}
+
 static void a_wrong_setting_is_named(void **state)
 {
     (void)state;
@@ -211,6 +223,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_precision_of_cycles_is_in_nanoseconds),
         cmocka_unit_test(locations_merge_in_order_whatever_their_times),
         cmocka_unit_test(corrections_stay_in_range),
+        cmocka_unit_test(a_snapshot_knows_its_date),
         cmocka_unit_test(a_wrong_setting_is_named),
     };
     return RUN_UNIT_TESTS(cases, argc, argv);

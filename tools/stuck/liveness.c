@@ -21,11 +21,6 @@ static uint64_t read_clock(clockid_t clock)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-uint64_t wall_clock(void)
-{
-    return read_clock(CLOCK_REALTIME);
-}
-
 static bool is_alive(const tarc_process_info *process)
 {
     char text[1024];
@@ -44,7 +39,7 @@ static bool is_alive(const tarc_process_info *process)
     if (!field)
         return false;
     /* One that started after the archive was opened merely has the same pid. */
-    double booted = (double)(wall_clock() - read_clock(CLOCK_BOOTTIME)) / 1e9;
+    double booted = (double)(read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME)) / 1e9;
     double started = booted + strtod(field, NULL) / (double)sysconf(_SC_CLK_TCK);
     return started <= (double)process->opened / 1e9 + SLACK_SECONDS;
 }

@@ -13,7 +13,4 @@ typedef enum liveness {
 /* Looks in /proc, and sends no signal. */
 liveness liveness_of(const tarc_process_info *process);
 
-/* Nanoseconds since 1970. */
-uint64_t wall_clock(void);
-
 #endif

@@ -169,27 +169,32 @@ static tarc_status read_tail(scan *scan, uint64_t events)
     return status;
 }
 
+/* "Now" is when the archive was opened: a rank is not silent just because reading took long. */
+static uint64_t time_of_snapshot(const tarc_summary *summary)
+{
+    uint64_t since = summary->read_at > summary->date ? summary->read_at - summary->date : 0;
+    return summary->first_time +
+           (uint64_t)((unsigned __int128)since * summary->ticks_per_second / 1000000000);
+}
+
 static void set_reference_time(thread *thread, const tarc_summary *summary)
 {
     thread->until = summary->last_time;
     thread->by_wall_clock = thread->process == PROCESS_ALIVE && summary->date != TARC_NO_TIME;
-    uint64_t now = wall_clock();
-    if (!thread->by_wall_clock || now < summary->date)
-        return;
-    uint64_t ticks = summary->first_time + (uint64_t)((unsigned __int128)(now - summary->date) *
-                                                      summary->ticks_per_second / 1000000000);
-    if (ticks > thread->until)
-        thread->until = ticks;
+    if (thread->by_wall_clock && time_of_snapshot(summary) > thread->until)
+        thread->until = time_of_snapshot(summary);
 }
 
 /* A loop that has been silent for longer than it ran, and for a second, has ended. */
 static bool is_polling(const scan *scan)
 {
-    uint64_t silence = scan->thread->until - scan->last_time;
+    const tarc_summary *summary = tarc_reader_summary(scan->survey->reader);
+    uint64_t now = time_of_snapshot(summary);
+    uint64_t silence = now > scan->last_time ? now - scan->last_time : 0;
     return scan->activity.polls >= LEAST_POLLS &&
            (scan->activity.in_poll || !scan->thread->by_wall_clock ||
             silence <= scan->last_time - scan->activity.since ||
-            silence <= tarc_reader_summary(scan->survey->reader)->ticks_per_second);
+            silence <= summary->ticks_per_second);
 }
 
 static void settle_state(scan *scan, bool read_all)
