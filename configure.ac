@@ -10,6 +10,13 @@ AM_PROG_AR
 LT_INIT([disable-static])
 AC_C_BIGENDIAN([AC_MSG_ERROR([tarc needs a little-endian machine])], [], [], [:])
 
+dnl The distribution's modules are for its own Python, which need not be the first on the PATH.
+AS_IF([test -z "$PYTHON$am_cv_pathless_PYTHON"],
+      [for tarc_python in python3 /usr/bin/python3; do
+           AS_IF([$tarc_python -c 'import sys, pytest; sys.exit(sys.version_info < (3, 9))' 2>/dev/null],
+                 [PYTHON=`command -v $tarc_python`; break])
+       done])
+
 dnl A release tarball has the generated files, and builds without Python.
 AM_PATH_PYTHON([3.9], [], [:])
 AS_IF([test "$PYTHON" = : && test ! -f "$srcdir/include/tarc/records.h"],
