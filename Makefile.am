@@ -2,8 +2,8 @@
 
 ACLOCAL_AMFLAGS = -I m4
 
-# Only libtarc itself gets lib/ on its include path: the rest uses the public headers.
-AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(builddir)/include -I$(srcdir)/include
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(builddir)/include -I$(srcdir)/include \
+    -I$(srcdir)/lib
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
 
 GENERATE = $(AM_V_GEN)$(MKDIR_P) $(@D) && PYTHONPATH=$(srcdir)/lib/schema $(PYTHON) -B
@@ -27,6 +27,7 @@ noinst_PROGRAMS =
 pkgconfig_DATA =
 tarcinclude_HEADERS =
 
+include lib/support/local.am
 include lib/local.am
 include lib/merge/local.am
 include lib/mpi/local.am

@@ -12,6 +12,7 @@ FOUNDATION = {"base", "schema", "format", "codec", "defs"}
 # The other parts whose private headers a part may include.
 MAY_USE = {
     "include/tarc": set(),
+    "lib/support": set(),
     "lib/base": set(),
     "lib/schema": {"base"},
     "lib/format": {"base", "schema"},
@@ -55,6 +56,8 @@ def test_every_library_directory_has_a_rule():
 @pytest.mark.parametrize("part", MAY_USE)
 def test_includes_point_one_way(part):
     allowed = {None, part, "include/tarc"} | {f"lib/{name}" for name in MAY_USE[part]}
+    if part.startswith(("lib/", "tools")):
+        allowed.add("lib/support")
     assert [f"{path}: {name}" for path, name in includes(part)
             if part_of(path, name) not in allowed] == []
 

@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "support/units.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +12,16 @@ static _Thread_local failure latest;
 const char *tarc_version(void)
 {
     return PACKAGE_VERSION;
+}
+
+tarc_status tarc_parse_size(const char *text, uint64_t *bytes)
+{
+    return parse_size(text, bytes);
+}
+
+tarc_status tarc_parse_duration(const char *text, uint64_t *nanoseconds)
+{
+    return parse_duration(text, nanoseconds);
 }
 
 const char *tarc_status_name(tarc_status status)
@@ -81,27 +93,4 @@ tarc_status failure_raise(const failure *kept)
     if (kept->status != TARC_OK)
         latest = *kept;
     return (tarc_status)kept->status;
-}
-
-static tarc_status status_of_errno(int error_number)
-{
-    switch (error_number) {
-    case ENOSPC:
-    case EDQUOT:
-    case EFBIG:
-        return TARC_ERROR_NO_SPACE;
-    case ENOMEM:
-        return TARC_ERROR_MEMORY;
-    case EEXIST:
-        return TARC_ERROR_EXISTS;
-    case ENOENT:
-        return TARC_ERROR_NOT_FOUND;
-    default:
-        return TARC_ERROR_IO;
-    }
-}
-
-tarc_status fail_system(const char *action, const char *path)
-{
-    return tarc_set_error(status_of_errno(errno), errno, "cannot %s '%s'", action, path);
 }

@@ -2,7 +2,7 @@
 #ifndef TARC_BASE_ERROR_H
 #define TARC_BASE_ERROR_H
 
-#include <tarc/status.h>
+#include "support/status.h"
 
 /* Has no padding: all of it is initialised when it goes on the wire. Zero means success. */
 typedef struct {
@@ -17,22 +17,5 @@ void failure_keep(failure *first, tarc_status status);
 
 /* Makes a kept failure the thread's error again, and returns its status. */
 tarc_status failure_raise(const failure *kept);
-
-/* For a system call that has just failed: "cannot ACTION 'PATH': errno's text". */
-tarc_status fail_system(const char *action, const char *path);
-
-static inline tarc_status fail_memory(void)
-{
-    tarc_set_error(TARC_ERROR_MEMORY, 0, "out of memory");
-    return TARC_ERROR_MEMORY;
-}
-
-/* Returns from the calling function if `call` fails. */
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        tarc_status tried = (call);                                                                \
-        if (tried != TARC_OK)                                                                      \
-            return tried;                                                                          \
-    } while (0)
 
 #endif

@@ -2,20 +2,9 @@
 #ifndef TARC_BASE_FILE_H
 #define TARC_BASE_FILE_H
 
-#include "base/bytes.h"
-
-#include <limits.h>
-
-typedef struct {
-    char text[PATH_MAX];
-} file_path;
-
-tarc_status path_format(file_path *path, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
-/* An absolute path without trailing slashes, which stays right when the program changes directory.
- */
-tarc_status path_absolute(file_path *path, const char *given);
+#include "base/error.h"
+#include "support/bytes.h"
+#include "support/path.h"
 
 /* A name beside `path` that no other process has. */
 #define TEMPORARY_PREFIX ".tarc-"
@@ -52,9 +41,6 @@ void input_close(input_file *file);
 
 /* Reads exactly `size` bytes; a file that ends first is TARC_ERROR_DAMAGED. */
 tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t offset);
-
-/* Creates the directories above `path` that are missing. */
-tarc_status directory_make_parents(const char *path);
 
 /* The names in a directory, each ended by a NUL. The directory is closed when this returns. */
 tarc_status directory_list(const char *path, bytes *names);

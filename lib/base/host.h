@@ -2,9 +2,9 @@
 #ifndef TARC_BASE_HOST_H
 #define TARC_BASE_HOST_H
 
-#include <tarc/schema.h>
+#include "support/units.h"
 
-#define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
+#include <tarc/schema.h>
 
 /* Both have the signature of a writer's clock, and ignore their argument. */
 uint64_t clock_monotonic(void *unused);

@@ -3,8 +3,8 @@
 #ifndef TARC_CODEC_BODY_H
 #define TARC_CODEC_BODY_H
 
-#include "base/array.h"
-#include "base/bytes.h"
+#include "support/array.h"
+#include "support/bytes.h"
 
 #include <zstd.h>
 

@@ -3,9 +3,9 @@
 #ifndef TARC_CODEC_DICTIONARY_H
 #define TARC_CODEC_DICTIONARY_H
 
-#include "base/bytes.h"
-#include "base/map.h"
 #include "format/raw.h"
+#include "support/bytes.h"
+#include "support/map.h"
 
 typedef struct {
     const uint64_t *example; /* the first raw event that has this symbol */

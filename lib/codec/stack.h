@@ -3,8 +3,8 @@
 #ifndef TARC_CODEC_STACK_H
 #define TARC_CODEC_STACK_H
 
-#include "base/array.h"
-#include "base/bytes.h"
+#include "support/array.h"
+#include "support/bytes.h"
 
 #include <tarc/reader.h>
 

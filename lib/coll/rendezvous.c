@@ -1,8 +1,8 @@
 #include "coll/rendezvous.h"
 
 #include "base/host.h"
-#include "base/map.h"
 #include "coll/roll.h"
+#include "support/map.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "coll/roll.h"
 
-#include "base/array.h"
 #include "base/host.h"
 #include "coll/census.h"
+#include "support/array.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,7 +3,8 @@
 #ifndef TARC_COLL_TEAM_H
 #define TARC_COLL_TEAM_H
 
-#include "base/bytes.h"
+#include "base/error.h"
+#include "support/bytes.h"
 
 #include <tarc/archive.h>
 

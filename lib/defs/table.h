@@ -3,8 +3,8 @@
 #define TARC_DEFS_TABLE_H
 
 #include "base/error.h"
-#include "base/map.h"
 #include "schema/descriptors.h"
+#include "support/map.h"
 
 typedef struct {
     tarc_definition definition;

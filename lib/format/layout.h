@@ -2,8 +2,8 @@
 #ifndef TARC_FORMAT_LAYOUT_H
 #define TARC_FORMAT_LAYOUT_H
 
-#include "base/array.h"
 #include "base/file.h"
+#include "support/array.h"
 
 #include <tarc/schema.h>
 

@@ -2,8 +2,8 @@
 #ifndef TARC_FORMAT_RECORD_H
 #define TARC_FORMAT_RECORD_H
 
-#include "base/array.h"
 #include "format/frame.h"
+#include "support/array.h"
 
 #include <zstd.h>
 

@@ -2,8 +2,8 @@
 #ifndef TARC_FORMAT_STAGE_H
 #define TARC_FORMAT_STAGE_H
 
-#include "base/array.h"
 #include "format/frame.h"
+#include "support/array.h"
 
 #define STAGE_MAGIC 0x475453f7u /* f7 "STG" */
 #define UNUSED_BUFFER (UINT32_MAX - 1)

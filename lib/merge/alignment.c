@@ -1,6 +1,6 @@
 /* How far each input's times move. All lengths here are in ticks of the finest clock. */
-#include "base/map.h"
 #include "merge/source.h"
+#include "support/map.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef TARC_MERGE_DEFINITION_LIST_H
 #define TARC_MERGE_DEFINITION_LIST_H
 
-#include "base/array.h"
+#include "support/array.h"
 
 #include <tarc/schema.h>
 

@@ -1,6 +1,6 @@
 #include "merge/inventory.h"
 
-#include "base/error.h"
+#include "support/status.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -3,8 +3,8 @@
 #ifndef TARC_MERGE_INVENTORY_H
 #define TARC_MERGE_INVENTORY_H
 
-#include "base/map.h"
 #include "merge/definition_list.h"
+#include "support/map.h"
 
 #include <tarc/reader.h>
 

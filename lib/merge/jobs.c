@@ -1,7 +1,7 @@
 /* Which inputs are ranks of one job. A world's key comes from its job's name and size, so two runs
  * of one command can share it. A rank that is taken starts another generation of that world. */
-#include "base/map.h"
 #include "merge/source.h"
+#include "support/map.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef TARC_MERGE_SELECTION_H
 #define TARC_MERGE_SELECTION_H
 
-#include "base/map.h"
 #include "merge/conversion.h"
+#include "support/map.h"
 
 typedef struct selection {
     const tarc_merge_options *options;

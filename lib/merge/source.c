@@ -1,9 +1,9 @@
 #include "merge/source.h"
 
-#include "base/map.h"
 #include "merge/import.h"
 #include "merge/otf2/files.h"
 #include "merge/workers.h"
+#include "support/map.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 #ifndef TARC_MERGE_SOURCE_H
 #define TARC_MERGE_SOURCE_H
 
-#include "base/array.h"
 #include "copy/copy.h"
 #include "merge/conversion.h"
+#include "support/array.h"
 
 typedef struct source {
     char *name;    /* as the caller gave it, for messages */

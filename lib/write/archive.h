@@ -2,10 +2,10 @@
 #ifndef TARC_WRITE_ARCHIVE_H
 #define TARC_WRITE_ARCHIVE_H
 
-#include "base/map.h"
 #include "coll/team.h"
 #include "format/anchor.h"
 #include "schema/descriptors.h"
+#include "support/map.h"
 #include "write/event_file.h"
 #include "write/journal.h"
 

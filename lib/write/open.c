@@ -285,7 +285,7 @@ tarc_status tarc_open_sized(const char *path, const tarc_options *options, size_
     opening state = {0};
     failure *first = &state.status.first;
     descriptor_reserve();
-    failure_keep(first, settings_copy(&state.options, options, options_size));
+    failure_keep(first, take_options(&state.options, sizeof state.options, options, options_size));
     if (!archive)
         failure_keep(first, tarc_set_error(TARC_ERROR_ARGUMENT, 0, "no place for the handle"));
     if (prepare(&state, path))

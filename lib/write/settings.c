@@ -9,29 +9,10 @@
 
 enum { DEFAULT_BUFFER = 256 * 1024, DEFAULT_MEMORY = 64 << 20 };
 
-tarc_status settings_copy(tarc_options *options, const tarc_options *given, size_t size)
-{
-    *options = (tarc_options){0};
-    if (!given)
-        return TARC_OK;
-    memcpy(options, given, size < sizeof *options ? size : sizeof *options);
-    for (size_t i = sizeof *options; i < size; i++)
-        if (((const uint8_t *)given)[i] != 0)
-            return tarc_set_error(TARC_ERROR_VERSION, 0,
-                                  "the program sets an option that tarc %s does not have",
-                                  tarc_version());
-    return TARC_OK;
-}
-
-static const char *text_setting(const char *given, const char *variable)
-{
-    const char *text = given ? given : getenv(variable);
-    return text ? text : "";
-}
-
 static const char *variable_for(const tarc_options *options, const char *variable)
 {
-    return options->ignore_environment ? "" : text_setting(NULL, variable);
+    const char *text = options->ignore_environment ? NULL : getenv(variable);
+    return text ? text : "";
 }
 
 static tarc_status number_setting(const tarc_options *options, uint64_t *value,
@@ -49,35 +30,28 @@ static tarc_status number_setting(const tarc_options *options, uint64_t *value,
 
 static tarc_status switch_setting(const tarc_options *options, bool *value, const char *variable)
 {
-    static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true"};
     const char *text = variable_for(options, variable);
-    if (*value || !*text)
-        return TARC_OK;
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        *value = i % 2 != 0;
-        if (strcasecmp(text, words[i]) == 0)
-            return TARC_OK;
-    }
-    return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "%s: '%s' is neither yes nor no", variable, text);
+    tarc_status status = !*value && *text ? parse_switch(text, value) : TARC_OK;
+    return status ? tarc_set_error(status, 0, "%s: %s", variable, tarc_error_message()) : TARC_OK;
 }
 
 /* A chunk gains nothing from a larger buffer, so a larger size means "as large as helps". */
 static tarc_status complete_sizes(tarc_options *options)
 {
     bool thorough = options->effort == TARC_EFFORT_HIGHEST;
-    TRY(number_setting(options, &options->buffer_bytes, "TARC_BUFFER", tarc_parse_size,
+    TRY(number_setting(options, &options->buffer_bytes, "TARC_BUFFER", parse_size,
                        thorough ? LARGEST_BUFFER : DEFAULT_BUFFER));
     uint64_t size = SMALLEST_BUFFER;
     while (size < LARGEST_BUFFER && size * 2 <= options->buffer_bytes)
         size *= 2;
     options->buffer_bytes = size;
-    return number_setting(options, &options->memory_bytes, "TARC_MEMORY", tarc_parse_size,
+    return number_setting(options, &options->memory_bytes, "TARC_MEMORY", parse_size,
                           DEFAULT_MEMORY);
 }
 
 static tarc_status parse_interval(const char *text, uint64_t *nanoseconds)
 {
-    return strcasecmp(text, "never") == 0 ? TARC_OK : tarc_parse_duration(text, nanoseconds);
+    return strcasecmp(text, "never") == 0 ? TARC_OK : parse_duration(text, nanoseconds);
 }
 
 /* Close takes the checkpoint away, so what was synced stays safe only if close is durable too. */
@@ -127,7 +101,8 @@ static tarc_status complete_ranks(tarc_options *options)
 
 tarc_status settings_complete(tarc_options *options)
 {
-    options->job = text_setting(options->job, "TARC_JOB");
+    options->job = options->job ? options->job : getenv("TARC_JOB");
+    options->job = options->job ? options->job : "";
     options->stage = options->stage ? options->stage : variable_for(options, "TARC_STAGE");
     options->world = options->world ? options->world : "";
     options->creator = options->creator ? options->creator : "";
@@ -141,7 +116,7 @@ tarc_status settings_complete(tarc_options *options)
     TRY(complete_sizes(options));
     TRY(complete_durability(options));
     TRY(switch_setting(options, &options->helper_thread, "TARC_HELPER"));
-    TRY(number_setting(options, &options->precision_ns, "TARC_PRECISION", tarc_parse_duration, 0));
+    TRY(number_setting(options, &options->precision_ns, "TARC_PRECISION", parse_duration, 0));
     return complete_clock(options);
 }
 

@@ -8,10 +8,6 @@
 
 enum { MAX_JOB_BYTES = 512 };
 
-/* Copies a struct of the size that the caller was compiled with. Fields that this library lacks
- * must be zero. `options` is usable even after a failure. */
-tarc_status settings_copy(tarc_options *options, const tarc_options *given, size_t size);
-
 /* Afterwards no string in `options` is NULL, and `stage` is "", "memory" or a directory. */
 tarc_status settings_complete(tarc_options *options);
 

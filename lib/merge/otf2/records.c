@@ -1,6 +1,6 @@
 #include "merge/otf2/records.h"
 
-#include "base/error.h"
+#include "support/status.h"
 
 #include <stdlib.h>
 #include <string.h>

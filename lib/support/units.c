@@ -1,11 +1,10 @@
-/* Sizes and durations as people type them, whatever the program's locale. */
-#include "base/error.h"
+#include "support/units.h"
 
 #include <string.h>
 #include <strings.h>
 
 #define BLANKS " \t\r\n"
-#define SECOND UINT64_C(1000000000)
+#define SECOND NANOSECONDS_PER_SECOND
 
 typedef struct {
     const char *names; /* separated by spaces */
@@ -86,13 +85,23 @@ static tarc_status parse(const char *text, const unit *units, const char *expect
     return TARC_OK;
 }
 
-tarc_status tarc_parse_size(const char *text, uint64_t *bytes)
+tarc_status parse_size(const char *text, uint64_t *bytes)
 {
     return parse(text, size_units, "a size, such as 4096, 64M or 1.5GiB", bytes);
 }
 
-tarc_status tarc_parse_duration(const char *text, uint64_t *nanoseconds)
+tarc_status parse_duration(const char *text, uint64_t *nanoseconds)
 {
     return parse(text, duration_units,
                  "a duration with its unit, such as 100ns, 1.5ms, 60s or 2min", nanoseconds);
+}
+
+tarc_status parse_switch(const char *text, bool *on)
+{
+    static const unit words[] = {{"0 no off false", 1}, {"1 yes on true", 2}, {NULL, 0}};
+    uint64_t which = unit_factor(words, text);
+    if (which == 0)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "'%s' is neither yes nor no", text);
+    *on = which == 2;
+    return TARC_OK;
 }

@@ -1,8 +1,8 @@
 /* Building and parsing byte strings. Both remember a failure, so that it is checked only once. */
-#ifndef TARC_BASE_BYTES_H
-#define TARC_BASE_BYTES_H
+#ifndef TARC_SUPPORT_BYTES_H
+#define TARC_SUPPORT_BYTES_H
 
-#include "base/error.h"
+#include "support/status.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "base/bytes.h"
+#include "support/bytes.h"
 
-#include "base/array.h"
+#include "support/array.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Growing arrays, and an arena for things that are freed together. */
-#ifndef TARC_BASE_ARRAY_H
-#define TARC_BASE_ARRAY_H
+#ifndef TARC_SUPPORT_ARRAY_H
+#define TARC_SUPPORT_ARRAY_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "base/array.h"
+#include "support/array.h"
 
 #include <stdint.h>
 #include <stdlib.h>

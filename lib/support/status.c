@@ -1,0 +1,44 @@
+#include "support/status.h"
+
+#include <errno.h>
+#include <string.h>
+
+static tarc_status status_of_errno(int error_number)
+{
+    switch (error_number) {
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+        return TARC_ERROR_NO_SPACE;
+    case ENOMEM:
+        return TARC_ERROR_MEMORY;
+    case EEXIST:
+        return TARC_ERROR_EXISTS;
+    case ENOENT:
+        return TARC_ERROR_NOT_FOUND;
+    default:
+        return TARC_ERROR_IO;
+    }
+}
+
+tarc_status fail_system(const char *action, const char *path)
+{
+    return tarc_set_error(status_of_errno(errno), errno, "cannot %s '%s'", action, path);
+}
+
+void give_result(void *wanted, size_t wanted_size, const void *result, size_t size)
+{
+    if (wanted)
+        memcpy(memset(wanted, 0, wanted_size), result, wanted_size < size ? wanted_size : size);
+}
+
+tarc_status take_options(void *options, size_t size, const void *given, size_t given_size)
+{
+    give_result(options, size, given ? given : "", given ? given_size : 0);
+    for (size_t i = size; given && i < given_size; i++)
+        if (((const uint8_t *)given)[i] != 0)
+            return tarc_set_error(TARC_ERROR_VERSION, 0,
+                                  "the program sets an option that tarc %s does not have",
+                                  tarc_version());
+    return TARC_OK;
+}

@@ -1,0 +1,31 @@
+/* Making a failure, and passing one on. */
+#ifndef TARC_SUPPORT_STATUS_H
+#define TARC_SUPPORT_STATUS_H
+
+#include <tarc/status.h>
+
+/* For a system call that has just failed: "cannot ACTION 'PATH': errno's text". */
+tarc_status fail_system(const char *action, const char *path);
+
+static inline tarc_status fail_memory(void)
+{
+    tarc_set_error(TARC_ERROR_MEMORY, 0, "out of memory");
+    return TARC_ERROR_MEMORY;
+}
+
+/* Takes a struct that a caller passed with its size, or NULL. What its older header lacks is zero;
+ * what a newer one has must be. */
+tarc_status take_options(void *options, size_t size, const void *given, size_t given_size);
+
+/* Fills in as much of a result as the caller's header knows, and zeroes the rest. NULL is fine. */
+void give_result(void *wanted, size_t wanted_size, const void *result, size_t size);
+
+/* Returns from the calling function if `call` fails. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        tarc_status tried = (call);                                                                \
+        if (tried != TARC_OK)                                                                      \
+            return tried;                                                                          \
+    } while (0)
+
+#endif
