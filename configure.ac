@@ -1,9 +1,13 @@
-AC_INIT([tarc], [0.1.0])
+AC_INIT([tarc], [0.2.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_SRCDIR([include/tarc/tarc.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
+m4_define([tarc_version_part], [m4_argn([$1], m4_bpatsubst(AC_PACKAGE_VERSION, [\.], [,]))])
+AC_SUBST([VERSION_MAJOR], tarc_version_part(1))
+AC_SUBST([VERSION_MINOR], tarc_version_part(2))
+AC_SUBST([VERSION_PATCH], tarc_version_part(3))
 
 AC_PROG_CC
 AM_PROG_AR
@@ -37,6 +41,6 @@ TARC_DROP_IN
 TARC_TESTS
 
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
-AC_CONFIG_FILES([Makefile lib/tarc.pc lib/merge/tarc-merge.pc])
+AC_CONFIG_FILES([Makefile include/tarc/version.h lib/tarc.pc lib/merge/tarc-merge.pc])
 AC_CONFIG_FILES([lib/cmake/tarcConfig.cmake lib/cmake/tarcConfigVersion.cmake])
 AC_OUTPUT

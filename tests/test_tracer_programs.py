@@ -8,7 +8,7 @@ from datetime import datetime
 
 import pytest
 
-from support.build import CC, LIBRARIES, SOURCE, require
+from support.build import BUILD, CC, LIBRARIES, SOURCE, require
 from support.process import run, tarc
 from support.tracing import SCENARIOS, SOURCES, Trace, fields, trace, warnings
 
@@ -84,7 +84,8 @@ def test_all_bindings_give_the_same_trace(mpi, builder, tmp_path):
 def own_code(builder, mpi):
     return builder.build(
         f"own_code-{mpi.name}", mpi.mpicc, ["own_code.cc"], "-finstrument-functions",
-        f"-I{SOURCE}/include", f"-L{LIBRARIES}", "-Wl,--no-as-needed", "-ltarc-pmpi", "-lstdc++")
+        f"-I{SOURCE}/include", f"-I{BUILD}/include", f"-L{LIBRARIES}", "-Wl,--no-as-needed",
+        "-ltarc-pmpi", "-lstdc++")
 
 
 @pytest.mark.parametrize("mpi, clock", [("openmpi", "cycles"), ("mpich", "Monotonic")],

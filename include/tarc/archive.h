@@ -18,7 +18,7 @@ typedef struct tarc_archive tarc_archive;
  * TARC_MAX_MESSAGE_BYTES. A send may block until it is received. Both return 0 for success, and
  * may explain a failure with tarc_set_error(); an explained TARC_ERROR_TIMEOUT is passed on. */
 #define TARC_MAX_MESSAGE_BYTES (1u << 20)
-typedef struct tarc_collective {
+typedef struct tarc_collective /* Frozen */ {
     uint32_t rank, size;
     void *context;
     int (*send)(void *context, uint32_t to, const void *bytes, size_t size);
@@ -38,7 +38,7 @@ typedef enum tarc_effort {
 } tarc_effort;
 
 /* All zero is right for most programs. Strings and the collective table are copied. */
-typedef struct tarc_options {
+typedef struct tarc_options /* Sized */ {
     const tarc_collective *collective; /* NULL: this process opens the archive on its own */
 
     /* Without a collective. Size 0 is "not stated": then `rendezvous` and `join` take rank, size
@@ -92,7 +92,7 @@ static inline tarc_status tarc_open(const char *path, const tarc_options *option
  * Its writers may still be used afterwards, and fail as they do in a forked child. */
 TARC_API tarc_status tarc_close(tarc_archive *archive);
 
-typedef struct tarc_archive_info {
+typedef struct tarc_archive_info /* Owned */ {
     const char *path; /* absolute */
     const char *job;
     uint32_t rank, size;

@@ -9,7 +9,7 @@ TARC_BEGIN_C
 
 #define TARC_LAUNCH_NAME_BYTES 33
 
-typedef struct tarc_launch {
+typedef struct tarc_launch /* Frozen */ {
     const char *launcher; /* the innermost, such as "Open MPI"; or NULL */
     uint32_t rank, size;  /* TARC_NO_RANK and 0 where the launcher does not say */
     const char *rank_variable, *size_variable; /* where those come from, or NULL */

@@ -14,12 +14,12 @@ typedef enum tarc_alignment {
     TARC_ALIGN_NONE   /* times are taken as they are */
 } tarc_alignment;
 
-typedef struct tarc_range {
+typedef struct tarc_range /* Frozen */ {
     uint64_t first, last;
 } tarc_range;
 
 /* All zero is right for most callers. */
-typedef struct tarc_merge_options {
+typedef struct tarc_merge_options /* Sized */ {
     bool force;      /* replace an archive of the output's format, once the new one is whole */
     bool check;      /* decode every chunk, and leave out those that fail */
     bool recompress; /* encode every chunk again, not only those that change */
@@ -46,7 +46,7 @@ typedef struct tarc_merge_options {
     void (*report)(void *context, const tarc_problem *problem);
 } tarc_merge_options;
 
-typedef struct tarc_merge_result {
+typedef struct tarc_merge_result /* Sized */ {
     uint64_t events, locations; /* in the output */
     bool lossless;              /* no input is damaged, and only filters left something out */
     bool complete;              /* that, and every input was finished */

@@ -17,7 +17,7 @@ typedef struct tarc_cursor tarc_cursor;
 TARC_API tarc_status tarc_reader_open(const char *path, tarc_reader **reader);
 TARC_API void tarc_reader_close(tarc_reader *reader);
 
-typedef struct tarc_summary {
+typedef struct tarc_summary /* Owned */ {
     const char *uuid, *creator, *job;
     uint32_t format_version;
     bool complete;   /* every rank is there and closed, and opening met no damage */
@@ -35,7 +35,7 @@ typedef struct tarc_summary {
 TARC_API const tarc_summary *tarc_reader_summary(const tarc_reader *reader);
 
 /* A set of ranks that share a numbering. */
-typedef struct tarc_world_info {
+typedef struct tarc_world_info /* Owned */ {
     uint32_t size;    /* as its processes stated it */
     uint32_t present; /* ranks that opened the archive */
 } tarc_world_info;
@@ -43,7 +43,7 @@ typedef struct tarc_world_info {
 TARC_API const tarc_world_info *tarc_reader_world(const tarc_reader *reader, size_t index);
 
 /* One tarc_open(). Sorted by world and rank. A converted archive has one for all its ranks. */
-typedef struct tarc_process_info {
+typedef struct tarc_process_info /* Owned */ {
     uint32_t world, rank;
     const char *host;
     uint64_t pid;
@@ -55,7 +55,7 @@ typedef struct tarc_process_info {
 TARC_API const tarc_process_info *tarc_reader_process(const tarc_reader *reader, size_t index);
 
 /* Sorted by id. Includes locations without events, and those that nobody defined. */
-typedef struct tarc_location_info {
+typedef struct tarc_location_info /* Owned */ {
     uint64_t id;
     size_t index;
     const char *name; /* NULL if it has none */
@@ -101,7 +101,7 @@ TARC_API const char *tarc_reader_name(const tarc_reader *reader, tarc_space spac
 TARC_API const tarc_definition *
 tarc_reader_local_definition(tarc_reader *reader, const tarc_location_info *location, size_t index);
 
-typedef struct tarc_property {
+typedef struct tarc_property /* Owned */ {
     const char *name, *value;
 } tarc_property;
 
@@ -117,7 +117,7 @@ typedef enum tarc_problem_kind {
     TARC_PROBLEM_NOTE        /* odd, but nothing is lost */
 } tarc_problem_kind;
 
-typedef struct tarc_problem {
+typedef struct tarc_problem /* Owned */ {
     tarc_problem_kind kind;
     const char *message;
     uint64_t location;              /* or TARC_NO_LOCATION */
@@ -156,7 +156,7 @@ TARC_API tarc_status tarc_cursor_seek(tarc_cursor *cursor, uint64_t time);
 /* Moves every location to its last `events` events, or to all if it has fewer. */
 TARC_API tarc_status tarc_cursor_seek_tail(tarc_cursor *cursor, uint64_t events);
 
-typedef struct tarc_open_region {
+typedef struct tarc_open_region /* Frozen */ {
     uint64_t entered;
     tarc_id region;
 } tarc_open_region;

@@ -24,20 +24,20 @@ typedef uint32_t tarc_id;
 #define TARC_NO_TIME UINT64_MAX
 
 /* Names one thing across processes. */
-typedef struct tarc_key {
+typedef struct tarc_key /* Frozen */ {
     uint64_t low, high;
 } tarc_key;
 
 /* Every value takes 64 bits: signed numbers are sign-extended, a double is its bit pattern, and a
  * float is its bit pattern in the low half. */
-typedef struct tarc_attribute {
+typedef struct tarc_attribute /* Frozen */ {
     tarc_id id;
     uint32_t type; /* a tarc_type */
     uint64_t value;
 } tarc_attribute;
 
 /* <tarc/records.h> has typed functions that build and take apart these two. */
-typedef struct tarc_event {
+typedef struct tarc_event /* Frozen */ {
     uint64_t time;
     uint64_t location; /* set by the reader, ignored by the writer */
     uint32_t kind;     /* TARC_EVENT_... */
@@ -48,7 +48,7 @@ typedef struct tarc_event {
     uint32_t attribute_count;
 } tarc_event;
 
-typedef struct tarc_definition {
+typedef struct tarc_definition /* Frozen */ {
     uint32_t kind; /* TARC_DEFINITION_... */
     uint32_t item_count;
     const uint64_t *fields; /* the first is the definition's own id, if the kind has one */
@@ -71,12 +71,12 @@ typedef enum tarc_field_type {
     TARC_FIELD_SCOPE   /* of a metric instance: the field before it says what it refers to */
 } tarc_field_type;
 
-typedef struct tarc_enumerator {
+typedef struct tarc_enumerator /* Frozen */ {
     const char *name; /* NULL ends a list */
     uint32_t value;
 } tarc_enumerator;
 
-typedef struct tarc_field {
+typedef struct tarc_field /* Frozen */ {
     const char *name;
     tarc_field_type type;
     tarc_space space;                   /* of a reference; otherwise TARC_SPACE_NONE */
@@ -93,7 +93,7 @@ enum {
     TARC_KIND_REQUIRED = 64  /* a reader that does not know it must refuse the archive */
 };
 
-typedef struct tarc_kind {
+typedef struct tarc_kind /* Owned */ {
     const char *name; /* such as "MpiSend" */
     uint32_t number;
     uint32_t flags;
@@ -105,7 +105,7 @@ typedef struct tarc_kind {
 } tarc_kind;
 
 /* One value of a record, with a type that depends on other values worked out. */
-typedef struct tarc_value {
+typedef struct tarc_value /* Frozen */ {
     const tarc_field *field; /* NULL for an attribute */
     tarc_type type;          /* TARC_TYPE_UINT64 for a reference, time, enum or flags */
     tarc_space space;        /* TARC_SPACE_NONE unless it is a reference */

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <tarc/version.h>
 
 #define TARC_API __attribute__((visibility("default")))
 

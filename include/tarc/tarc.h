@@ -1,4 +1,6 @@
-/* tarc: write and read parallel trace archives. doc/interface.md is the guide. */
+/* tarc: write and read parallel trace archives. doc/interface.md is the guide.
+ * A struct is marked Frozen (it never changes), Sized (passed with its size, so it may grow at the
+ * end) or Owned (the library makes it and may extend it at the end: never index or pass a copy). */
 #ifndef TARC_TARC_H
 #define TARC_TARC_H
 

@@ -10,8 +10,9 @@
 
 TARC_BEGIN_C
 
-/* Here only so that Enter and Leave can be inlined. Programs must not touch it. */
-typedef struct tarc_writer {
+/* Here only so that Enter and Leave can be inlined. Programs must not touch it. It is in their
+ * binaries, as is the word that tarc_write_region() stores, which is therefore frozen too. */
+typedef struct tarc_writer /* Frozen */ {
     uint64_t used, room; /* in words */
     uint64_t latest_time;
     uint64_t *words;
