@@ -35,10 +35,4 @@ include lib/pmpi/local.am
 include lib/otf2/local.am
 include tools/local.am
 include examples/local.am
-include tests/programs/together/local.am
 include tests/local.am
-include tests/bench/local.am
-include tests/faults/local.am
-include tests/runtime/local.am
-include tests/scale/local.am
-include tests/unit/local.am

@@ -34,13 +34,13 @@ def corpus(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def builder(tmp_path_factory):
-    """Compiles the programs of tests/traced."""
+    """Compiles the programs of tests/tracer."""
     return tracing.Builder(tmp_path_factory)
 
 
 @pytest.fixture
 def scenario(mpi, builder, tmp_path):
-    """scenario(2, "ring") traces that part of tests/traced/scenarios.c on 2 ranks."""
+    """scenario(2, "ring") traces that part of tests/tracer/scenarios.c on 2 ranks."""
     return lambda ranks, *arguments, **options: tracing.trace(
         mpi, ranks, tmp_path / "a.tarc", builder.scenarios(mpi), *arguments, **options)
 

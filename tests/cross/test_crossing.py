@@ -46,7 +46,7 @@ def test_whoever_writes_and_whoever_reads_the_events_are_the_same(tmp_path, clos
     readings = set()
     for writer in ("native", "emulated"):
         archive = varied_events(tmp_path / f"{writer}.tarc").write(
-            closed, command=command(writer, "tests/programs/scripted"))
+            closed, command=command(writer, "tests/support/scripted"))
         for reader in ("native", "emulated"):
             tarc, status = command(reader, "tarc"), 0 if closed else 3
             readings.add(run(*tarc, "print", "--json", archive, status=status).stdout)

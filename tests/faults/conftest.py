@@ -1,1 +1,1 @@
-from support.faults import scratch  # noqa: F401
+from campaigns import scratch  # noqa: F401

@@ -1,7 +1,7 @@
 /* Usage: otf2_victim DIRECTORY EVENTS FATE
  * An OTF2 program that ignores errors, and meets one of the fates of beside_otf2.py. It prints how
  * many events were accepted, and what close returned. */
-#include "../programs/otf2_common.h"
+#include "../support/otf2_common.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -7,8 +7,9 @@ import struct
 
 import pytest
 
-from support.faults import DECLARED, NATIVE, UNFINISHED, amount, faults, specimen
 from support.process import run, tarc
+
+from campaigns import DECLARED, NATIVE, UNFINISHED, amount, faults, specimen
 
 HEADER, CHUNK_EVENTS, STREAM_EVENTS, EVENTS = 96, 40, 140, 840
 

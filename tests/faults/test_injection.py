@@ -5,8 +5,9 @@ import re
 import pytest
 
 from support.build import LIBRARIES, SOURCE, require
-from support.faults import THOROUGH, faults
 from support.process import run
+
+from campaigns import THOROUGH, faults
 
 WRITING = ["plain", "synced", "helper", "memory", "root", "leaf", "life"]
 READING = ["read-closed", "read-unfinished"]

@@ -7,8 +7,9 @@ import shutil
 
 import pytest
 
-from support.faults import amount, examine, faults
 from support.process import run, tarc_json
+
+from campaigns import amount, examine, faults
 
 SIGNALS = ["kill", "kill", "kill", "term", "segv", "_exit"]
 SETTINGS = [{}, {"TARC_BUFFER": "4k"}, {"TARC_HELPER": 1}, {"TARC_HELPER": 1, "TARC_BUFFER": "32k"},

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from support.faults import amount, examine, faults
 from support.process import run, tarc_json
+
+from campaigns import amount, examine, faults
 
 PAGE = 4096
 

@@ -3,8 +3,9 @@
 import pytest
 
 from support.build import SOURCE
-from support.faults import amount, faults
 from support.process import run
+
+from campaigns import amount, faults
 
 HERE = SOURCE / "tests/faults"
 

@@ -3,8 +3,9 @@
 import pytest
 
 from support.build import SANITIZED, require
-from support.faults import amount, faults
 from support.process import run
+
+from campaigns import amount, faults
 
 BUSY = {"TARC_HELPER": 1, "TARC_SYNC": "500us", "TARC_BUFFER": "32k"}
 

@@ -59,8 +59,8 @@ def built(name):
 
 
 def program(name):
-    """A program of tests/programs."""
-    return built(f"tests/programs/{name}")
+    """A program of the tests, such as "writer/threaded"."""
+    return built(f"tests/{name}")
 
 
 def tarc_path():

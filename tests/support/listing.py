@@ -1,4 +1,4 @@
-"""An archive as the library's reader sees it, through tests/programs/listing."""
+"""An archive as the library's reader sees it, through tests/support/listing."""
 
 import enum
 import re
@@ -16,7 +16,7 @@ Status = enum.IntEnum("Status", start=0, names=re.findall(
 class Listing:
     def __init__(self, path, **options):
         rows = {"summary": [], "region": [], "event": [], "problem": []}
-        for line in run(program("listing"), path, **options).stdout.splitlines():
+        for line in run(program("support/listing"), path, **options).stdout.splitlines():
             label, *columns = line.split("\t")
             rows[label].append(columns)
         self.complete, self.indexed, self.ranks, count, self.dropped = map(int, rows["summary"][0])

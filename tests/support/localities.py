@@ -1,4 +1,4 @@
-"""Several processes of tests/runtime/locality.c, as a shell loop would start them."""
+"""Several processes of tests/support/locality.c, as a shell loop would start them."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ FINE = Result(Status.OK, "")
 
 
 class Locality:
-    def __init__(self, path, name, *flags, env=None, binary="locality", **options):
+    def __init__(self, path, name, *flags, env=None, binary="support/locality", **options):
         words = [*flags, *(f"{key}={value}" for key, value in options.items())]
         self.process = subprocess.Popen(
             [program(binary), path, str(name), *words], text=True, stdin=subprocess.PIPE,

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from .build import CONFIG, built
+from .build import CONFIG, program
 from .process import run
 
 FLAVOURS = ("openmpi", "mpich")
@@ -41,8 +41,8 @@ class Mpi:
                     "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":detect_leaks=0"}
 
     def program(self, name):
-        """This MPI's build of a program of tests/programs."""
-        return built(f"tests/programs/{name}-{self.name}")
+        """This MPI's build of a program of the tests."""
+        return program(f"{name}-{self.name}")
 
     def launcher(self, ranks):
         """The start of a command line. Run it with `env`."""

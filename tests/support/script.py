@@ -1,4 +1,4 @@
-"""Archives with exactly the events that a test wants, through tests/programs/scripted."""
+"""Archives with exactly the events that a test wants, through tests/support/scripted."""
 
 import contextlib
 import os
@@ -88,13 +88,14 @@ class Script:
         """`close` is True for all processes, or the numbers of those that close."""
         for process in range(self._processes) if close is True else close or ():
             self.say("close", process)
-        run(*command or [program("scripted")], self.path, input="".join(self._lines), **options)
+        run(*command or [program("support/scripted")], self.path, input="".join(self._lines),
+            **options)
         return self.path
 
     @contextlib.contextmanager
     def running(self):
         """The archive, while its writer lives."""
-        with subprocess.Popen([program("scripted"), self.path], stdin=subprocess.PIPE,
+        with subprocess.Popen([program("support/scripted"), self.path], stdin=subprocess.PIPE,
                               stdout=subprocess.PIPE, text=True) as writer:
             writer.stdin.write("".join(self._lines) + "echo\n")
             writer.stdin.flush()

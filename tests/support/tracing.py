@@ -1,4 +1,4 @@
-"""Building the plain MPI programs of tests/traced, tracing them, and reading what they did."""
+"""Building the plain MPI programs of tests/tracer, tracing them, and reading what they did."""
 
 import fcntl
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from .build import SANITIZER_FLAGS, SOURCE
 from .process import run, tarc, tarc_json
 
-SOURCES = SOURCE / "tests/traced"
+SOURCES = SOURCE / "tests/tracer"
 SCENARIOS = ["scenarios.c", "messages.c", "collectives.c", "communicators.c", "remote_data.c"]
 ANY = 2**32 - 1
 FINDINGS = ("time_steps_back", "unmatched_leaves", "unmatched_enters", "unmatched_sends",

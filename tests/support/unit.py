@@ -1,20 +1,22 @@
-"""Collects each case of the cmocka programs in tests/unit as a test of its own."""
+"""Collects each case of the cmocka programs, in any folder, as a test of its own."""
 
+import re
 import tempfile
 
 import pytest
 
-from .build import built
+from .build import SOURCE, built
 from .process import run
 
 
 def is_unit_program(path):
-    return path.parent.name == "unit" and path.suffix == ".c" and "int main(" in path.read_text()
+    text = path.read_text() if path.suffix == ".c" else ""
+    return bool(re.search(r'^#include "(.*/)?unit\.h"', text, re.M)) and "int main(" in text
 
 
 class UnitProgram(pytest.File):
     def collect(self):
-        binary = built(f"tests/unit/{self.path.stem}")
+        binary = built(self.path.resolve().relative_to(SOURCE).with_suffix(""))
         names = run(binary, "--list").stdout.split()
         if not all(name.isidentifier() for name in names) or not names:
             raise self.CollectError(f"{self.path.name} must end with RUN_UNIT_TESTS of unit.h")

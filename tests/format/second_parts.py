@@ -1,0 +1,88 @@
+"""The second decoder's view of one part: its journal, event files and stage, as written."""
+
+import struct
+
+import second_frames as form
+from second_chunks import MOST_OPEN_REGIONS, decode_buffer, decode_chunk, follow_stack
+from second_frames import ONES, frames, statements
+
+
+def _read(path):
+    return path.read_bytes() if path.exists() else b""
+
+
+class Part:
+    def __init__(self, directory, kinds, met, stages):
+        self.directory, self.kinds, self.met = directory, kinds, met
+        key = int(directory.name, 16)
+        self.seed = (key >> 64) ^ (key & ONES)
+        stage = _read(directory / "stage") or _read(stages / f"{directory.name}.stage")
+        self.buffers = form.staged_buffers(stage, _read(directory / "checkpoint"), self.seed)
+        self.records = list(form.records(self._journal()))
+        self.about, = statements(self.records[:1], "Part")
+        assert key == self.about.high << 64 | self.about.low
+        self.key_of_world = self.about.world_low, self.about.world_high
+        self.has_caller_ids = bool(self.about.flags & 1)
+        self.streams = dict(self.stated("Stream"))
+        assert list(self.streams) == sorted(self.streams)
+        self.ends = {end.stream: end for end in self.stated("StreamEnd")}
+        self.finished = bool(self.stated("PartEnd")) and set(self.ends) == set(self.streams)
+
+    def stated(self, name):
+        return statements(self.records, name)
+
+    def local(self, location, kind):
+        return [record for record in self.records
+                if (record.location, record.kind) == (location, kind)]
+
+    def _staged(self, stream, sequence):
+        """The buffers that follow the frames of a file."""
+        while (stream, sequence) in self.buffers:
+            yield self.buffers[stream, sequence]
+            sequence += 1
+
+    def _journal(self):
+        row = list(frames(_read(self.directory / "journal"), self.seed))
+        _check_chain(row)
+        staged = [buffer.data for buffer in self._staged(form.NO_STREAM, len(row))]
+        self.met["staged records"] += any(staged)
+        self.met["several journal frames"] += len(row) > 1
+        return b"".join([*map(form.content, row), *staged])
+
+    def events(self, stream):
+        """As they were written."""
+        data = _read(self.directory / (f"{stream // 1000}" if stream >= 1000 else "")
+                     / f"{stream}.events")
+        row = list(frames(data, self.seed))
+        assert all(frame.stream == stream for frame in row)
+        table = row.pop() if row and row[-1].type == form.SEEK_TABLE else None
+        _check_chain(row)
+        events, stack, span, entries = [], [], (ONES, 0), []
+        for frame in row:
+            assert (frame.type, frame.before) == (form.CHUNK, len(events))
+            entries.append((frame.offset, frame.sequence, len(events), span[1]))
+            chunk = decode_chunk(frame.payload, frame.events, self.kinds, self.met)
+            assert (chunk.depth, chunk.stack) == (len(stack), stack[:MOST_OPEN_REGIONS])
+            follow_stack(stack, chunk.events)
+            times = [event.time for event in chunk.events]
+            span = min(span[0], *times), max(span[1], *times)
+            assert (frame.least, frame.greatest) == (min(times), max(times))
+            assert (frame.stream_least, frame.stream_greatest) == span
+            events += chunk.events
+        if table:
+            self.met["seek table"] += 1
+            listed = list(struct.iter_unpack("<4Q", table.payload))
+            assert listed and listed == sorted(set(listed) & set(entries))
+        if stream in self.ends:
+            assert self.ends[stream]._replace(dropped=0) == (
+                stream, len(data), table.offset if table else ONES,
+                row[-1].offset if row else ONES, len(events), 0, *span)
+        for buffer in self._staged(stream, len(row)):
+            assert buffer.before == len(events)
+            events += decode_buffer(buffer, self.met)
+        return events
+
+
+def _check_chain(row):
+    assert [frame.sequence for frame in row] == list(range(len(row)))
+    assert [frame.previous for frame in row] == [ONES, *(frame.offset for frame in row)][:-1]

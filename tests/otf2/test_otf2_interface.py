@@ -1,0 +1,132 @@
+"""The drop-in answers as libotf2 does, and gets on with it in one process."""
+
+import ctypes
+import errno
+import re
+import shutil
+import sys
+
+import pytest
+
+from support.build import CC, SANITIZER_FLAGS, SOURCE, STAGED, program, require
+from support.process import run, tarc_json
+
+from drop_in import LIBRARY, preloaded, printed, printed_after_conversion
+
+WRITING_SIDE = re.compile(r"OTF2_(Archive|AttributeList|AttributeValue|IdMap|Error|\w+Writer)_")
+
+
+def real_library():
+    listing = run(require("ldd"), program("otf2/otf2_transcript")).stdout
+    return re.search(r"=> (\S*lib(?:otf2|open-trace-format2)\S*)", listing)[1]
+
+
+def exports(library):
+    listing = run(require("nm"), "-D", "--defined-only", library).stdout
+    return {line.split()[-1] for line in listing.splitlines()}
+
+
+def errno_numbers(text):
+    """By an accident of its macros, libotf2 gives a system error's number as its name."""
+    return re.sub(r"(?m)^E[A-Z0-9]+(?=:)", lambda name: str(getattr(errno, name[0])), text)
+
+
+def test_exports_the_whole_writing_side_unversioned_and_nothing_else():
+    ours, real = exports(LIBRARY), exports(real_library())
+    assert set(filter(WRITING_SIDE.match, real)) <= ours <= real
+    assert "otf2" not in run(require("ldd"), LIBRARY).stdout
+
+
+def test_a_program_built_against_the_installed_otf2_root_needs_no_libotf2(tmp_path):
+    (root,) = STAGED.rglob("tarc/otf2")
+    libraries = root.parents[1]
+    assert run(root / "bin/otf2-config", "--libs").stdout == "-lotf2\n"
+    run(*CC, *SANITIZER_FLAGS, "-D_GNU_SOURCE", "-pthread", f"-I{root}/include",
+        SOURCE / "tests/otf2/otf2_locality.c", "-o", tmp_path / "relinked",
+        f"-L{root}/lib", "-lotf2", f"-Wl,-rpath,{root}/lib", f"-Wl,-rpath-link,{libraries}")
+    installed = {"LD_LIBRARY_PATH": libraries}
+    linked = run(require("ldd"), tmp_path / "relinked", env=installed).stdout
+    assert re.findall(r"(?m)^\s*(\S*(?:otf2|trace-format)\S*)", linked) == [LIBRARY.name]
+    run(tmp_path / "relinked", tmp_path / "out", 0, 0, 1, env=installed)
+    assert tarc_json("info", tmp_path / "out/tasks.tarc")["events"] == 80
+
+
+@pytest.mark.parametrize("scenario", ["attributes", "id_maps", "errors"])
+def test_helpers_answer_as_libotf2_does(scenario):
+    command = program("otf2/otf2_transcript"), scenario, "unused"
+    answers = preloaded(*command).stdout
+    assert errno_numbers(answers).splitlines() == run(*command).stdout.splitlines()
+
+
+@pytest.mark.parametrize("scenario", ["properties", "rewinds", "late_identity"])
+def test_archive_answers_and_holds_what_libotf2s_does(scenario, tmp_path):
+    expected = run(program("otf2/otf2_transcript"), scenario, tmp_path / "real").stdout
+    answers = preloaded(program("otf2/otf2_transcript"), scenario, tmp_path).stdout
+    assert answers.splitlines() == expected.splitlines()
+    assert printed_after_conversion(tmp_path / "traces.tarc") == printed(
+        tmp_path / "real/traces.otf2")
+
+
+@pytest.mark.unsanitized
+def test_enumerations_go_into_attribute_values_and_back():
+    def answers(library, name):
+        kind, value, number = ctypes.c_uint8(), ctypes.c_uint64(), ctypes.c_uint32()
+        codes = [library[f"OTF2_AttributeValue_Set{name}"](
+            7, ctypes.byref(kind), ctypes.byref(value))]
+        for given in kind, ctypes.c_uint8(4):
+            codes.append(library[f"OTF2_AttributeValue_Get{name}"](
+                given, value, ctypes.byref(number)))
+        return codes, kind.value, value.value, number.value
+
+    names = re.findall(r"OTF2_AttributeValue_Set(\w+)", " ".join(exports(LIBRARY)))
+    ours, real = ctypes.CDLL(LIBRARY), ctypes.CDLL(real_library())
+    assert len(names) >= 46
+    assert {name: answers(ours, name) for name in names} == {
+        name: answers(real, name) for name in names}
+
+
+@pytest.fixture
+def real_archive(tmp_path):
+    """An OTF2 archive with attributes and mapping tables."""
+    run(program("otf2/otf2_locality"), tmp_path / "real", 2, 0, 1)
+    return tmp_path / "real/tasks.otf2"
+
+
+@pytest.mark.unsanitized
+def test_otf2_print_works_preloaded(real_archive):
+    command = require("otf2-print"), "-A", "-M", real_archive
+    expected = run(*command).stdout
+    assert "MAPPING_TABLE" in expected and "ADDITIONAL ATTRIBUTES" in expected
+    assert preloaded(*command).stdout == expected
+
+
+@pytest.mark.unsanitized
+def test_tools_that_add_to_an_otf2_archive_work_preloaded(real_archive, tmp_path):
+    copy = shutil.copytree(real_archive.parent, tmp_path / "copy") / real_archive.name
+    for start, anchor in (run, real_archive), (preloaded, copy):
+        start(require("otf2-snapshots"), "-p", "150", anchor)
+        start(require("otf2-marker"), "--add-def", "group", "category", "LOW", anchor)
+    snapshots = [anchor.with_name("tasks").joinpath("1.snap").read_bytes()
+                 for anchor in (copy, real_archive)]
+    assert snapshots[0] == snapshots[1] and len(snapshots[0]) > 20  # an empty file has 20
+    assert printed(copy) == printed(real_archive)
+    assert "category" in run(require("otf2-marker"), copy).stdout
+
+
+@pytest.mark.unsanitized
+def test_python_reads_with_its_private_copy_of_libotf2(real_archive):
+    script = ("import otf2, sys\n"
+              "with otf2.reader.open(sys.argv[1]) as trace:\n"
+              "    for location, event in trace.events:\n"
+              "        print(event.time, event.region.name, list(event.attributes.values()))")
+    expected = run(sys.executable, "-c", script, real_archive).stdout
+    assert expected.count("task") == 80
+    assert preloaded(sys.executable, "-c", script, real_archive).stdout == expected
+
+
+def test_filter_hands_the_readers_lists_and_maps_to_a_writer(real_archive, tmp_path):
+    run(program("otf2/otf2_filter"), real_archive, tmp_path / "expected")
+    preloaded(program("otf2/otf2_filter"), real_archive, tmp_path)
+    assert tarc_json("info", tmp_path / "traces.tarc")["events"] == 20
+    assert printed_after_conversion(tmp_path / "traces.tarc") == printed(
+        tmp_path / "expected/traces.otf2")
