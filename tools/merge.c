@@ -90,8 +90,8 @@ static size_t find_input(const text_list *inputs, const char *path)
     struct stat named, given;
     bool exists = stat(path, &named) == 0;
     for (size_t i = 0; i < inputs->count; i++)
-        if (strcmp(path, inputs->items[i]) == 0 ||
-            (exists && stat(inputs->items[i], &given) == 0 && named.st_dev == given.st_dev &&
+        if (strcmp(path, inputs->at[i]) == 0 ||
+            (exists && stat(inputs->at[i], &given) == 0 && named.st_dev == given.st_dev &&
              named.st_ino == given.st_ino))
             return i;
     usage_error("--offset: '%s' is none of the inputs", path);
@@ -120,15 +120,15 @@ static int run(int argc, char **argv)
     int64_t *offsets = allocate(wanted.inputs.count, sizeof *offsets);
     wanted.writing.options.offsets = offsets;
     for (size_t i = 0; i < wanted.offsets.count; i++)
-        take_offset(&wanted.inputs, wanted.offsets.items[i], offsets);
+        take_offset(&wanted.inputs, wanted.offsets.at[i], offsets);
 
     tarc_merge_result result;
     writing_begin(&wanted.writing);
-    tarc_status status = tarc_merge(wanted.inputs.items, wanted.inputs.count, wanted.output,
+    tarc_status status = tarc_merge(wanted.inputs.at, wanted.inputs.count, wanted.output,
                                     &wanted.writing.options, &result);
     free(offsets);
-    free((void *)wanted.inputs.items);
-    free((void *)wanted.offsets.items);
+    free((void *)wanted.inputs.at);
+    free((void *)wanted.offsets.at);
     return writing_end(&wanted.writing, status, &result, wanted.output);
 }
 

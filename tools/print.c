@@ -13,7 +13,7 @@
 typedef struct request {
     archive_arguments archive;
     filter filter;
-    LIST(const char *) kind_lists;
+    ARRAY(const char *) kind_lists;
     bool definitions, ids, raw;
     bool kinds[TARC_KIND_LIMIT];
 } request;
@@ -124,7 +124,7 @@ static int print_archive(request *request, tarc_reader *reader)
     for (size_t kind = 0; kind < TARC_KIND_LIMIT; kind++)
         request->kinds[kind] = request->kind_lists.count == 0;
     for (size_t i = 0; i < request->kind_lists.count; i++)
-        choose_kinds(request->kinds, reader, !request->definitions, request->kind_lists.items[i]);
+        choose_kinds(request->kinds, reader, !request->definitions, request->kind_lists.at[i]);
     size_t count = 0;
     uint64_t *locations = filter_locations(&request->filter, reader, &count);
     printer *printer =
@@ -146,7 +146,7 @@ static int run(int argc, char **argv)
     tarc_reader *reader = open_archive(request.archive.path);
     int status = reader ? close_archive(reader, print_archive(&request, reader)) : EXIT_FAILED;
     filter_free(&request.filter);
-    free(request.kind_lists.items);
+    free(request.kind_lists.at);
     return status;
 }
 

@@ -18,7 +18,7 @@ typedef struct request {
 /* The reader only gives ranks and times a meaning. */
 typedef struct losses {
     tarc_reader *reader;
-    LIST(tarc_problem) of_locations;
+    ARRAY(tarc_problem) of_locations;
 } losses;
 
 static const struct argp_option options[] = {
@@ -83,7 +83,7 @@ static void add_time(table *rows, const tarc_reader *reader, uint64_t time)
 
 static void print_losses(losses *found)
 {
-    tarc_problem *problems = found->of_locations.items;
+    tarc_problem *problems = found->of_locations.at;
     if (!problems)
         return;
     qsort(problems, found->of_locations.count, sizeof *problems, compare_places);

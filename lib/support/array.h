@@ -3,7 +3,7 @@
 #define TARC_SUPPORT_ARRAY_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 /* Makes the array that *pointer points to hold `needed` elements. Unchanged on failure. */
 bool array_reserve(void *pointer, size_t *capacity, size_t needed, size_t element_size);
@@ -23,6 +23,12 @@ bool array_reserve(void *pointer, size_t *capacity, size_t needed, size_t elemen
 #define ARRAY_PUSH(array, ...)                                                                     \
     (ARRAY_RESERVE(array, (array).count + 1) ? ((array).at[(array).count++] = __VA_ARGS__, true)   \
                                              : false)
+
+/* qsort() must not be given the NULL of an empty array. */
+#define SORT(array, compare)                                                                       \
+    ((array).count > 1                                                                             \
+         ? qsort((array).at, (array).count, sizeof(__typeof__(*(array).at)), compare)              \
+         : (void)0)
 
 /* In a comparison function: returns if this key decides. */
 #define ORDER(left, right)                                                                         \

@@ -28,4 +28,7 @@ void give_result(void *wanted, size_t wanted_size, const void *result, size_t si
             return tried;                                                                          \
     } while (0)
 
+/* The same if an allocation has given NULL or false. */
+#define NEED(allocated) TRY((allocated) ? TARC_OK : fail_memory())
+
 #endif

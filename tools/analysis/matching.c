@@ -33,8 +33,8 @@ struct matcher {
     message_callback *callback;
     void *context;
     queue (*queues)[2]; /* by process and side */
-    map requests;       /* to open operations */
-    map channels;       /* to the last of a ring of operations, all of one side */
+    key_map requests;   /* to open operations */
+    key_map channels;   /* to the last of a ring of operations, all of one side */
     operation *spare;
     size_t patience;
     uint64_t receives_posted, receives_ended;
@@ -93,7 +93,7 @@ static void join_channel(matcher *self, operation *arrived)
     operation *first = last->next;
     last->next = first->next;
     if (first == last)
-        map_remove(&self->channels, channel);
+        key_map_remove(&self->channels, channel);
     report(self, first, arrived);
 }
 
@@ -104,7 +104,7 @@ static queue *queue_of(const matcher *self, const operation *operation)
 
 static void close_request(matcher *self, operation *open, stage stage)
 {
-    map_remove(&self->requests, map_find(&self->requests, open->request));
+    key_map_remove(&self->requests, key_map_find(&self->requests, open->request));
     open->stage = stage;
     queue_of(self, open)->open--;
 }
@@ -162,9 +162,9 @@ static tarc_key request_key(const place *place, uint64_t id, bool of_location)
 
 static operation *find_request(const matcher *self, const place *place, uint64_t id)
 {
-    const map_entry *entry = map_find(&self->requests, request_key(place, id, true));
+    const map_entry *entry = key_map_find(&self->requests, request_key(place, id, true));
     if (!entry)
-        entry = map_find(&self->requests, request_key(place, id, false));
+        entry = key_map_find(&self->requests, request_key(place, id, false));
     return entry ? entry->pointer : NULL;
 }
 
@@ -174,7 +174,7 @@ static operation *post_request(matcher *self, const place *place, side side, uin
     bool taken = earlier && earlier->end.place != place;
     if (earlier && !taken) {
         give_up_on(self, earlier);
-        taken = map_find(&self->requests, request_key(place, id, false)) != NULL;
+        taken = key_map_find(&self->requests, request_key(place, id, false)) != NULL;
     }
     operation *posted = post(self, place, side);
     posted->stage = OPEN;
@@ -278,7 +278,7 @@ uint64_t matcher_finish(matcher *matcher)
         drain(matcher, &matcher->queues[process][SEND], true);
         drain(matcher, &matcher->queues[process][RECEIVE], true);
     }
-    for (const map_entry *channel = NULL; (channel = map_next(&matcher->channels, channel));) {
+    for (const map_entry *channel = NULL; (channel = key_map_next(&matcher->channels, channel));) {
         operation *last = channel->pointer, *next = last->next;
         last->next = NULL;
         for (operation *lonely; (lonely = next);) {
@@ -291,8 +291,8 @@ uint64_t matcher_finish(matcher *matcher)
         free(spare);
     }
     uint64_t posted = matcher->receives_posted, ended = matcher->receives_ended;
-    map_free(&matcher->requests);
-    map_free(&matcher->channels);
+    key_map_free(&matcher->requests);
+    key_map_free(&matcher->channels);
     free(matcher->queues);
     free(matcher);
     return posted > ended ? posted - ended : 0;

@@ -15,11 +15,11 @@ typedef struct task {
     bool running;
     size_t base;        /* while it runs: the depth of its outermost slice */
     struct task *below; /* while it runs: the task that it interrupted */
-    LIST(slice) saved;  /* while it is suspended: innermost first */
+    ARRAY(slice) saved; /* while it is suspended: innermost first */
 } task;
 
 typedef struct lane {
-    LIST(slice) open;
+    ARRAY(slice) open;
     task *task; /* the innermost that runs here */
     bool postponed;
 } lane;
@@ -39,8 +39,8 @@ struct stacks {
     const topology *topology;
     stack_callbacks callbacks;
     lane *lanes;
-    map tasks;
-    LIST(step) postponed;
+    key_map tasks;
+    ARRAY(step) postponed;
 };
 
 stacks *stacks_new(const topology *topology, stack_callbacks callbacks)
@@ -65,19 +65,19 @@ static inline void push(stacks *self, const place *place, slice begun)
     APPEND(lane->open, begun);
     size_t depth = lane->open.count - 1;
     if (self->callbacks.begin)
-        self->callbacks.begin(self->callbacks.context, place, &lane->open.items[depth], depth);
+        self->callbacks.begin(self->callbacks.context, place, &lane->open.at[depth], depth);
 }
 
 static inline const slice *pop(stacks *self, const place *place, uint64_t time)
 {
     lane *lane = &self->lanes[place->index];
     size_t depth = --lane->open.count;
-    const slice *ended = &lane->open.items[depth];
+    const slice *ended = &lane->open.at[depth];
     /* Times may step back; a slice still lasts as long as those inside it. */
     if (time < ended->begin || time - ended->begin < ended->inner_ticks)
         time = ended->begin + ended->inner_ticks;
     if (depth > 0)
-        lane->open.items[depth - 1].inner_ticks += time - ended->begin;
+        lane->open.at[depth - 1].inner_ticks += time - ended->begin;
     for (task *task = lane->task; task && task->base > depth; task = task->below)
         task->base = depth;
     if (self->callbacks.end)
@@ -98,7 +98,7 @@ static inline void leave(stacks *self, const place *place, tarc_id region, uint6
     const lane *lane = &self->lanes[place->index];
     size_t count = lane->open.count;
     for (size_t above = 0; above < count && above < DEEPEST_SEARCH; above++) {
-        if (lane->open.items[count - 1 - above].region != region)
+        if (lane->open.at[count - 1 - above].region != region)
             continue;
         if (above > 0)
             abandon_down_to(self, place, count - above, time);
@@ -131,21 +131,20 @@ static void resume(stacks *self, task *task, const place *place, uint64_t time)
     task->below = lane->task;
     lane->task = task;
     while (task->saved.count > 0)
-        push(self, place, (slice){time, 0, task->saved.items[--task->saved.count].region, true});
+        push(self, place, (slice){time, 0, task->saved.at[--task->saved.count].region, true});
 }
 
 static void discard(stacks *self, task *task)
 {
     for (size_t i = 0; i < task->saved.count; i++)
-        report(self, task->place, NEVER_LEFT, task->saved.items[i].region,
-               task->saved.items[i].begin);
-    free(task->saved.items);
+        report(self, task->place, NEVER_LEFT, task->saved.at[i].region, task->saved.at[i].begin);
+    free(task->saved.at);
     free(task);
 }
 
 static task *find_task(const stacks *self, tarc_key key)
 {
-    const map_entry *entry = map_find(&self->tasks, key);
+    const map_entry *entry = key_map_find(&self->tasks, key);
     return entry ? entry->pointer : NULL;
 }
 
@@ -189,7 +188,7 @@ static void apply(stacks *self, const step *step)
         if (!task)
             break;
         suspend(self, task, step->time);
-        map_remove(&self->tasks, map_find(&self->tasks, step->task));
+        key_map_remove(&self->tasks, key_map_find(&self->tasks, step->task));
         discard(self, task);
         break;
     }
@@ -198,8 +197,8 @@ static void apply(stacks *self, const step *step)
 static void catch_up(stacks *self)
 {
     for (size_t i = 0; i < self->postponed.count; i++) {
-        self->lanes[self->postponed.items[i].place->index].postponed = false;
-        apply(self, &self->postponed.items[i]);
+        self->lanes[self->postponed.at[i].place->index].postponed = false;
+        apply(self, &self->postponed.at[i]);
     }
     self->postponed.count = 0;
 }
@@ -209,7 +208,7 @@ static void catch_up(stacks *self)
 static void take(stacks *self, const step *step)
 {
     if (self->postponed.count == MOST_POSTPONED ||
-        (self->postponed.count > 0 && self->postponed.items[0].time != step->time))
+        (self->postponed.count > 0 && self->postponed.at[0].time != step->time))
         catch_up(self);
     lane *lane = &self->lanes[step->place->index];
     if (step->action == RESUME || step->action == SWITCH) {
@@ -301,14 +300,14 @@ bool stacks_pass_over(stacks *stacks, const place *place, uint64_t ticks)
         return false;
     const lane *lane = &stacks->lanes[place->index];
     if (lane->open.count > 0)
-        lane->open.items[lane->open.count - 1].inner_ticks += ticks;
+        lane->open.at[lane->open.count - 1].inner_ticks += ticks;
     return true;
 }
 
 const slice *stacks_top(const stacks *stacks, const place *place)
 {
     const lane *lane = &stacks->lanes[place->index];
-    return lane->open.count ? &lane->open.items[lane->open.count - 1] : NULL;
+    return lane->open.count ? &lane->open.at[lane->open.count - 1] : NULL;
 }
 
 void stacks_finish(stacks *stacks)
@@ -317,12 +316,12 @@ void stacks_finish(stacks *stacks)
     for (size_t i = 0; i < stacks->topology->place_count; i++) {
         const place *place = &stacks->topology->places[i];
         abandon_down_to(stacks, place, 0, place->info->last_time);
-        free(stacks->lanes[i].open.items);
+        free(stacks->lanes[i].open.at);
     }
-    for (const map_entry *entry = NULL; (entry = map_next(&stacks->tasks, entry));)
+    for (const map_entry *entry = NULL; (entry = key_map_next(&stacks->tasks, entry));)
         discard(stacks, entry->pointer);
-    map_free(&stacks->tasks);
-    free(stacks->postponed.items);
+    key_map_free(&stacks->tasks);
+    free(stacks->postponed.at);
     free(stacks->lanes);
     free(stacks);
 }

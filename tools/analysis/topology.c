@@ -8,7 +8,7 @@ topology *topology_new(const tarc_reader *reader)
     result->reader = reader;
     result->place_count = tarc_reader_summary(reader)->locations;
     result->places = allocate(result->place_count, sizeof(place));
-    map processes = {0};
+    key_map processes = {0};
     for (uint32_t index = 0; index < result->place_count; index++) {
         const tarc_location_info *info = tarc_reader_location(reader, index);
         map_entry *process =
@@ -19,13 +19,13 @@ topology *topology_new(const tarc_reader *reader)
         map_insert(&result->places_by_id, (tarc_key){info->id, 0})->pointer =
             &result->places[index];
     }
-    map_free(&processes);
+    key_map_free(&processes);
     return result;
 }
 
 void topology_free(topology *topology)
 {
-    map_free(&topology->places_by_id);
+    key_map_free(&topology->places_by_id);
     free(topology->places);
     free(topology);
 }

@@ -2,7 +2,7 @@
 #ifndef TOOLS_TOPOLOGY_H
 #define TOOLS_TOPOLOGY_H
 
-#include "common/map.h"
+#include "common/memory.h"
 
 #include <tarc/reader.h>
 
@@ -18,7 +18,7 @@ typedef struct topology {
     const tarc_reader *reader;
     place *places; /* in the reader's order */
     size_t place_count, process_count;
-    map places_by_id;
+    key_map places_by_id;
 } topology;
 
 topology *topology_new(const tarc_reader *reader);
@@ -29,7 +29,7 @@ static inline const place *place_of(const topology *topology, uint64_t location)
 {
     if (location < topology->place_count && topology->places[location].info->id == location)
         return &topology->places[location];
-    return map_find(&topology->places_by_id, (tarc_key){location, 0})->pointer;
+    return key_map_find(&topology->places_by_id, (tarc_key){location, 0})->pointer;
 }
 
 /* tarc_reader_peer(), as a place: NULL if it is unknown. */

@@ -47,8 +47,8 @@ const struct argp filter_parser = {.options = options, .parser = parse_option};
 
 void filter_free(filter *filter)
 {
-    free(filter->locations.items);
-    free(filter->ranks.items);
+    free(filter->locations.at);
+    free(filter->ranks.at);
 }
 
 bool filter_keeps_location(const filter *filter, const tarc_location_info *location)
@@ -71,9 +71,9 @@ static bool matches_a_location(const tarc_reader *reader, range wanted, bool by_
 static void require_matches(const tarc_reader *reader, const ranges *set, bool by_rank)
 {
     for (size_t i = 0; i < set->count; i++)
-        if (!matches_a_location(reader, set->items[i], by_rank))
+        if (!matches_a_location(reader, set->at[i], by_rank))
             usage_error("the archive has no %s %" PRIu64 "; 'tarc info --locations' lists them",
-                        by_rank ? "rank" : "location", set->items[i].first);
+                        by_rank ? "rank" : "location", set->at[i].first);
 }
 
 uint64_t *filter_locations(const filter *filter, const tarc_reader *reader, size_t *count)

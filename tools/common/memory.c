@@ -17,11 +17,3 @@ void *allocate(size_t count, size_t size)
 {
     return must_have(calloc(count ? count : 1, size));
 }
-
-void *make_room(void *array, size_t count, size_t *capacity, size_t size)
-{
-    if (count < *capacity)
-        return array;
-    *capacity = count < 2 ? 4 : 2 * count;
-    return must_have(reallocarray(array, *capacity, size));
-}

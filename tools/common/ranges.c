@@ -52,7 +52,7 @@ void ranges_parse(ranges *set, const char *option, const char *text)
 
 void ranges_add(ranges *set, uint64_t first, uint64_t last)
 {
-    range *latest = set->count ? &set->items[set->count - 1] : NULL;
+    range *latest = set->count ? &set->at[set->count - 1] : NULL;
     if (!latest || first < latest->first || (first > latest->last && first - latest->last > 1))
         APPEND(*set, (range){first, last});
     else if (last > latest->last)
@@ -69,10 +69,10 @@ void ranges_tidy(ranges *set)
 {
     size_t count = set->count;
     if (count > 1)
-        qsort(set->items, count, sizeof *set->items, by_first);
+        qsort(set->at, count, sizeof *set->at, by_first);
     set->count = 0;
     for (size_t i = 0; i < count; i++)
-        ranges_add(set, set->items[i].first, set->items[i].last);
+        ranges_add(set, set->at[i].first, set->at[i].last);
 }
 
 void ranges_remove(ranges *set, ranges *unwanted)
@@ -81,10 +81,10 @@ void ranges_remove(ranges *set, ranges *unwanted)
     ranges_tidy(unwanted);
     ranges kept = {0};
     for (size_t i = 0, next = 0; i < set->count; i++) {
-        range rest = set->items[i];
+        range rest = set->at[i];
         bool used_up = false;
-        for (; next < unwanted->count && unwanted->items[next].first <= rest.last; next++) {
-            range gap = unwanted->items[next];
+        for (; next < unwanted->count && unwanted->at[next].first <= rest.last; next++) {
+            range gap = unwanted->at[next];
             if (gap.first > rest.first)
                 ranges_add(&kept, rest.first, gap.first - 1);
             used_up = gap.last >= rest.last;
@@ -96,14 +96,14 @@ void ranges_remove(ranges *set, ranges *unwanted)
         if (!used_up)
             ranges_add(&kept, rest.first, rest.last);
     }
-    free(set->items);
+    free(set->at);
     *set = kept;
 }
 
 bool ranges_contain(const ranges *set, uint64_t number)
 {
     for (size_t i = 0; i < set->count; i++)
-        if (set->items[i].first <= number && number <= set->items[i].last)
+        if (set->at[i].first <= number && number <= set->at[i].last)
             return true;
     return false;
 }
@@ -112,7 +112,7 @@ uint64_t ranges_size(const ranges *set)
 {
     uint64_t size = 0;
     for (size_t i = 0; i < set->count; i++)
-        size += set->items[i].last - set->items[i].first + 1;
+        size += set->at[i].last - set->at[i].first + 1;
     return size;
 }
 
@@ -121,9 +121,9 @@ char *ranges_text(const ranges *set, size_t most)
     text_buffer text;
     FILE *stream = text_begin(&text);
     for (size_t i = 0; i < set->count && i < most; i++) {
-        (void)fprintf(stream, "%s%" PRIu64, i ? "," : "", set->items[i].first);
-        if (set->items[i].last > set->items[i].first)
-            (void)fprintf(stream, "-%" PRIu64, set->items[i].last);
+        (void)fprintf(stream, "%s%" PRIu64, i ? "," : "", set->at[i].first);
+        if (set->at[i].last > set->at[i].first)
+            (void)fprintf(stream, "-%" PRIu64, set->at[i].last);
     }
     if (set->count > most)
         (void)fputs(",...", stream);

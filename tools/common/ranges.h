@@ -11,7 +11,7 @@ typedef struct range {
     uint64_t first, last;
 } range;
 
-typedef LIST(range) ranges;
+typedef ARRAY(range) ranges;
 
 /* Adds a list such as "0, 2 8-15" or "8..15" to the set, or ends in usage_error(). */
 void ranges_parse(ranges *set, const char *option, const char *text);

@@ -31,13 +31,13 @@ void table_print(table *table, FILE *stream)
     size_t columns = strlen(table->columns);
     size_t *widths = allocate(columns, sizeof *widths);
     for (size_t i = 0; i < table->cells.count; i++) {
-        size_t width = text_width(table->cells.items[i]);
+        size_t width = text_width(table->cells.at[i]);
         if (width > widths[i % columns] && width <= WIDEST_COLUMN)
             widths[i % columns] = width;
     }
     size_t owed = 0; /* spaces, held back so that no line ends in them */
     for (size_t i = 0; i < table->cells.count; i++) {
-        char *cell = table->cells.items[i];
+        char *cell = table->cells.at[i];
         size_t column = i % columns, width = text_width(cell);
         size_t padding = widths[column] > width ? widths[column] - width : 0;
         bool right = table->columns[column] == 'r';
@@ -54,6 +54,6 @@ void table_print(table *table, FILE *stream)
         free(cell);
     }
     free(widths);
-    free(table->cells.items);
+    free(table->cells.at);
     memset(&table->cells, 0, sizeof table->cells);
 }

@@ -10,7 +10,7 @@
 /* Start one as {.columns = "lrr"}: a letter a column, for left or right alignment. */
 typedef struct table {
     const char *columns;
-    LIST(char *) cells;
+    ARRAY(char *) cells;
 } table;
 
 /* Cells fill row after row. */

@@ -21,7 +21,7 @@ typedef struct exporter {
     const tarc_summary *summary;
     topology *topology;
     FILE *file;
-    map quoted_names;
+    key_map quoted_names;
     uint32_t *threads_of_process;
     uint64_t *latest_times; /* by place */
     uint64_t arrows, lone_ends, reversed, never_left, never_entered, steps_back, not_finite,
@@ -284,9 +284,9 @@ tarc_status write_trace_events(tarc_reader *reader, FILE *file, uint64_t *events
     if (status == TARC_OK && fflush(file) == 0 && !ferror(file))
         mention_adjustments(&self);
     tarc_cursor_close(cursor);
-    for (const map_entry *name = NULL; (name = map_next(&self.quoted_names, name));)
+    for (const map_entry *name = NULL; (name = key_map_next(&self.quoted_names, name));)
         free(name->pointer);
-    map_free(&self.quoted_names);
+    key_map_free(&self.quoted_names);
     free(self.threads_of_process);
     free(self.latest_times);
     topology_free(places);

@@ -105,7 +105,7 @@ static tarc_range *copy_ranges(const ranges *set, size_t *count)
 {
     tarc_range *copy = allocate(set->count, sizeof *copy);
     for (*count = 0; *count < set->count; ++*count)
-        copy[*count] = (tarc_range){set->items[*count].first, set->items[*count].last};
+        copy[*count] = (tarc_range){set->at[*count].first, set->at[*count].last};
     return copy;
 }
 
@@ -117,9 +117,9 @@ void writing_begin(writing *self)
     wanted->has_to = self->filter.has_to;
     wanted->locations = copy_ranges(&self->filter.locations, &wanted->location_count);
     wanted->ranks = copy_ranges(&self->filter.ranks, &wanted->rank_count);
-    wanted->regions = self->regions.items;
+    wanted->regions = self->regions.at;
     wanted->region_count = self->regions.count;
-    wanted->excluded_regions = self->excluded_regions.items;
+    wanted->excluded_regions = self->excluded_regions.at;
     wanted->excluded_region_count = self->excluded_regions.count;
     wanted->context = self;
     wanted->progress = show_progress;
@@ -147,8 +147,8 @@ int writing_end(writing *self, tarc_status status, const tarc_merge_result *resu
     progress_end();
     free((void *)self->options.locations);
     free((void *)self->options.ranks);
-    free((void *)self->regions.items);
-    free((void *)self->excluded_regions.items);
+    free((void *)self->regions.at);
+    free((void *)self->excluded_regions.at);
     filter_free(&self->filter);
     if (status != TARC_OK)
         return explain_failure(status);

@@ -6,7 +6,7 @@
 
 #include <tarc/merge.h>
 
-typedef LIST(const char *) text_list;
+typedef ARRAY(const char *) text_list;
 
 typedef struct writing {
     tarc_merge_options options;

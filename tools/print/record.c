@@ -1,7 +1,6 @@
 #include "record.h"
 
 #include "common/json_output.h"
-#include "common/map.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -18,7 +17,7 @@ struct printer {
     const tarc_summary *summary;
     print_style style;
     size_t time_width, location_width;
-    map escaped; /* by the address of a text, which the reader keeps as long as we do */
+    key_map escaped; /* by the address of a text, which the reader keeps as long as we do */
     output out;
 };
 
@@ -45,9 +44,9 @@ printer *printer_new(const tarc_reader *reader, print_style style)
 void printer_finish(printer *printer)
 {
     output_flush(&printer->out);
-    for (const map_entry *entry = NULL; (entry = map_next(&printer->escaped, entry));)
+    for (const map_entry *entry = NULL; (entry = key_map_next(&printer->escaped, entry));)
         free(entry->pointer);
-    map_free(&printer->escaped);
+    key_map_free(&printer->escaped);
     free(printer);
 }
 

@@ -24,7 +24,7 @@ static size_t put_regions(json_object *contents, const statistics *all)
     size_t count = 0;
     for (size_t bytes = 0;
          count < all->regions.count && count < MOST_REGIONS && bytes < REGION_BYTES; count++) {
-        const region *region = all->regions.items[count];
+        const region *region = all->regions.at[count];
         json_object *row = json_append(list, row_json(all, &regions_sheet, count));
         json_object *name = json_put(row, "region", page_text(region->name, LONGEST_NAME));
         json_put(row, "slowest", rank_name(all, region->slowest));
@@ -40,7 +40,7 @@ static void put_ranks(json_object *contents, const statistics *all)
     size_t *order = ranks_by_blame(all);
     for (size_t i = 0; i < all->ranks.count && i < MOST_RANKS_LISTED; i++) {
         json_object *row = json_append(list, row_json(all, &ranks_sheet, order[i]));
-        json_put(row, "label", rank_name(all, &all->ranks.items[order[i]]));
+        json_put(row, "label", rank_name(all, &all->ranks.at[order[i]]));
         json_put(row, "position", json_count(order[i]));
     }
     free(order);
@@ -50,7 +50,7 @@ static void put_delays(json_object *contents, const statistics *all)
 {
     json_object *list = json_put_array(contents, "waits");
     for (size_t i = 0; i < all->waits.delays.count && i < MOST_DELAYS_LISTED; i++) {
-        const delay *delay = &all->waits.delays.items[i];
+        const delay *delay = &all->waits.delays.at[i];
         json_object *row = json_append(list, row_json(all, &waits_sheet, i));
         json_put(row, "region", page_text(delay->call ? delay->call->name : "-", LONGEST_NAME));
         json_put(row, "label", rank_name(all, delay->culprit));
@@ -64,9 +64,9 @@ static void put_blocks(json_object *traffic, const statistics *all)
     size_t count = all->ranks.count, block = all->traffic.block;
     for (size_t first = 0; first < count; first += block) {
         size_t last = first + block < count ? first + block - 1 : count - 1;
-        char *label = format_text(
-            "%s%s%s", rank_label(all, &all->ranks.items[first]).text, last > first ? "-" : "",
-            last > first ? rank_label(all, &all->ranks.items[last]).text : "");
+        char *label = format_text("%s%s%s", rank_label(all, &all->ranks.at[first]).text,
+                                  last > first ? "-" : "",
+                                  last > first ? rank_label(all, &all->ranks.at[last]).text : "");
         json_append(labels, json_text(label));
         free(label);
     }
@@ -80,7 +80,7 @@ static void put_traffic(json_object *contents, const statistics *all)
     put_blocks(traffic, all);
     json_object *routes = json_put_array(traffic, "routes");
     for (size_t i = 0; i < all->traffic.routes.count; i++) {
-        const route *route = &all->traffic.routes.items[i];
+        const route *route = &all->traffic.routes.at[i];
         if (!route->sender || !route->receiver)
             continue;
         json_append(routes, json_count(route->sender->position / all->traffic.block));

@@ -147,8 +147,8 @@ char *lane_finish(lane *lane)
         uint64_t left = lane->length - lane->written;
         put_mixture(lane, left < lane->bin_length ? left : lane->bin_length, bin);
     }
-    char *text = base64(lane->bytes.items, lane->bytes.count);
-    free(lane->bytes.items);
+    char *text = base64(lane->bytes.at, lane->bytes.count);
+    free(lane->bytes.at);
     free(lane->bins);
     return text;
 }

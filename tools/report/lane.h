@@ -26,7 +26,7 @@ typedef struct mixture {
 } mixture;
 
 typedef struct lane {
-    LIST(uint8_t) bytes;
+    ARRAY(uint8_t) bytes;
     size_t budget;
     uint64_t length; /* of the timeline */
 

@@ -21,9 +21,9 @@ typedef struct timeline {
     size_t named_regions;
     unsigned shift; /* from ticks to the timeline's units */
     uint64_t length;
-    LIST(track) tracks; /* by rank */
+    ARRAY(track) tracks; /* by rank */
     track **tracks_by_place;
-    LIST(lane) lanes;
+    ARRAY(lane) lanes;
     size_t tracks_in_lane;
     stacks *stacks;
 } timeline;
@@ -82,8 +82,8 @@ static void end_slice(void *context, const place *place, const slice *slice, siz
 static int by_rank(const void *left, const void *right)
 {
     const track *a = left, *b = right;
-    ORDER_BY(a->rank->position, b->rank->position);
-    ORDER_BY(a->place->index, b->place->index);
+    ORDER(a->rank->position, b->rank->position);
+    ORDER(a->place->index, b->place->index);
     return 0;
 }
 
@@ -100,13 +100,13 @@ static void lay_out(timeline *self)
     size_t count = self->tracks.count;
     self->tracks_in_lane = count > MOST_LANES ? (count - 1) / MOST_LANES + 1 : 1;
     self->lanes.count = (count + self->tracks_in_lane - 1) / self->tracks_in_lane;
-    self->lanes.items = allocate(self->lanes.count, sizeof(lane));
+    self->lanes.at = allocate(self->lanes.count, sizeof(lane));
     self->tracks_by_place = allocate(all->topology->place_count, sizeof(track *));
     for (size_t i = 0; i < count; i++) {
-        track *track = &self->tracks.items[i];
+        track *track = &self->tracks.at[i];
         size_t budget = LANE_BYTES / self->lanes.count, index = track->place->index;
         self->tracks_by_place[index] = track;
-        track->lane = &self->lanes.items[i / self->tracks_in_lane];
+        track->lane = &self->lanes.at[i / self->tracks_in_lane];
         if (self->tracks_in_lane == 1)
             *track->lane = lane_of_one(self->length, budget, 2 * calls[index] + 3);
         else if (i % self->tracks_in_lane == 0)
@@ -128,14 +128,14 @@ static bool fill_lanes(timeline *self)
     /* The call that a rank is stuck in has no length yet, and is what the reader looks for. */
     bool closed_by_copy = archive_is_of_unfinished_job(all->reader);
     for (size_t i = 0; i < self->tracks.count; i++) {
-        track *track = &self->tracks.items[i];
+        track *track = &self->tracks.at[i];
         if ((closed_by_copy || !track->place->info->closed) &&
             stacks_top(self->stacks, track->place))
             advance(self, track, UINT64_MAX, track->state);
     }
     stacks_finish(self->stacks);
     for (size_t i = 0; i < self->tracks.count; i++) {
-        track *track = &self->tracks.items[i];
+        track *track = &self->tracks.at[i];
         advance(self, track, track->place->info->last_time, (state){ABSENT, ABSENT});
         advance(self, track, UINT64_MAX, track->state);
     }
@@ -144,7 +144,7 @@ static bool fill_lanes(timeline *self)
 
 static json_object *lane_label(const timeline *self, size_t number)
 {
-    const track *tracks = self->tracks.items, *end = tracks + self->tracks.count;
+    const track *tracks = self->tracks.at, *end = tracks + self->tracks.count;
     const track *first = tracks + number * self->tracks_in_lane;
     const track *last =
         (size_t)(end - first) > self->tracks_in_lane ? first + self->tracks_in_lane - 1 : end - 1;
@@ -167,15 +167,15 @@ static void put_waits(json_object *object, const timeline *self)
     json_object *list = json_put_array(object, "waits");
     const waits *waits = &self->statistics->waits;
     for (size_t i = 0; i < waits->longest.count; i++) {
-        const wait *wait = &waits->longest.items[i];
+        const wait *wait = &waits->longest.at[i];
         const track *waiter = self->tracks_by_place[wait->waiter->index];
         const track *culprit = self->tracks_by_place[wait->culprit->index];
         if (!waiter || !culprit)
             continue;
         uint64_t begin = units_from_start(self, wait->begin);
         json_append(list, json_count(wait->kind));
-        json_append(list, json_count((uint64_t)(waiter->lane - self->lanes.items)));
-        json_append(list, json_count((uint64_t)(culprit->lane - self->lanes.items)));
+        json_append(list, json_count((uint64_t)(waiter->lane - self->lanes.at)));
+        json_append(list, json_count((uint64_t)(culprit->lane - self->lanes.at)));
         json_append(list, json_count(begin));
         json_append(list, json_count(units_from_start(self, wait->end) - begin));
     }
@@ -200,13 +200,13 @@ json_object *timeline_json(statistics *statistics, size_t named_regions)
     for (size_t i = 0; i < self.lanes.count; i++) {
         json_object *entry = json_append(lanes, json_new_object());
         json_put(entry, "label", lane_label(&self, i));
-        char *steps = lane_finish(&self.lanes.items[i]);
+        char *steps = lane_finish(&self.lanes.at[i]);
         json_put(entry, "steps", must_have(json_object_new_string(steps)));
         free(steps);
     }
     put_waits(object, &self);
-    free(self.lanes.items);
-    free(self.tracks.items);
+    free(self.lanes.at);
+    free(self.tracks.at);
     free(self.tracks_by_place);
     if (read)
         return object;

@@ -24,8 +24,8 @@ static int by_blame(const void *left, const void *right, void *ranks)
 {
     const rank *a = (rank *)ranks + *(const size_t *)left;
     const rank *b = (rank *)ranks + *(const size_t *)right;
-    ORDER_BY(b->caused_ticks, a->caused_ticks);
-    ORDER_BY(a->position, b->position);
+    ORDER(b->caused_ticks, a->caused_ticks);
+    ORDER(a->position, b->position);
     return 0;
 }
 
@@ -34,7 +34,7 @@ size_t *ranks_by_blame(const statistics *statistics)
     size_t *order = allocate(statistics->ranks.count, sizeof *order);
     for (size_t i = 0; i < statistics->ranks.count; i++)
         order[i] = i;
-    qsort_r(order, statistics->ranks.count, sizeof *order, by_blame, statistics->ranks.items);
+    qsort_r(order, statistics->ranks.count, sizeof *order, by_blame, statistics->ranks.at);
     return order;
 }
 
@@ -133,7 +133,7 @@ static void print_matrix(const statistics *all)
 {
     const route *routes[WIDEST_MATRIX][WIDEST_MATRIX] = {0};
     for (size_t i = 0; i < all->traffic.routes.count; i++) {
-        const route *route = &all->traffic.routes.items[i];
+        const route *route = &all->traffic.routes.at[i];
         routes[route->sender->position][route->receiver->position] = route;
     }
     size_t count = all->ranks.count;
@@ -141,9 +141,9 @@ static void print_matrix(const statistics *all)
     table table = {.columns = memset(alignment, 'r', count + 1)};
     table_cell(&table, "from");
     for (size_t to = 0; to < count; to++)
-        table_cell(&table, "to %s", rank_label(all, &all->ranks.items[to]).text);
+        table_cell(&table, "to %s", rank_label(all, &all->ranks.at[to]).text);
     for (size_t from = 0; from < count; from++) {
-        table_cell(&table, "%s", rank_label(all, &all->ranks.items[from]).text);
+        table_cell(&table, "%s", rank_label(all, &all->ranks.at[from]).text);
         for (size_t to = 0; to < count; to++)
             table_cell(&table, "%s",
                        routes[from][to] ? human_bytes(routes[from][to]->volume.bytes).text : "-");
@@ -154,7 +154,7 @@ static void print_matrix(const statistics *all)
 static bool fits_a_matrix(const statistics *all)
 {
     for (size_t i = 0; i < all->traffic.routes.count; i++)
-        if (!all->traffic.routes.items[i].sender || !all->traffic.routes.items[i].receiver)
+        if (!all->traffic.routes.at[i].sender || !all->traffic.routes.at[i].receiver)
             return false;
     return all->ranks.count <= WIDEST_MATRIX;
 }

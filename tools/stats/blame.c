@@ -8,8 +8,8 @@ enum { LEAST_WINDOW = 3 << 14, WINDOW_FOR_A_RANK = 256, FARTHEST_LOOK_BACK = 32 
 static int by_end(const void *left, const void *right)
 {
     const blame_link *a = left, *b = right;
-    ORDER_BY(a->end, b->end);
-    ORDER_BY(a->waiter->index, b->waiter->index);
+    ORDER(a->end, b->end);
+    ORDER(a->waiter->index, b->waiter->index);
     return 0;
 }
 
@@ -18,7 +18,7 @@ static void link_in_time_order(blame *self)
     SORT(self->window, by_end);
     blame_link **latest = allocate(self->topology->place_count, sizeof(blame_link *));
     for (size_t i = 0; i < self->window.count; i++) {
-        blame_link *wait = &self->window.items[i];
+        blame_link *wait = &self->window.at[i];
         wait->own_before = latest[wait->waiter->index];
         wait->culprits_before = latest[wait->culprit->index];
         latest[wait->waiter->index] = wait;
@@ -69,8 +69,8 @@ static void hand_out_earliest(blame *self, size_t count)
 {
     link_in_time_order(self);
     while (count-- > 0)
-        if (self->window.items[count].load > 0)
-            hand_out(self, &self->window.items[count]);
+        if (self->window.at[count].load > 0)
+            hand_out(self, &self->window.at[count]);
 }
 
 void blame_add(blame *blame, blame_link wait)
@@ -83,13 +83,12 @@ void blame_add(blame *blame, blame_link wait)
     size_t third = blame->window.count / 3;
     hand_out_earliest(blame, 2 * third);
     blame->window.count -= third;
-    memmove(blame->window.items, blame->window.items + third,
-            blame->window.count * sizeof(blame_link));
+    memmove(blame->window.at, blame->window.at + third, blame->window.count * sizeof(blame_link));
 }
 
 void blame_finish(blame *blame)
 {
     hand_out_earliest(blame, blame->window.count);
-    free(blame->window.items);
-    blame->window.items = NULL;
+    free(blame->window.at);
+    blame->window.at = NULL;
 }

@@ -21,7 +21,7 @@ typedef struct blame_link {
 typedef struct blame {
     const topology *topology;
     const rank_list *ranks;
-    LIST(blame_link) window;
+    ARRAY(blame_link) window;
 } blame;
 
 /* `wait` has all but its load and its links. */

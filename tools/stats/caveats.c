@@ -14,7 +14,7 @@ static uint64_t ranks_without_events(const statistics *statistics)
 {
     uint64_t count = 0;
     for (size_t i = 0; i < statistics->ranks.count; i++) {
-        const rank *rank = &statistics->ranks.items[i];
+        const rank *rank = &statistics->ranks.at[i];
         count += !rank->has_events && rank->number != TARC_NO_RANK;
     }
     return count;

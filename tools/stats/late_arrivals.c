@@ -18,7 +18,7 @@ typedef struct meeting {
     const place *root;
     bool holds_everyone; /* nobody can leave before all have come */
     bool mismatched;     /* its members did not record the same operation */
-    LIST(arrival) arrivals;
+    ARRAY(arrival) arrivals;
 } meeting;
 
 typedef struct attendance {
@@ -31,9 +31,9 @@ struct late_arrivals {
     region_list *regions;
     waits *waits;
     attendance *attendances; /* by place */
-    map sizes;               /* of communicators, plus one */
-    map counts;              /* by communicator and process */
-    map meetings;            /* by communicator and ordinal */
+    key_map sizes;           /* of communicators, plus one */
+    key_map counts;          /* by communicator and process */
+    key_map meetings;        /* by communicator and ordinal */
 };
 
 late_arrivals *late_arrivals_new(const topology *topology, region_list *regions, waits *waits)
@@ -86,8 +86,8 @@ static pattern pattern_of(uint32_t operation)
 static int by_beginning(const void *left, const void *right)
 {
     const arrival *a = left, *b = right;
-    ORDER_BY(a->begin, b->begin);
-    ORDER_BY(b->place->index, a->place->index);
+    ORDER(a->begin, b->begin);
+    ORDER(b->place->index, a->place->index);
     return 0;
 }
 
@@ -97,19 +97,19 @@ static const arrival *last_to_come_by(const meeting *meeting, uint64_t time)
     size_t low = 0, high = meeting->arrivals.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (meeting->arrivals.items[middle].begin <= time)
+        if (meeting->arrivals.at[middle].begin <= time)
             low = middle + 1;
         else
             high = middle;
     }
-    return low > 0 ? &meeting->arrivals.items[low - 1] : NULL;
+    return low > 0 ? &meeting->arrivals.at[low - 1] : NULL;
 }
 
 static const arrival *arrival_of_root(const meeting *meeting)
 {
     for (size_t i = 0; meeting->root && i < meeting->arrivals.count; i++)
-        if (meeting->arrivals.items[i].place->process == meeting->root->process)
-            return &meeting->arrivals.items[i];
+        if (meeting->arrivals.at[i].place->process == meeting->root->process)
+            return &meeting->arrivals.at[i];
     return NULL;
 }
 
@@ -125,7 +125,7 @@ static const arrival *awaited_by(const meeting *meeting, const arrival *member, 
 static void settle(late_arrivals *self, meeting *meeting)
 {
     SORT(meeting->arrivals, by_beginning);
-    const arrival *arrivals = meeting->arrivals.items, *root = arrival_of_root(meeting);
+    const arrival *arrivals = meeting->arrivals.at, *root = arrival_of_root(meeting);
     size_t count = meeting->mismatched ? 0 : meeting->arrivals.count;
     bool left_early = false;
     for (size_t i = 0; i < count; i++) {
@@ -136,7 +136,7 @@ static void settle(late_arrivals *self, meeting *meeting)
         left_early |= member->end < arrivals[count - 1].begin;
     }
     self->waits->clock_conflicts += left_early && meeting->holds_everyone;
-    free(meeting->arrivals.items);
+    free(meeting->arrivals.at);
     free(meeting);
 }
 
@@ -175,7 +175,7 @@ static void leave(late_arrivals *self, const place *place, const tarc_event *eve
     APPEND(meeting->arrivals, (arrival){place, call ? region_of(self->regions, call->region) : NULL,
                                         own.inside ? own.begin : event->time, event->time});
     if (meeting->arrivals.count == members) {
-        map_remove(&self->meetings, entry);
+        key_map_remove(&self->meetings, entry);
         settle(self, meeting);
     }
 }
@@ -196,11 +196,11 @@ void late_arrivals_take(late_arrivals *self, const place *place, const tarc_even
 
 void late_arrivals_finish(late_arrivals *self)
 {
-    for (const map_entry *entry = NULL; (entry = map_next(&self->meetings, entry));)
+    for (const map_entry *entry = NULL; (entry = key_map_next(&self->meetings, entry));)
         settle(self, entry->pointer);
-    map_free(&self->meetings);
-    map_free(&self->counts);
-    map_free(&self->sizes);
+    key_map_free(&self->meetings);
+    key_map_free(&self->counts);
+    key_map_free(&self->sizes);
     free(self->attendances);
     free(self);
 }

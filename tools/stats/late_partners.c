@@ -23,7 +23,7 @@ struct late_partners {
     region_list *regions;
     waits *waits;
     caller *callers; /* by place */
-    map calls;
+    key_map calls;
 };
 
 late_partners *late_partners_new(const topology *topology, region_list *regions, waits *waits)
@@ -75,7 +75,7 @@ static void settle_if_done(late_partners *self, open_call *call)
 {
     if (call->unreported > 0 || call->is_latest)
         return;
-    map_remove(&self->calls, map_find(&self->calls, call->key));
+    key_map_remove(&self->calls, key_map_find(&self->calls, call->key));
     settle(self, call);
 }
 
@@ -135,7 +135,7 @@ void late_partners_end_call(late_partners *self, const place *place, const slice
 
 static open_call *call_awaiting_report(const late_partners *self, tarc_key key)
 {
-    const map_entry *entry = map_find(&self->calls, key);
+    const map_entry *entry = key_map_find(&self->calls, key);
     open_call *call = entry ? entry->pointer : NULL;
     return call && call->unreported > 0 ? call : NULL;
 }
@@ -193,9 +193,9 @@ void late_partners_match(late_partners *self, const message_end *send, const mes
 
 void late_partners_finish(late_partners *self)
 {
-    for (const map_entry *entry = NULL; (entry = map_next(&self->calls, entry));)
+    for (const map_entry *entry = NULL; (entry = key_map_next(&self->calls, entry));)
         settle(self, entry->pointer);
-    map_free(&self->calls);
+    key_map_free(&self->calls);
     free(self->callers);
     free(self);
 }

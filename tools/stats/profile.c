@@ -15,7 +15,7 @@ cost *profile_look_up(profile *profile, const place *place, tarc_id id)
                                       .place = place->index});
         entry->number = profile->costs.count;
     }
-    return &profile->costs.items[entry->number - 1];
+    return &profile->costs.at[entry->number - 1];
 }
 
 static void add_up_places(profile *self, const topology *topology)
@@ -23,7 +23,7 @@ static void add_up_places(profile *self, const topology *topology)
     self->calls_by_place = allocate(topology->place_count, sizeof(uint64_t));
     double *in_regions = allocate(topology->place_count, sizeof(double));
     for (size_t i = 0; i < self->costs.count; i++) {
-        const cost *cost = &self->costs.items[i];
+        const cost *cost = &self->costs.at[i];
         /* A task that only resumes here made its call elsewhere. */
         self->calls_by_place[cost->place] += cost->calls ? cost->calls : 1;
         in_regions[cost->place] += (double)cost->exclusive_ticks;
@@ -47,7 +47,7 @@ static void add_up_places(profile *self, const topology *topology)
 static void add_up_regions(const profile *self)
 {
     for (size_t i = 0; i < self->costs.count; i++) {
-        const cost *cost = &self->costs.items[i];
+        const cost *cost = &self->costs.at[i];
         cost->region->calls += cost->calls;
         cost->region->inclusive_ticks += (double)cost->inclusive_ticks;
         cost->region->exclusive_ticks += (double)cost->exclusive_ticks;
@@ -59,8 +59,8 @@ static void add_up_regions(const profile *self)
 static int by_region_and_rank(const void *left, const void *right)
 {
     const cost *a = left, *b = right;
-    ORDER_BY(a->region->position, b->region->position);
-    ORDER_BY(a->rank->position, b->rank->position);
+    ORDER(a->region->position, b->region->position);
+    ORDER(a->rank->position, b->rank->position);
     return 0;
 }
 
@@ -69,12 +69,12 @@ static void join_threads(profile *self)
     SORT(self->costs, by_region_and_rank);
     size_t kept = 0;
     for (size_t i = 0; i < self->costs.count; i++) {
-        cost next = self->costs.items[i];
-        if (kept == 0 || by_region_and_rank(&self->costs.items[kept - 1], &next) != 0) {
-            self->costs.items[kept++] = next;
+        cost next = self->costs.at[i];
+        if (kept == 0 || by_region_and_rank(&self->costs.at[kept - 1], &next) != 0) {
+            self->costs.at[kept++] = next;
             continue;
         }
-        cost *sum = &self->costs.items[kept - 1];
+        cost *sum = &self->costs.at[kept - 1];
         sum->calls += next.calls;
         sum->inclusive_ticks += next.inclusive_ticks;
         sum->exclusive_ticks += next.exclusive_ticks;
@@ -85,7 +85,7 @@ static void join_threads(profile *self)
 static void find_spreads(const profile *self)
 {
     for (size_t i = 0; i < self->costs.count; i++) {
-        const cost *cost = &self->costs.items[i];
+        const cost *cost = &self->costs.at[i];
         region *region = cost->region;
         double ticks = (double)cost->exclusive_ticks;
         bool first = region->rank_count++ == 0;
@@ -96,13 +96,13 @@ static void find_spreads(const profile *self)
         }
     }
     for (size_t i = 0; i < self->regions->count; i++)
-        if (self->regions->items[i]->rank_count < self->ranks_with_calls)
-            self->regions->items[i]->least_ticks = 0;
+        if (self->regions->at[i]->rank_count < self->ranks_with_calls)
+            self->regions->at[i]->least_ticks = 0;
 }
 
 void profile_finish(profile *profile, const topology *topology)
 {
-    map_free(&profile->positions);
+    key_map_free(&profile->positions);
     add_up_places(profile, topology);
     add_up_regions(profile);
     sort_regions(profile->regions);
@@ -112,6 +112,6 @@ void profile_finish(profile *profile, const topology *topology)
 
 void profile_free(profile *profile)
 {
-    free(profile->costs.items);
+    free(profile->costs.at);
     free(profile->calls_by_place);
 }

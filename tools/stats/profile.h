@@ -19,8 +19,8 @@ enum { RECENT_COST_BITS = 12 };
 typedef struct profile {
     region_list *regions;
     const rank_list *ranks;
-    LIST(cost) costs; /* in the end by region, as sorted, and then by rank */
-    map positions;    /* from place and region number, plus one */
+    ARRAY(cost) costs; /* in the end by region, as sorted, and then by rank */
+    key_map positions; /* from place and region number, plus one */
     struct recent_cost {
         uint64_t key; /* 0 if it is empty */
         cost *cost;

@@ -5,9 +5,9 @@
 static int by_world_and_number(const void *left, const void *right)
 {
     const rank *a = left, *b = right;
-    ORDER_BY(a->world, b->world);
-    ORDER_BY(a->number, b->number);
-    ORDER_BY(a->process, b->process);
+    ORDER(a->world, b->world);
+    ORDER(a->number, b->number);
+    ORDER(a->process, b->process);
     return 0;
 }
 
@@ -17,7 +17,7 @@ rank_list list_ranks(const topology *topology)
     rank_list ranks = {allocate(count, sizeof(rank)), count, allocate(count, sizeof(rank *))};
     for (size_t i = 0; i < topology->place_count; i++) {
         const place *place = &topology->places[i];
-        rank *rank = &ranks.items[place->process];
+        rank *rank = &ranks.at[place->process];
         rank->world = place->info->world;
         rank->number = place->info->rank;
         rank->process = place->process;
@@ -25,14 +25,14 @@ rank_list list_ranks(const topology *topology)
     }
     SORT(ranks, by_world_and_number);
     for (uint32_t i = 0; i < count; i++) {
-        ranks.items[i].position = i;
-        ranks.by_process[ranks.items[i].process] = &ranks.items[i];
+        ranks.at[i].position = i;
+        ranks.by_process[ranks.at[i].process] = &ranks.at[i];
     }
     return ranks;
 }
 
 void ranks_free(rank_list *ranks)
 {
-    free(ranks->items);
+    free(ranks->at);
     free(ranks->by_process);
 }

@@ -22,7 +22,7 @@ typedef struct rank {
 } rank;
 
 typedef struct rank_list {
-    rank *items;
+    rank *at;
     size_t count;
     rank **by_process;
 } rank_list;
@@ -39,19 +39,5 @@ static inline double total_wait(const double ticks[WAIT_KINDS])
 {
     return ticks[LATE_SENDER] + ticks[LATE_RECEIVER] + ticks[LATE_ARRIVAL];
 }
-
-/* For qsort()'s comparisons: returns unless the two are equal. */
-#define ORDER_BY(left, right)                                                                      \
-    do {                                                                                           \
-        if ((left) != (right))                                                                     \
-            return (left) < (right) ? -1 : 1;                                                      \
-    } while (0)
-
-/* qsort() must not be given the NULL of an empty list. */
-#define SORT(list, compare)                                                                        \
-    do {                                                                                           \
-        if ((list).count > 1)                                                                      \
-            qsort((list).items, (list).count, sizeof *(list).items, compare);                      \
-    } while (0)
 
 #endif

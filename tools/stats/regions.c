@@ -44,7 +44,7 @@ static region *find_by_name(region_list *regions, tarc_id id)
 
 region *region_of(region_list *regions, tarc_id id)
 {
-    const map_entry *known = map_find(&regions->by_id, (tarc_key){id, 0});
+    const map_entry *known = key_map_find(&regions->by_id, (tarc_key){id, 0});
     if (known)
         return known->pointer;
     return map_insert(&regions->by_id, (tarc_key){id, 0})->pointer = find_by_name(regions, id);
@@ -53,7 +53,7 @@ region *region_of(region_list *regions, tarc_id id)
 static int by_cost(const void *left, const void *right)
 {
     const region *a = *(region *const *)left, *b = *(region *const *)right;
-    ORDER_BY(b->exclusive_ticks, a->exclusive_ticks);
+    ORDER(b->exclusive_ticks, a->exclusive_ticks);
     return strcmp(a->name, b->name);
 }
 
@@ -61,16 +61,16 @@ void sort_regions(region_list *regions)
 {
     SORT(*regions, by_cost);
     for (uint32_t i = 0; i < regions->count; i++)
-        regions->items[i]->position = i;
+        regions->at[i]->position = i;
 }
 
 void regions_free(region_list *regions)
 {
     for (size_t i = 0; i < regions->count; i++) {
-        free(regions->items[i]->name);
-        free(regions->items[i]);
+        free(regions->at[i]->name);
+        free(regions->at[i]);
     }
-    free(regions->items);
-    map_free(&regions->by_id);
-    map_free(&regions->by_name);
+    free(regions->at);
+    key_map_free(&regions->by_id);
+    key_map_free(&regions->by_name);
 }

@@ -24,9 +24,9 @@ typedef struct region {
 
 typedef struct region_list {
     const tarc_reader *reader;
-    region **items;
+    region **at;
     size_t count, capacity;
-    map by_id, by_name;
+    key_map by_id, by_name;
 } region_list;
 
 /* Adds the region if it is new. Any id will do: one that nobody defined is named by its number. */

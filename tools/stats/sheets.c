@@ -90,7 +90,7 @@ static size_t region_count(const statistics *all)
 
 static row region_row(const statistics *all, size_t index)
 {
-    const region *region = all->regions.items[index];
+    const region *region = all->regions.at[index];
     return (row){{
         {.name = region->name},
         {.count = region->is_mpi},
@@ -123,7 +123,7 @@ static size_t cost_count(const statistics *all)
 
 static row spread_row(const statistics *all, size_t index)
 {
-    const cost *cost = &all->profile.costs.items[index];
+    const cost *cost = &all->profile.costs.at[index];
     return (row){{
         {.name = cost->region->name},
         {.rank = cost->rank},
@@ -156,7 +156,7 @@ static size_t rank_count(const statistics *all)
 
 static row rank_row(const statistics *all, size_t index)
 {
-    const rank *rank = &all->ranks.items[index];
+    const rank *rank = &all->ranks.at[index];
     return (row){{
         {.rank = rank},
         {.real = rank->ticks},
@@ -191,7 +191,7 @@ static row wait_row(const statistics *all, size_t index)
 {
     static const char *const keys[] = {"late_sender", "late_receiver", "late_arrival"};
     static const char *const words[] = {"late sender", "late receiver", "late arrival"};
-    const delay *delay = &all->waits.delays.items[index];
+    const delay *delay = &all->waits.delays.at[index];
     return (row){{
         {.real = delay->ticks},
         {.count = delay->count},
@@ -216,7 +216,7 @@ static size_t route_count(const statistics *all)
 
 static row traffic_row(const statistics *all, size_t index)
 {
-    const route *route = &all->traffic.routes.items[index];
+    const route *route = &all->traffic.routes.at[index];
     return (row){{
         {.rank = route->sender},
         {.rank = route->receiver},

@@ -164,8 +164,8 @@ const rank *worst_culprit(const statistics *statistics)
 {
     const rank *worst = NULL;
     for (size_t i = 0; i < statistics->ranks.count; i++)
-        if (statistics->ranks.items[i].caused_ticks > (worst ? worst->caused_ticks : 0))
-            worst = &statistics->ranks.items[i];
+        if (statistics->ranks.at[i].caused_ticks > (worst ? worst->caused_ticks : 0))
+            worst = &statistics->ranks.at[i];
     return worst;
 }
 
@@ -173,6 +173,6 @@ double mpi_ticks(const statistics *statistics)
 {
     double ticks = 0;
     for (size_t i = 0; i < statistics->ranks.count; i++)
-        ticks += statistics->ranks.items[i].mpi_ticks;
+        ticks += statistics->ranks.at[i].mpi_ticks;
     return ticks;
 }

@@ -25,7 +25,7 @@ static route *route_between(traffic *self, const rank *sender, const rank *recei
         APPEND(self->routes, (route){.sender = sender, .receiver = receiver});
         entry->number = self->routes.count;
     }
-    return &self->routes.items[entry->number - 1];
+    return &self->routes.at[entry->number - 1];
 }
 
 void traffic_add(traffic *traffic, const message_end *send, const message_end *receive)
@@ -51,19 +51,19 @@ void traffic_add(traffic *traffic, const message_end *send, const message_end *r
 static int by_volume(const void *left, const void *right)
 {
     const route *a = left, *b = right;
-    ORDER_BY(b->volume.bytes, a->volume.bytes);
-    ORDER_BY(position_of(a->sender), position_of(b->sender));
-    ORDER_BY(position_of(a->receiver), position_of(b->receiver));
+    ORDER(b->volume.bytes, a->volume.bytes);
+    ORDER(position_of(a->sender), position_of(b->sender));
+    ORDER(position_of(a->receiver), position_of(b->receiver));
     return 0;
 }
 
 void traffic_finish(traffic *traffic)
 {
-    map_free(&traffic->positions);
+    key_map_free(&traffic->positions);
     SORT(traffic->routes, by_volume);
 }
 
 void traffic_free(traffic *traffic)
 {
-    free(traffic->routes.items);
+    free(traffic->routes.at);
 }

@@ -16,9 +16,9 @@ enum { SIZE_CLASSES = 65 };
 
 typedef struct traffic {
     const rank_list *ranks;
-    size_t block;       /* so many neighbouring ranks count as one in the routes */
-    LIST(route) routes; /* in the end, most bytes first */
-    map positions;      /* plus one */
+    size_t block;        /* so many neighbouring ranks count as one in the routes */
+    ARRAY(route) routes; /* in the end, most bytes first */
+    key_map positions;   /* plus one */
     volume sizes[SIZE_CLASSES], total;
     uint64_t unmatched_sends, unmatched_receives;
 } traffic;

@@ -5,9 +5,9 @@
 static int by_length(const void *left, const void *right)
 {
     const wait *a = left, *b = right;
-    ORDER_BY(b->end - b->begin, a->end - a->begin);
-    ORDER_BY(a->begin, b->begin);
-    ORDER_BY(a->waiter->index, b->waiter->index);
+    ORDER(b->end - b->begin, a->end - a->begin);
+    ORDER(a->begin, b->begin);
+    ORDER(a->waiter->index, b->waiter->index);
     return 0;
 }
 
@@ -17,7 +17,7 @@ static void drop_short_waits(waits *self)
     if (self->longest.count <= self->most_kept)
         return;
     self->longest.count = self->most_kept;
-    const wait *dropped = &self->longest.items[self->most_kept];
+    const wait *dropped = &self->longest.at[self->most_kept];
     self->too_short = dropped->end - dropped->begin;
 }
 
@@ -30,7 +30,7 @@ static delay *delay_of(waits *self, const wait *wait, const rank *culprit)
         APPEND(self->delays, (delay){.kind = wait->kind, .call = wait->call, .culprit = culprit});
         entry->number = self->delays.count;
     }
-    return &self->delays.items[entry->number - 1];
+    return &self->delays.at[entry->number - 1];
 }
 
 void waits_add(waits *waits, wait wait)
@@ -61,15 +61,15 @@ void waits_add(waits *waits, wait wait)
 static int by_cost(const void *left, const void *right)
 {
     const delay *a = left, *b = right;
-    ORDER_BY(b->ticks, a->ticks);
-    ORDER_BY(a->culprit->position, b->culprit->position);
-    ORDER_BY(a->kind, b->kind);
+    ORDER(b->ticks, a->ticks);
+    ORDER(a->culprit->position, b->culprit->position);
+    ORDER(a->kind, b->kind);
     return strcmp(a->call ? a->call->name : "", b->call ? b->call->name : "");
 }
 
 void waits_finish(waits *waits)
 {
-    map_free(&waits->positions);
+    key_map_free(&waits->positions);
     blame_finish(&waits->blame);
     SORT(waits->delays, by_cost);
     drop_short_waits(waits);
@@ -77,6 +77,6 @@ void waits_finish(waits *waits)
 
 void waits_free(waits *waits)
 {
-    free(waits->delays.items);
-    free(waits->longest.items);
+    free(waits->delays.at);
+    free(waits->longest.at);
 }

@@ -23,14 +23,14 @@ typedef struct delay {
 
 typedef struct waits {
     const rank_list *ranks;
-    LIST(delay) delays; /* in the end, longest first */
-    map positions;      /* plus one */
+    ARRAY(delay) delays; /* in the end, longest first */
+    key_map positions;   /* plus one */
     double ticks[WAIT_KINDS];
     blame blame;
 
-    size_t most_kept;   /* of the single waits */
-    LIST(wait) longest; /* in the end, longest first */
-    uint64_t too_short; /* to be among those */
+    size_t most_kept;    /* of the single waits */
+    ARRAY(wait) longest; /* in the end, longest first */
+    uint64_t too_short;  /* to be among those */
 
     /* Messages received before they were sent, and barriers left before all had come. */
     uint64_t clock_conflicts;

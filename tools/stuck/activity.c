@@ -106,5 +106,5 @@ bool activity_feed(activity *activity, const tarc_event *event)
 
 void activity_free(activity *activity)
 {
-    map_free(&activity->region_classes);
+    key_map_free(&activity->region_classes);
 }

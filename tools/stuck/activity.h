@@ -2,7 +2,7 @@
 #ifndef TOOLS_STUCK_ACTIVITY_H
 #define TOOLS_STUCK_ACTIVITY_H
 
-#include "common/map.h"
+#include "common/memory.h"
 
 #include <tarc/reader.h>
 
@@ -11,7 +11,7 @@ enum { WARM_UP_EVENTS = 32 };
 
 typedef struct activity {
     const tarc_reader *reader;
-    map region_classes;
+    key_map region_classes;
 
     uint64_t warm_up;
     bool progressed;

@@ -52,14 +52,14 @@ static json_object *thread_json(const survey *survey, const thread *thread)
     json_put(object, "until", json_text(thread->by_wall_clock ? "now" : "last_event"));
     json_object *list = json_put_array(object, "stack");
     for (size_t i = 0; i < thread->stack.count; i++) {
-        const tarc_open_region *open = &thread->stack.items[i];
+        const tarc_open_region *open = &thread->stack.at[i];
         json_object *entry = json_append(list, json_new_object());
         json_put(entry, "region", reference_json(survey->reader, TARC_SPACE_REGION, open->region));
         json_put(entry, "seconds", json_real(seconds_since(survey, thread, open->entered)));
     }
     list = json_put_array(object, "waits_for");
     for (size_t i = 0; i < thread->waits.count; i++)
-        json_append(list, wait_json(survey->reader, thread, &thread->waits.items[i]));
+        json_append(list, wait_json(survey->reader, thread, &thread->waits.at[i]));
     return object;
 }
 
@@ -69,8 +69,8 @@ static void put_groups(json_object *object, const survey *survey)
     group_list groups = group_threads(survey);
     for (size_t i = 0; i < groups.count; i++) {
         json_object *entry = json_append(list, json_new_object());
-        json_put(entry, "ranks", rank_set_json(&groups.items[i].ranks));
-        json_put(entry, "description", json_text(groups.items[i].state));
+        json_put(entry, "ranks", rank_set_json(&groups.at[i].ranks));
+        json_put(entry, "description", json_text(groups.at[i].state));
     }
     groups_free(&groups);
 }
@@ -79,16 +79,16 @@ static void put_causes(json_object *object, const diagnosis *diagnosis)
 {
     json_object *list = json_put_array(object, "cycles");
     for (size_t i = 0; i < diagnosis->cycles.count; i++) {
-        const cycle *cycle = &diagnosis->cycles.items[i];
+        const cycle *cycle = &diagnosis->cycles.at[i];
         json_object *entry = json_append(list, json_new_object());
         json_put_flag(entry, "certain", cycle->certain);
         json_object *ranks = json_put_array(entry, "ranks");
         for (size_t n = 0; n < cycle->ranks.count; n++)
-            json_append(ranks, rank_json(cycle->ranks.items[n]));
+            json_append(ranks, rank_json(cycle->ranks.at[n]));
     }
     list = json_put_array(object, "collectives");
     for (size_t i = 0; i < diagnosis->collectives.count; i++) {
-        const collective *collective = &diagnosis->collectives.items[i];
+        const collective *collective = &diagnosis->collectives.at[i];
         json_object *entry = json_append(list, json_new_object());
         json_put(entry, "communicator",
                  reference_json(diagnosis->survey.reader, TARC_SPACE_COMM,
@@ -111,7 +111,7 @@ json_object *diagnosis_json(const diagnosis *diagnosis)
     put_groups(object, survey);
     json_object *list = json_put_array(object, "threads");
     for (size_t i = 0; i < survey->threads.count; i++)
-        json_append(list, thread_json(survey, &survey->threads.items[i]));
+        json_append(list, thread_json(survey, &survey->threads.at[i]));
     json_put_problems(object, survey->reader);
     return object;
 }

@@ -36,7 +36,7 @@ static void print_groups(const survey *survey, FILE *stream)
 {
     group_list groups = group_threads(survey);
     for (size_t i = 0; i < groups.count; i++) {
-        const group *group = &groups.items[i];
+        const group *group = &groups.at[i];
         char *ranks = rank_set_text(survey->reader, &group->ranks);
         print_line(stream, "%s%s%s: %s", ranks, *group->thread ? ", " : "", group->thread,
                    group->state);
@@ -57,7 +57,7 @@ static void print_cycle(const tarc_reader *reader, const cycle *cycle, FILE *str
             (void)fputs(" -> ...", stream);
             i = count - 1;
         }
-        char *rank = rank_text(reader, cycle->ranks.items[i == count ? 0 : i]);
+        char *rank = rank_text(reader, cycle->ranks.at[i == count ? 0 : i]);
         (void)fprintf(stream, "%s%s", i ? " -> " : "", rank);
         free(rank);
     }
@@ -99,10 +99,10 @@ static void print_causes(const diagnosis *diagnosis, FILE *stream)
 {
     const tarc_reader *reader = diagnosis->survey.reader;
     for (size_t i = 0; i < diagnosis->cycles.count && i < MOST_CAUSES_SHOWN; i++)
-        print_cycle(reader, &diagnosis->cycles.items[i], stream);
+        print_cycle(reader, &diagnosis->cycles.at[i], stream);
     print_rest(diagnosis->cycles.count, "more cycle", stream);
     for (size_t i = 0; i < diagnosis->collectives.count && i < MOST_CAUSES_SHOWN; i++)
-        print_collective(reader, &diagnosis->collectives.items[i], stream);
+        print_collective(reader, &diagnosis->collectives.at[i], stream);
     print_rest(diagnosis->collectives.count, "more collective", stream);
     print_ranks(reader, "never started", &diagnosis->never_started, stream);
     print_ranks(reader, "started, but recorded nothing", &diagnosis->silent, stream);

@@ -11,17 +11,17 @@
 typedef struct builder {
     diagnosis *diagnosis;
     const survey *survey;
-    map receiving; /* the channels on which a thread waits to receive */
-    map group_nodes;
+    key_map receiving; /* the channels on which a thread waits to receive */
+    key_map group_nodes;
     graph ways_out; /* every way in which a process might go on */
     graph waits;    /* the edges that a cycle may take */
     bool certain;
-    LIST(uint32_t) reported;
+    ARRAY(uint32_t) reported;
 } builder;
 
-static uint64_t number_at(const map *map, tarc_key key)
+static uint64_t number_at(const key_map *map, tarc_key key)
 {
-    const map_entry *entry = map_find(map, key);
+    const map_entry *entry = key_map_find(map, key);
     return entry ? entry->number : 0;
 }
 
@@ -40,9 +40,9 @@ static bool is_incoming(const wait_for *wait)
 static void note_receivers(builder *self)
 {
     for (size_t i = 0; i < self->survey->threads.count; i++) {
-        const thread *thread = &self->survey->threads.items[i];
+        const thread *thread = &self->survey->threads.at[i];
         for (size_t n = 0; n < thread->waits.count; n++) {
-            const wait_for *wait = &thread->waits.items[n];
+            const wait_for *wait = &thread->waits.at[n];
             const place *peer = awaited_peer(self, thread, wait);
             if (is_incoming(wait) && (peer || wait->peer == ANY))
                 map_insert(&self->receiving,
@@ -63,8 +63,9 @@ static bool is_under_way(const builder *self, uint32_t own, uint32_t peer, const
     if (incoming)
         return sent > received && sent > self->survey->processes[own].known_since;
     for (int wild = 0; wild < 4; wild++)
-        if (map_find(&self->receiving, channel_key(wild & 1 ? ANY : own, peer, wait->communicator,
-                                                   wild & 2 ? ANY : wait->tag)))
+        if (key_map_find(&self->receiving,
+                         channel_key(wild & 1 ? ANY : own, peer, wait->communicator,
+                                     wild & 2 ? ANY : wait->tag)))
             return true;
     return received > 0 && received >= sent;
 }
@@ -121,14 +122,14 @@ static void add_thread(builder *self, const thread *thread)
     uint32_t process = thread->place->process;
     size_t edges = 0;
     for (size_t i = 0; i < thread->waits.count; i++) {
-        uint32_t node = awaited_node(self, thread, &thread->waits.items[i]);
+        uint32_t node = awaited_node(self, thread, &thread->waits.at[i]);
         if (node != NO_NODE)
             graph_add_edge(&self->ways_out, process, node);
         edges += node != NO_NODE;
     }
     bool blocked = thread->state == THREAD_WAITING && edges > 0 &&
                    (!thread->any_will_do || edges == thread->waits.count);
-    self->ways_out.items[process].can_go_on |= !blocked && thread->state != THREAD_FINISHED;
+    self->ways_out.at[process].can_go_on |= !blocked && thread->state != THREAD_FINISHED;
 }
 
 static void build_ways_out(builder *self)
@@ -136,13 +137,13 @@ static void build_ways_out(builder *self)
     for (size_t i = 0; i < self->survey->topology->process_count; i++)
         graph_add_node(&self->ways_out, false);
     for (size_t i = 0; i < self->diagnosis->collectives.count; i++) {
-        const collective *collective = &self->diagnosis->collectives.items[i];
+        const collective *collective = &self->diagnosis->collectives.at[i];
         uint32_t node = graph_add_node(&self->ways_out, true);
         for (size_t n = 0; n < collective->missing_processes.count; n++)
-            graph_add_edge(&self->ways_out, node, collective->missing_processes.items[n]);
+            graph_add_edge(&self->ways_out, node, collective->missing_processes.at[n]);
     }
     for (size_t i = 0; i < self->survey->threads.count; i++)
-        add_thread(self, &self->survey->threads.items[i]);
+        add_thread(self, &self->survey->threads.at[i]);
     graph_spread(&self->ways_out);
 }
 
@@ -151,8 +152,8 @@ static void wait_for_a_member(builder *self, uint32_t process, const node *group
 {
     enum { MOST_TRIED = 64 };
     for (size_t i = 0; i < group->awaited.count && i < MOST_TRIED; i++) {
-        uint32_t member = group->awaited.items[i];
-        if (member != process && self->ways_out.items[member].awaited.count > 0)
+        uint32_t member = group->awaited.at[i];
+        if (member != process && self->ways_out.at[member].awaited.count > 0)
             return graph_add_edge(&self->waits, process, member);
     }
 }
@@ -163,13 +164,13 @@ static void build_waits(builder *self)
     for (size_t i = 0; i < first_group; i++)
         graph_add_node(&self->waits, false);
     for (uint32_t i = 0; i < first_group; i++) {
-        const node *waiter = &self->ways_out.items[i];
+        const node *waiter = &self->ways_out.at[i];
         for (size_t n = 0; n < waiter->awaited.count; n++) {
-            uint32_t awaited = waiter->awaited.items[n];
+            uint32_t awaited = waiter->awaited.at[n];
             if (awaited < first_group)
                 graph_add_edge(&self->waits, i, awaited);
             else if (!waiter->can_go_on)
-                wait_for_a_member(self, i, &self->ways_out.items[awaited]);
+                wait_for_a_member(self, i, &self->ways_out.at[awaited]);
         }
     }
 }
@@ -190,12 +191,12 @@ static void search(builder *self, bool certain)
 {
     self->certain = certain;
     for (size_t i = 0; i < self->waits.count; i++)
-        self->waits.items[i].left_out = certain && self->ways_out.items[i].can_go_on;
+        self->waits.at[i].left_out = certain && self->ways_out.at[i].can_go_on;
     for (size_t i = 0; i < self->reported.count; i++)
-        self->waits.items[self->reported.items[i]].left_out = true;
+        self->waits.at[self->reported.at[i]].left_out = true;
     for (size_t i = 0; i < self->survey->threads.count && !certain; i++) {
-        const thread *thread = &self->survey->threads.items[i];
-        self->waits.items[thread->place->process].left_out |= thread->any_will_do;
+        const thread *thread = &self->survey->threads.at[i];
+        self->waits.at[thread->place->process].left_out |= thread->any_will_do;
     }
     graph_find_cycles(&self->waits, add_cycle, self);
 }
@@ -208,9 +209,9 @@ void find_cycles(diagnosis *diagnosis)
     build_waits(&self);
     search(&self, true);
     search(&self, false);
-    free(self.reported.items);
-    map_free(&self.receiving);
-    map_free(&self.group_nodes);
+    free(self.reported.at);
+    key_map_free(&self.receiving);
+    key_map_free(&self.group_nodes);
     graph_free(&self.ways_out);
     graph_free(&self.waits);
 }

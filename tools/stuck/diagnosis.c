@@ -23,7 +23,7 @@ static ranges *absence_of(const survey *survey, collective *collective, uint32_t
 {
     const process_tail *tail = &survey->processes[process];
     const map_entry *entry =
-        map_find(&survey->collectives, (tarc_key){process, collective->wait.communicator});
+        key_map_find(&survey->collectives, (tarc_key){process, collective->wait.communicator});
     uint64_t latest = entry ? entry->number : 0, wanted = collective_mark(&collective->wait);
     if (latest == wanted || latest >> MARK_OPERATION_BITS > wanted >> MARK_OPERATION_BITS)
         return NULL;
@@ -57,20 +57,20 @@ static void note_waiter(diagnosis *diagnosis, const thread *thread, const wait_f
         index->number = diagnosis->collectives.count;
     }
     uint64_t rank = rank_of(thread->place->info);
-    ranges_add(&diagnosis->collectives.items[index->number - 1].waiting, rank, rank);
+    ranges_add(&diagnosis->collectives.at[index->number - 1].waiting, rank, rank);
 }
 
 static void find_collectives(diagnosis *diagnosis)
 {
     const survey *survey = &diagnosis->survey;
     for (size_t i = 0; i < survey->threads.count; i++) {
-        const thread *thread = &survey->threads.items[i];
+        const thread *thread = &survey->threads.at[i];
         for (size_t n = 0; n < thread->waits.count; n++)
-            if (thread->waits.items[n].reason == TARC_WAIT_REASON_COLLECTIVE)
-                note_waiter(diagnosis, thread, &thread->waits.items[n]);
+            if (thread->waits.at[n].reason == TARC_WAIT_REASON_COLLECTIVE)
+                note_waiter(diagnosis, thread, &thread->waits.at[n]);
     }
     for (size_t i = 0; i < diagnosis->collectives.count; i++) {
-        collective *collective = &diagnosis->collectives.items[i];
+        collective *collective = &diagnosis->collectives.at[i];
         for (int side = 0; side < 2; side++)
             find_absent(
                 survey, collective,
@@ -102,8 +102,8 @@ static void find_absent_ranks(diagnosis *diagnosis)
     ranges_remove(&diagnosis->silent, &located);
     ranges_remove(&expected, &started);
     diagnosis->never_started = expected;
-    free(located.items);
-    free(started.items);
+    free(located.at);
+    free(started.at);
 }
 
 diagnosis *diagnose(tarc_reader *reader)
@@ -122,19 +122,19 @@ diagnosis *diagnose(tarc_reader *reader)
 void diagnosis_free(diagnosis *diagnosis)
 {
     for (size_t i = 0; i < diagnosis->collectives.count; i++) {
-        collective *collective = &diagnosis->collectives.items[i];
-        free(collective->waiting.items);
-        free(collective->missing.items);
-        free(collective->unseen.items);
-        free(collective->missing_processes.items);
+        collective *collective = &diagnosis->collectives.at[i];
+        free(collective->waiting.at);
+        free(collective->missing.at);
+        free(collective->unseen.at);
+        free(collective->missing_processes.at);
     }
     for (size_t i = 0; i < diagnosis->cycles.count; i++)
-        free(diagnosis->cycles.items[i].ranks.items);
-    free(diagnosis->collectives.items);
-    free(diagnosis->cycles.items);
-    free(diagnosis->never_started.items);
-    free(diagnosis->silent.items);
-    map_free(&diagnosis->collective_indices);
+        free(diagnosis->cycles.at[i].ranks.at);
+    free(diagnosis->collectives.at);
+    free(diagnosis->cycles.at);
+    free(diagnosis->never_started.at);
+    free(diagnosis->silent.at);
+    key_map_free(&diagnosis->collective_indices);
     survey_free(&diagnosis->survey);
     free(diagnosis);
 }

@@ -13,19 +13,19 @@ typedef struct collective {
     tarc_id call;
     ranges waiting, missing;
     ranges unseen; /* not in it, but may have passed or started it before the events read */
-    LIST(uint32_t) missing_processes;
+    ARRAY(uint32_t) missing_processes;
 } collective;
 
 typedef struct cycle {
-    LIST(uint64_t) ranks; /* each waits for the next, and the last for the first */
-    bool certain;         /* the trace shows nothing else that could let one of them go on */
+    ARRAY(uint64_t) ranks; /* each waits for the next, and the last for the first */
+    bool certain;          /* the trace shows nothing else that could let one of them go on */
 } cycle;
 
 typedef struct diagnosis {
     survey survey;
-    LIST(collective) collectives;
-    map collective_indices; /* from collective_key(), plus one */
-    LIST(cycle) cycles;
+    ARRAY(collective) collectives;
+    key_map collective_indices; /* from collective_key(), plus one */
+    ARRAY(cycle) cycles;
     ranges never_started;
     ranges silent; /* started, but have no location */
 } diagnosis;

@@ -8,8 +8,8 @@ uint32_t graph_add_node(graph *graph, bool needs_all)
 
 void graph_add_edge(graph *graph, uint32_t waiter, uint32_t awaited)
 {
-    APPEND(graph->items[waiter].awaited, awaited);
-    APPEND(graph->items[awaited].waiters, waiter);
+    APPEND(graph->at[waiter].awaited, awaited);
+    APPEND(graph->at[awaited].waiters, waiter);
 }
 
 void graph_spread(graph *graph)
@@ -17,23 +17,23 @@ void graph_spread(graph *graph)
     size_t *heard = allocate(graph->count, sizeof *heard);
     node_list fresh = {0};
     for (uint32_t i = 0; i < graph->count; i++) {
-        node *node = &graph->items[i];
+        node *node = &graph->at[i];
         node->can_go_on |= node->needs_all && node->awaited.count == 0;
         if (node->can_go_on)
             APPEND(fresh, i);
     }
     while (fresh.count > 0) {
-        const node_list *waiters = &graph->items[fresh.items[--fresh.count]].waiters;
+        const node_list *waiters = &graph->at[fresh.at[--fresh.count]].waiters;
         for (size_t i = 0; i < waiters->count; i++) {
-            uint32_t index = waiters->items[i];
-            node *waiter = &graph->items[index];
+            uint32_t index = waiters->at[i];
+            node *waiter = &graph->at[index];
             if (waiter->can_go_on || (waiter->needs_all && ++heard[index] < waiter->awaited.count))
                 continue;
             waiter->can_go_on = true;
             APPEND(fresh, index);
         }
     }
-    free(fresh.items);
+    free(fresh.at);
     free(heard);
 }
 
@@ -62,7 +62,7 @@ static void report_cycle(const uint32_t *nodes, size_t count, cycle_callback *ca
 
 static void visit_node(search *search, uint32_t index)
 {
-    if (search->visits[index] != UNSEEN || search->graph->items[index].left_out)
+    if (search->visits[index] != UNSEEN || search->graph->at[index].left_out)
         return;
     search->visits[index] = ON_PATH;
     APPEND(search->path, index);
@@ -74,18 +74,18 @@ static void search_from(search *search, uint32_t start, cycle_callback *callback
     node_list *path = &search->path;
     visit_node(search, start);
     while (path->count > 0) {
-        uint32_t last = path->items[path->count - 1];
-        const node_list *awaited = &search->graph->items[last].awaited;
+        uint32_t last = path->at[path->count - 1];
+        const node_list *awaited = &search->graph->at[last].awaited;
         if (search->next_edges[last] == awaited->count) {
-            search->visits[path->items[--path->count]] = DONE;
+            search->visits[path->at[--path->count]] = DONE;
             continue;
         }
-        uint32_t next = awaited->items[search->next_edges[last]++];
+        uint32_t next = awaited->at[search->next_edges[last]++];
         size_t length = path->count;
         while (search->visits[next] == ON_PATH)
-            search->visits[path->items[--path->count]] = DONE;
+            search->visits[path->at[--path->count]] = DONE;
         if (path->count < length)
-            report_cycle(path->items + path->count, length - path->count, callback, context);
+            report_cycle(path->at + path->count, length - path->count, callback, context);
         visit_node(search, next);
     }
 }
@@ -99,14 +99,14 @@ void graph_find_cycles(const graph *graph, cycle_callback *callback, void *conte
         search_from(&search, start, callback, context);
     free(search.visits);
     free(search.next_edges);
-    free(search.path.items);
+    free(search.path.at);
 }
 
 void graph_free(graph *graph)
 {
     for (size_t i = 0; i < graph->count; i++) {
-        free(graph->items[i].awaited.items);
-        free(graph->items[i].waiters.items);
+        free(graph->at[i].awaited.at);
+        free(graph->at[i].waiters.at);
     }
-    free(graph->items);
+    free(graph->at);
 }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef LIST(uint32_t) node_list;
+typedef ARRAY(uint32_t) node_list;
 
 typedef struct node {
     node_list awaited, waiters;
@@ -16,7 +16,7 @@ typedef struct node {
     bool left_out; /* of the search for cycles */
 } node;
 
-typedef LIST(node) graph;
+typedef ARRAY(node) graph;
 
 uint32_t graph_add_node(graph *graph, bool needs_all);
 void graph_add_edge(graph *graph, uint32_t waiter, uint32_t awaited);

@@ -99,7 +99,7 @@ static void write_state(const writer *self)
         (void)fputs("outside any traced call", self->stream);
     for (size_t i = 0; i < thread->waits.count && i < MOST_WAITS_SHOWN; i++) {
         (void)fputs(i == 0 ? " " : thread->any_will_do ? "; or " : "; and ", self->stream);
-        write_wait(self, &thread->waits.items[i]);
+        write_wait(self, &thread->waits.at[i]);
     }
     if (thread->waits.count > MOST_WAITS_SHOWN)
         (void)fprintf(self->stream, "; and %zu more", thread->waits.count - MOST_WAITS_SHOWN);
@@ -108,7 +108,7 @@ static void write_state(const writer *self)
 static void write_stack(const writer *self)
 {
     for (size_t i = 0; i < self->thread->stack.count; i++)
-        write_name(self, i ? " > " : "", TARC_SPACE_REGION, self->thread->stack.items[i].region);
+        write_name(self, i ? " > " : "", TARC_SPACE_REGION, self->thread->stack.at[i].region);
 }
 
 static void write_thread(const writer *self)
@@ -160,13 +160,13 @@ static tarc_key likeness(const group *group)
 
 static void group_free(group *group)
 {
-    free(group->ranks.items);
+    free(group->ranks.at);
     free(group->thread);
     free(group->state);
     free(group->stack);
 }
 
-static void join(group_list *groups, map *indices, group one)
+static void join(group_list *groups, key_map *indices, group one)
 {
     map_entry *index = map_insert(indices, likeness(&one));
     if (index->number == 0)
@@ -175,8 +175,8 @@ static void join(group_list *groups, map *indices, group one)
         APPEND(*groups, one);
         return;
     }
-    group *known = &groups->items[index->number - 1];
-    ranges_add(&known->ranks, one.ranks.items[0].first, one.ranks.items[0].last);
+    group *known = &groups->at[index->number - 1];
+    ranges_add(&known->ranks, one.ranks.at[0].first, one.ranks.at[0].last);
     known->least_seconds = fmin(known->least_seconds, one.least_seconds);
     known->most_seconds = fmax(known->most_seconds, one.most_seconds);
     if (one.example->at_least)
@@ -193,53 +193,53 @@ static bool is_alone(const group *group)
 static group_list join_by_offsets(const survey *survey, group_list plain)
 {
     group_list groups = {0};
-    map indices = {0};
+    key_map indices = {0};
     for (size_t i = 0; i < plain.count; i++) {
-        if (!is_alone(&plain.items[i])) {
-            APPEND(groups, plain.items[i]);
+        if (!is_alone(&plain.at[i])) {
+            APPEND(groups, plain.at[i]);
             continue;
         }
-        join(&groups, &indices, group_of_one(survey, plain.items[i].example, true));
-        group_free(&plain.items[i]);
+        join(&groups, &indices, group_of_one(survey, plain.at[i].example, true));
+        group_free(&plain.at[i]);
     }
     for (size_t i = 0; i < groups.count; i++) {
-        group *group = &groups.items[i];
+        group *group = &groups.at[i];
         if (!is_alone(group))
             continue;
         free(group->state);
         group->state = written(write_state, (writer){survey, group->example, false, NULL});
     }
-    map_free(&indices);
-    free(plain.items);
+    key_map_free(&indices);
+    free(plain.at);
     return groups;
 }
 
 static int by_lowest_rank(const void *left, const void *right)
 {
     const group *a = left, *b = right;
-    uint64_t x = a->ranks.items[0].first, y = b->ranks.items[0].first;
+    uint64_t x = a->ranks.at[0].first, y = b->ranks.at[0].first;
     return x != y ? (x > y) - (x < y) : (a->example > b->example) - (a->example < b->example);
 }
 
 group_list group_threads(const survey *survey)
 {
     group_list groups = {0};
-    map indices = {0};
+    key_map indices = {0};
     for (size_t i = 0; i < survey->threads.count; i++)
-        join(&groups, &indices, group_of_one(survey, &survey->threads.items[i], false));
-    map_free(&indices);
+        join(&groups, &indices, group_of_one(survey, &survey->threads.at[i], false));
+    key_map_free(&indices);
     if (groups.count > MANY_GROUPS)
         groups = join_by_offsets(survey, groups);
     for (size_t i = 0; i < groups.count; i++)
-        ranges_tidy(&groups.items[i].ranks);
+        ranges_tidy(&groups.at[i].ranks);
     if (groups.count > 1)
-        qsort(groups.items, groups.count, sizeof *groups.items, by_lowest_rank);
+        qsort(groups.at, groups.count, sizeof *groups.at, by_lowest_rank);
     return groups;
 }
 
 void groups_free(group_list *groups)
 {
     for (size_t i = 0; i < groups->count; i++)
-        group_free(&groups->items[i]);
-    free(groups->items);
+        group_free(&groups->at[i]);
+    free(groups->at);
 }

@@ -15,7 +15,7 @@ typedef struct group {
     double least_seconds, most_seconds; /* NaN for threads without events */
 } group;
 
-typedef LIST(group) group_list;
+typedef ARRAY(group) group_list;
 
 /* In the order of their lowest ranks. */
 group_list group_threads(const survey *survey);

@@ -32,11 +32,11 @@ char *rank_set_text(const tarc_reader *reader, const ranges *set)
     text_buffer result;
     FILE *stream = text_begin(&result);
     for (size_t next = 0; next < set->count;) {
-        uint64_t world = set->items[next].first >> 32;
+        uint64_t world = set->at[next].first >> 32;
         (void)fputs(next ? " and " : "", stream);
         ranges part = {0};
-        for (; next < set->count && set->items[next].first >> 32 == world; next++)
-            ranges_add(&part, (uint32_t)set->items[next].first, (uint32_t)set->items[next].last);
+        for (; next < set->count && set->at[next].first >> 32 == world; next++)
+            ranges_add(&part, (uint32_t)set->at[next].first, (uint32_t)set->at[next].last);
         char *list = ranges_text(&part, MOST_RANGES_SHOWN);
         (void)fprintf(stream, "%s %s", ranges_size(&part) == 1 ? "rank" : "ranks", list);
         if (part.count > MOST_RANGES_SHOWN)
@@ -44,7 +44,7 @@ char *rank_set_text(const tarc_reader *reader, const ranges *set)
         if (tarc_reader_summary(reader)->worlds > 1)
             (void)fprintf(stream, " of world %" PRIu64, world);
         free(list);
-        free(part.items);
+        free(part.at);
     }
     return text_end(&result);
 }
@@ -59,9 +59,9 @@ json_object *rank_set_json(const ranges *set)
     json_object *list = must_have(json_object_new_array_ext(1));
     for (size_t i = 0; i < set->count; i++) {
         json_object *entry = json_append(list, json_new_object());
-        json_put(entry, "world", json_count(set->items[i].first >> 32));
-        json_put(entry, "first", json_count((uint32_t)set->items[i].first));
-        json_put(entry, "last", json_count((uint32_t)set->items[i].last));
+        json_put(entry, "world", json_count(set->at[i].first >> 32));
+        json_put(entry, "first", json_count((uint32_t)set->at[i].first));
+        json_put(entry, "last", json_count((uint32_t)set->at[i].last));
     }
     return list;
 }

@@ -19,7 +19,7 @@ typedef struct scan {
     thread *thread;
     activity activity;
     wait_list polled;
-    LIST(tarc_id) entered; /* in the tail, and still open; a cursor keeps only the outermost */
+    ARRAY(tarc_id) entered; /* in the tail, and still open; a cursor keeps only the outermost */
     int64_t depth, waiting_depth;
     int64_t open_collectives;
     uint64_t first_time, last_time, waiting_since;
@@ -34,7 +34,7 @@ const char *blocking_call_name(const tarc_reader *reader, tarc_id call)
                : NULL;
 }
 
-static void raise_to(map *map, tarc_key key, uint64_t number)
+static void raise_to(key_map *map, tarc_key key, uint64_t number)
 {
     map_entry *entry = map_insert(map, key);
     if (number > entry->number)
@@ -59,7 +59,7 @@ static void note_message(scan *scan, const tarc_event *event, bool sending)
 static void add_once(wait_list *list, wait_for wait)
 {
     for (size_t i = 0; i < list->count; i++) {
-        const wait_for *known = &list->items[i];
+        const wait_for *known = &list->at[i];
         if (known->reason == wait.reason && known->communicator == wait.communicator &&
             known->peer == wait.peer && known->tag == wait.tag && known->ordinal == wait.ordinal)
             return;
@@ -88,7 +88,7 @@ static void note_wait(scan *scan, wait_for wait, uint64_t time)
 static void note_blocking_send(scan *scan, const tarc_event *event)
 {
     size_t depth = scan->entered.count;
-    if (depth == 0 || !is_mpi_call(&scan->activity, scan->entered.items[depth - 1]))
+    if (depth == 0 || !is_mpi_call(&scan->activity, scan->entered.at[depth - 1]))
         return;
     tarc_mpi_send_fields send = tarc_as_mpi_send(event);
     note_wait(scan,
@@ -201,9 +201,9 @@ static void settle_state(scan *scan, bool read_all)
 {
     thread *thread = scan->thread;
     size_t depth = thread->stack.count;
-    thread->call = depth ? thread->stack.items[depth - 1].region : TARC_NO_ID;
+    thread->call = depth ? thread->stack.at[depth - 1].region : TARC_NO_ID;
     if (scan->entered.count > 0)
-        thread->call = scan->entered.items[scan->entered.count - 1];
+        thread->call = scan->entered.at[scan->entered.count - 1];
     thread->since = scan->last_time;
     if (thread->waits.count > 0) {
         thread->state = THREAD_WAITING;
@@ -217,11 +217,11 @@ static void settle_state(scan *scan, bool read_all)
         thread->at_least = !scan->activity.progressed && !read_all;
         /* Ranks in one loop belong together, wherever in it they were caught. */
         while (thread->stack.count &&
-               thread->stack.items[thread->stack.count - 1].entered > thread->since)
+               thread->stack.at[thread->stack.count - 1].entered > thread->since)
             thread->stack.count--;
         thread->stack.count -= thread->stack.count == depth && depth && scan->activity.in_poll;
         for (size_t i = 0; i < scan->polled.count; i++)
-            APPEND(thread->waits, scan->polled.items[i]);
+            APPEND(thread->waits, scan->polled.at[i]);
     }
     const char *name = tarc_reader_name(scan->survey->reader, TARC_SPACE_REGION, thread->call);
     thread->any_will_do =
@@ -285,27 +285,27 @@ tarc_status survey_take(survey *survey, tarc_reader *reader)
     scan scan = {.survey = survey};
     tarc_status status = TARC_OK;
     for (size_t i = 0; i < survey->threads.count && status == TARC_OK; i++) {
-        scan.thread = &survey->threads.items[i];
+        scan.thread = &survey->threads.at[i];
         status = examine(&scan);
         progress_update("looking at threads", i, survey->threads.count);
     }
     progress_end();
     activity_free(&scan.activity);
-    free(scan.polled.items);
-    free(scan.entered.items);
+    free(scan.polled.at);
+    free(scan.entered.at);
     return status;
 }
 
 void survey_free(survey *survey)
 {
     for (size_t i = 0; i < survey->threads.count; i++) {
-        free(survey->threads.items[i].stack.items);
-        free(survey->threads.items[i].waits.items);
+        free(survey->threads.at[i].stack.at);
+        free(survey->threads.at[i].waits.at);
     }
-    free(survey->threads.items);
+    free(survey->threads.at);
     free(survey->processes);
-    map_free(&survey->sent);
-    map_free(&survey->received);
-    map_free(&survey->collectives);
+    key_map_free(&survey->sent);
+    key_map_free(&survey->received);
+    key_map_free(&survey->collectives);
     topology_free(survey->topology);
 }

@@ -16,14 +16,14 @@ typedef enum thread_state {
 } thread_state;
 
 typedef tarc_waits_for_fields wait_for;
-typedef LIST(wait_for) wait_list;
+typedef ARRAY(wait_for) wait_list;
 #define ANY UINT32_MAX /* peer or tag */
 
 typedef struct thread {
     const place *place;
     thread_state state;
     liveness process;
-    LIST(tarc_open_region) stack;
+    ARRAY(tarc_open_region) stack;
     tarc_id call;      /* the one that it is in or polls with, or TARC_NO_ID */
     tarc_id last_call; /* the last that it left, or TARC_NO_ID */
     wait_list waits;
@@ -46,14 +46,14 @@ typedef struct process_tail {
 typedef struct survey {
     tarc_reader *reader;
     topology *topology;
-    bool closed_by_copy;  /* so any thread may have been at work */
-    LIST(thread) threads; /* but not those that ended before the rest of their process */
+    bool closed_by_copy;   /* so any thread may have been at work */
+    ARRAY(thread) threads; /* but not those that ended before the rest of their process */
     process_tail *processes;
 
     /* From channel_key(), with ANY for the sender or tag too, to the latest time plus one. */
-    map sent, received;
+    key_map sent, received;
     /* From process and communicator to the greatest collective_mark(). */
-    map collectives;
+    key_map collectives;
 } survey;
 
 static inline tarc_key channel_key(uint32_t sender, uint32_t receiver, tarc_id communicator,

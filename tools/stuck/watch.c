@@ -23,7 +23,7 @@ static const double SHARE_FOR_READING = 0.25, SHARE_OF_A_CORE = 0.05, SHORTEST_P
 struct watch {
     const char *path;
     double patience, last_progress;
-    map settled; /* by location_key(): the number of events at the last progress */
+    key_map settled; /* by location_key(): the number of events at the last progress */
     bool reported;
     pthread_t thread;
     int stop; /* becomes readable */
@@ -72,7 +72,7 @@ static verdict judge(const watch *watch, tarc_reader *reader, uint64_t sample, d
     verdict overall = count == watch->settled.count ? STALLED : PROGRESS;
     for (size_t i = 0; i < count && overall != PROGRESS; i++) {
         const tarc_location_info *location = tarc_reader_location(reader, i);
-        const map_entry *settled = map_find(&watch->settled, location_key(location));
+        const map_entry *settled = key_map_find(&watch->settled, location_key(location));
         if (!settled)
             return PROGRESS;
         if (location->events <= settled->number)
@@ -87,7 +87,7 @@ static verdict judge(const watch *watch, tarc_reader *reader, uint64_t sample, d
 
 static void settle(watch *watch, const tarc_reader *reader)
 {
-    map_free(&watch->settled);
+    key_map_free(&watch->settled);
     const tarc_location_info *location;
     for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++)
         map_insert(&watch->settled, location_key(location))->number = location->events;
@@ -151,7 +151,7 @@ static void watch_free(watch *watch)
 {
     if (watch->stop >= 0)
         close(watch->stop);
-    map_free(&watch->settled);
+    key_map_free(&watch->settled);
     free(watch);
 }
 
