@@ -59,13 +59,15 @@ def pytest_collect_file(parent, file_path):
 
 
 def pytest_collection_modifyitems(items):
-    if build.SANITIZED:
-        items[:] = [item for item in items if not item.get_closest_marker("unsanitized")]
+    for item in items:
+        if build.SANITIZED and item.get_closest_marker("unsanitized"):
+            item.add_marker(pytest.mark.skip(reason="only for a build without sanitizers"))
 
 
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):
-        passed, failed, errors = (
-            len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error"))
-        reporter.write_line(f"{passed} passed, {failed + errors} failed")
+        def count(*outcomes):
+            return sum(len(reporter.stats.get(outcome, [])) for outcome in outcomes)
+        reporter.write_line(f"{count('passed', 'xpassed')} passed, {count('failed', 'error')} "
+                            f"failed, {count('skipped', 'xfailed')} skipped")
