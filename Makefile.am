@@ -9,7 +9,6 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
 GENERATE = $(AM_V_GEN)$(MKDIR_P) $(@D) && PYTHONPATH=$(srcdir)/lib/schema $(PYTHON) -B
 INTO_TARGET = > $@.tmp && mv $@.tmp $@
 SCHEMA = lib/schema/records.table lib/schema/table.py
-OTF2_SCHEMA = $(SCHEMA) lib/schema/otf2_names.py
 
 tarcincludedir = $(includedir)/tarc
 pkgconfigdir = $(libdir)/pkgconfig
@@ -17,7 +16,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 BUILT_SOURCES =
 CLEANFILES =
 LINT_FLAGS =
-EXTRA_DIST = LICENSE autogen.sh quickstart doc $(OTF2_SCHEMA)
+EXTRA_DIST = LICENSE autogen.sh quickstart doc $(SCHEMA)
 MAINTAINERCLEANFILES = $(BUILT_SOURCES)
 bin_PROGRAMS =
 check_PROGRAMS =

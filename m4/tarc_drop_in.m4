@@ -9,6 +9,7 @@ AM_COND_IF([HAVE_OTF2], [
     rm -f conftest.c
     AS_IF([test -z "$OTF2_INCLUDEDIR"], [AC_MSG_ERROR([cannot find otf2/otf2.h])])
     AC_SUBST([OTF2_INCLUDEDIR])
-    AC_CONFIG_FILES([lib/otf2/tarc-otf2.pc lib/otf2/otf2.pc lib/otf2/otf2-config])
+    AC_CONFIG_FILES([lib/otf2/drop_in/tarc-otf2.pc lib/otf2/drop_in/otf2.pc
+                     lib/otf2/drop_in/otf2-config])
 ])
 ])

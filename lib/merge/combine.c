@@ -2,7 +2,7 @@
 
 #include "merge/orphans.h"
 #include "merge/selection.h"
-#include "merge/workers.h"
+#include "rewrite/workers.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -4,9 +4,6 @@
 
 #include "merge/source.h"
 
-/* Marks an archive that is closed and whole, but was copied from one that was not. */
-#define SALVAGED_PROPERTY "salvaged_from"
-
 /* The sources have been imported. `how` says what to keep and to encode again; its filters only
  * make sense for a single source. After a failure the caller must delete what is at `path`. */
 tarc_status combine(conversion *run, const source_list *list, const tarc_merge_options *how,

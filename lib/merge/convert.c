@@ -1,8 +1,8 @@
 /* tarc_convert(): picks the direction, and puts the output in place once it is whole. */
-#include "merge/export.h"
 #include "merge/merge.h"
-#include "merge/otf2/files.h"
 #include "merge/selection.h"
+#include "otf2/convert/export.h"
+#include "otf2/convert/files.h"
 
 #include <string.h>
 #include <tarc/convert.h>

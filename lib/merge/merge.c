@@ -1,8 +1,8 @@
 #include "merge/merge.h"
 
 #include "merge/combine.h"
-#include "merge/otf2/files.h"
 #include "merge/selection.h"
+#include "otf2/convert/files.h"
 
 static tarc_status combine_inputs(conversion *run, source_list *inputs,
                                   const tarc_merge_options *how, const char *path)

@@ -3,7 +3,7 @@
 #define TARC_MERGE_MERGE_H
 
 #include "merge/source.h"
-#include "merge/staging.h"
+#include "rewrite/staging.h"
 
 /* Builds the archive inside the staging directory, and says where. */
 tarc_status assemble(conversion *run, source_list *inputs, const staging *stage,

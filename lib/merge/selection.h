@@ -2,7 +2,7 @@
 #ifndef TARC_MERGE_SELECTION_H
 #define TARC_MERGE_SELECTION_H
 
-#include "merge/conversion.h"
+#include "rewrite/conversion.h"
 #include "support/map.h"
 
 typedef struct selection {

@@ -1,8 +1,8 @@
 #include "merge/source.h"
 
-#include "merge/import.h"
-#include "merge/otf2/files.h"
-#include "merge/workers.h"
+#include "otf2/convert/files.h"
+#include "otf2/convert/import.h"
+#include "rewrite/workers.h"
 #include "support/map.h"
 
 #include <stdlib.h>

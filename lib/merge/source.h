@@ -4,7 +4,7 @@
 #define TARC_MERGE_SOURCE_H
 
 #include "copy/copy.h"
-#include "merge/conversion.h"
+#include "rewrite/conversion.h"
 #include "support/array.h"
 
 typedef struct source {

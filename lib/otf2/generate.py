@@ -1,11 +1,15 @@
-"""Prints the drop-in's function for each record and for each type of attribute."""
+"""Prints the C that differs from one OTF2 record to the next: the drop-in's records.c, with each
+writer function, or conversion's kinds.c, with libotf2's reader callbacks and calls of its writers.
+"""
 
-from typing import Iterator
+import sys
+from typing import Iterable, Iterator, NamedTuple
 
-import otf2_names
-from otf2_names import Parameter
-from table import Field, Record, Table, load
+from table import Field, Record, Table, as_bits, general_form, load
 
+PLAIN_C_TYPES = {"u32": "uint32_t", "u64": "uint64_t", "i64": "int64_t", "f64": "double",
+                 "time": "OTF2_TimeStamp", "value": "OTF2_AttributeValue",
+                 "number": "OTF2_MetricValue", "member": "uint64_t", "scope": "uint64_t"}
 SNAPSHOT_EVENTS = """MeasurementOnOff Enter MpiSend MpiIsend MpiIsendComplete MpiRecv
     MpiIrecvRequest MpiIrecv MpiCollectiveBegin MpiCollectiveEnd OmpFork OmpAcquireLock
     OmpTaskCreate OmpTaskSwitch Metric ParameterString ParameterInt ParameterUnsignedInt""".split()
@@ -16,149 +20,197 @@ TARC_ENUMERATIONS = ("MapMode", "WaitReason")
 
 # For the rare cases of a busy function, whose usual case then needs no stack frame.
 APART = "__attribute__((noinline)) static OTF2_ErrorCode"
-
-LIST = Parameter("field", "OTF2_AttributeList *", "list")
-TIME = Parameter("field", "OTF2_TimeStamp", "time")
+LIST, TIME = "OTF2_AttributeList *list", "OTF2_TimeStamp time"
 
 
-def function(name: str, parameters: list[Parameter], *body: str,
-             result: str = "OTF2_ErrorCode") -> str:
-    head = f"{result} {name}({', '.join(parameter.declaration for parameter in parameters)})"
+class Parameter(NamedTuple):
+    """One C parameter of a record's OTF2 writer function, which its reader callback has too."""
+
+    role: str  # "field", "count", "array", "text" or "id_map"
+    type: str  # of an array: the type of one element
+    name: str
+
+
+def c_type(field: Field) -> str:
+    if field.space:
+        return f"OTF2_{field.space.title().replace('_', '')}Ref"
+    return f"OTF2_{field.enumeration.name}" if field.enumeration else PLAIN_C_TYPES[field.type]
+
+
+def parameters(record: Record) -> list[Parameter]:
+    """What follows the writer and, for an event, the attribute list and the time."""
+    result = [Parameter("field", c_type(field), field.name) for field in record.fields]
+    if record.name == "MappingTable":  # OTF2 keeps the mode and the pairs in one object
+        return [result[0], Parameter("id_map", "OTF2_IdMap", "id_map")]
+    if record.item_fields:
+        count = Parameter("count", "uint8_t" if record.max_items == 255 else "uint32_t",
+                          "item_count")
+        arrays = [Parameter("array", c_type(field), field.name) for field in record.item_fields]
+        result[record.list_position:record.list_position] = [count, *arrays]
+    return result + ([Parameter("text", "char", record.text)] if record.text else [])
+
+
+def events(table: Table) -> list[Record]:
+    return [record for record in table.events if "tarc" not in record.marks]
+
+
+def global_definitions(table: Table) -> list[Record]:
+    return [record for record in table.definitions if not record.marks & {"tarc", "local"}]
+
+
+def local_definitions(table: Table) -> list[Record]:
+    return [record for record in table.definitions if not record.marks & {"tarc", "global"}]
+
+
+def declarations(record: Record) -> list[str]:
+    return [f"{kind} {name}" if role in ("field", "count") else f"const {kind} *{name}"
+            for role, kind, name in parameters(record)]
+
+
+def names(declared: list[str]) -> str:
+    return ", ".join(declaration.split()[-1].lstrip("*") for declaration in declared)
+
+
+def function(name: str, declared: list[str], *body: str, result: str = "OTF2_ErrorCode") -> str:
+    head = f"{result} {name}({', '.join(declared)})"
     return "\n".join(("", head, "{", *(f"    {line}" for line in body), "}"))
 
 
-def plain(c_type: str, name: str) -> Parameter:
-    return Parameter("field", c_type, name)
+def to_bits(fields: list[Field], subscript: str = "") -> Iterator[str]:
+    """For each parameter, a C expression for the 64 bits that tarc stores."""
+    for index, field in enumerate(fields):
+        value = field.name + subscript
+        forms = {"value": f"otf2_value_bits({fields[index - 1].name}{subscript}, {value})",
+                 "number": f"{value}.unsigned_int"}
+        yield forms.get(field.type, as_bits(field, value))
 
 
-def names(parameters: list[Parameter]) -> str:
-    return ", ".join(parameter.name for parameter in parameters)
+def from_bits(field: Field, bits: str) -> str:
+    return {"f64": f"tarc_bits_to_double({bits})", "value": f"otf2_value({bits})",
+            "number": f"(OTF2_MetricValue){{.unsigned_int = {bits}}}",
+            }.get(field.type, f"({c_type(field)}){bits}")
 
 
-def bits(fields: list[Field], index: int, subscript: str = "") -> str:
-    """A C expression for the 64 bits that tarc stores for a field."""
-    value = fields[index].name + subscript
-    if fields[index].type == "value":
-        return f"value_bits({fields[index - 1].name}{subscript}, {value})"
-    forms = {"f64": "tarc_double_to_bits({})", "i64": "(uint64_t){}", "number": "{}.unsigned_int"}
-    return forms.get(fields[index].type, "{}").format(value)
+def with_arrays(record: Record, arrays: dict[str, str], width: int, no_memory: str,
+                statements: Iterable[str], call: str) -> Iterator[str]:
+    """Returns the result of `call`. The arrays, by name and type, have `width` places an item."""
+    for name, kind in arrays.items():
+        if record.max_items:
+            yield f"{kind} {name}[{record.max_items * width}]; {name}[0] = ({kind}){{0}};"
+        else:
+            yield f"{kind} *{name} = calloc((size_t)item_count + 1, {width} * sizeof({kind}));"
+            yield f"if (!{name}) return {no_memory};"
+    yield from statements
+    yield f"__auto_type result = {call};"
+    yield from (f"free({name});" for name in arrays if not record.max_items)
+    yield "return result;"
 
 
-def packed_items(record: Record) -> Iterator[str]:
+def into_tarc(record: Record, call: str, no_memory: str, location: str = "0") -> Iterator[str]:
+    """Statements that put OTF2's parameters into `record`, and return the result of `call`."""
     width = len(record.item_fields)
-    if record.max_items:
-        yield f"uint64_t items[{record.max_items} * {width}];"
-    else:
-        yield f"uint64_t *items = reallocarray(NULL, (size_t)item_count + 1, {width} * 8);"
-        yield "if (!items) return FAIL_MEMORY();"
-    for index in range(width):
-        yield (f"for (size_t i = 0; i < item_count; i++) items[i * {width} + {index}] = "
-               f"{bits(record.item_fields, index, '[i]')};")
+    packing = [f"for (size_t i = 0; i < item_count; i++) items[i * {width} + {index}] = {bits};"
+               for index, bits in enumerate(to_bits(record.item_fields, "[i]"))]
+    return with_arrays(record, {"items": "uint64_t"} if width else {}, width, no_memory,
+                       packing + general_form(record, to_bits(record.fields), location), call)
+
+
+def into_otf2(record: Record, call: str) -> Iterator[str]:
+    """The reverse. `call` is left open for the parameters."""
+    values = {"item_count": "item_count", str(record.text): "record->text"}
+    for index, field in enumerate(record.fields):
+        values[field.name] = from_bits(field, f"record->fields[{index}]")
+    call += "".join(f", {values.get(name, name)}" for _, _, name in parameters(record)) + ")"
+    width = len(record.item_fields)
+    unpacking = [f"for (size_t i = 0; i < item_count; i++) {field.name}[i] = "
+                 f"{from_bits(field, f'record->items[i * {width} + {index}]')};"
+                 for index, field in enumerate(record.item_fields)]
+    return with_arrays(record, {field.name: c_type(field) for field in record.item_fields}, 1,
+                       "OTF2_ERROR_MEM_ALLOC_FAILED", unpacking, call)
 
 
 def written(record: Record, write: str) -> Iterator[str]:
-    """Statements that put the parameters into `record` and return the result of `write`."""
-    values = ", ".join(bits(record.fields, index) for index in range(len(record.fields)))
-    missing = " || ".join(f"!{field.name}" for field in record.item_fields)
     if record.text:
         yield f"if (!{record.text}) return FAIL_NULL();"
-    if record.item_fields:
-        yield f"if (item_count > 0 && ({missing})) return FAIL_NULL();"
-        yield from packed_items(record)
-    yield f"const uint64_t fields[] = {{{values or 0}}};"
-    count, items = ("item_count", "items") if record.item_fields else ("0", "NULL")
-    common = f"{record.constant}, {count}, fields, {items}"
-    if record.is_event:
-        yield f"tarc_event record = {{time, 0, {common}, NULL, 0}};"
-    else:
-        yield f"const tarc_definition record = {{{common}, {record.text or 'NULL'}}};"
-    yield f"OTF2_ErrorCode result = {write};"
-    if record.item_fields and not record.max_items:
-        yield "free(items);"
-    yield "return result;"
+    for field in record.item_fields:
+        yield f"if (item_count > 0 && !{field.name}) return FAIL_NULL();"
+    yield from into_tarc(record, write, "FAIL_MEMORY()")
 
 
 def event_writer(record: Record) -> Iterator[str]:
     name = f"OTF2_EvtWriter_{record.name}"
-    parameters = [plain("OTF2_EvtWriter *", "writer"), LIST, TIME, *otf2_names.parameters(record)]
-    body = [f"if (!is_ours(writer)) return WRITE_REAL({name}, {names(parameters)});",
+    declared = ["OTF2_EvtWriter *writer", LIST, TIME, *declarations(record)]
+    body = [f"if (!is_ours(writer)) return WRITE_REAL({name}, {names(declared)});",
             *written(record, "write_event(writer, list, &record, CALLER)")]
     if record.name in ("Enter", "Leave"):
         general = f"{record.snake_name}_in_general"
-        yield function(general, parameters, *body, result=APART)
-        body = [f"if (!is_direct(writer, list)) return {general}({names(parameters)});",
+        yield function(general, declared, *body, result=APART)
+        body = [f"if (!is_direct(writer, list)) return {general}({names(declared)});",
                 "if (list && list->count > 0)",
                 f"    return write_region_with(writer, list, time, region, {record.constant});",
                 f"return write_region(writer, {record.constant}, time, region);"]
-    yield function(name, parameters, *body)
+    yield function(name, declared, *body)
 
 
 def definition_writer(record: Record, writer: str, scope: str) -> str:
     name = f"OTF2_{writer}_Write{record.name}"
-    parameters = [plain(f"OTF2_{writer} *", "writer"), *otf2_names.parameters(record)]
-    return function(name, parameters,
-                    f"if (!is_ours(writer)) return CALL_REAL({name}, {names(parameters)});",
+    declared = [f"OTF2_{writer} *writer", *declarations(record)]
+    return function(name, declared, f"FORWARD_FOREIGN({name}, {names(declared)});",
                     *written(record, f"write_{scope}_definition(writer, &record)"))
 
 
-def snapshot_writer(kind: str, own: list[Parameter]) -> str:
+def snapshot_writer(kind: str, *own: str) -> str:
     """Only the real library has snapshot writers, but the list may be one of ours."""
-    name = f"OTF2_SnapWriter_{kind}"
-    parameters = [plain("OTF2_SnapWriter *", "writer"), LIST, TIME, *own]
-    return function(name, parameters, f"return WRITE_REAL({name}, {names(parameters)});")
+    name, declared = f"OTF2_SnapWriter_{kind}", ["OTF2_SnapWriter *writer", LIST, TIME, *own]
+    return function(name, declared, f"return WRITE_REAL({name}, {names(declared)});")
 
 
 def attribute_accessors(table: Table, type_name: str) -> Iterator[str]:
     suffix = type_name.title().replace("_", "")
     if type_name in table.spaces:
         suffix += "Ref"
-        c_type, member = f"OTF2_{suffix}", suffix[0].lower() + suffix[1:]
+        kind, member = f"OTF2_{suffix}", suffix[0].lower() + suffix[1:]
     else:
         floats = {"float": ("float", "float32"), "double": ("double", "float64")}
-        c_type, member = floats.get(type_name, (f"{type_name}_t", type_name))
-    constant, identifier = f"OTF2_TYPE_{type_name.upper()}", plain("OTF2_AttributeRef", "id")
+        kind, member = floats.get(type_name, (f"{type_name}_t", type_name))
+    constant = f"OTF2_TYPE_{type_name.upper()}"
     add, get = f"OTF2_AttributeList_Add{suffix}", f"OTF2_AttributeList_Get{suffix}"
-    parameters = [LIST, identifier, plain(c_type, "value")]
-    yield function(f"add_real_{type_name}", parameters,
+    declared = [LIST, "OTF2_AttributeRef id", f"{kind} value"]
+    yield function(f"add_real_{type_name}", declared,
                    f"return CALL_REAL({add}, list, id, value);", result=APART)
-    yield function(add, parameters,
+    yield function(add, declared,
                    f"if (!is_ours(list)) return add_real_{type_name}(list, id, value);",
                    f"return add_attribute(list, id, {constant}, "
                    f"(OTF2_AttributeValue){{.{member} = value}});")
-    yield function(get, [plain(f"const {LIST.type}", "list"), identifier,
-                         plain(f"{c_type} *", "value")],
-                   f"if (!is_ours(list)) return CALL_REAL({get}, list, id, value);",
+    yield function(get, [f"const {LIST}", "OTF2_AttributeRef id", f"{kind} *value"],
+                   f"FORWARD_FOREIGN({get}, list, id, value);",
                    f"return get_attribute(list, id, {constant}, value, sizeof *value);")
 
 
 def enumeration_accessors(name: str) -> Iterator[str]:
     constant = f"(sizeof(OTF2_{name}) == 1 ? OTF2_TYPE_UINT8 : OTF2_TYPE_UINT32)"
     yield function(f"OTF2_AttributeValue_Set{name}",
-                   [plain(f"OTF2_{name}", "number"), plain("OTF2_Type *", "type"),
-                    plain("OTF2_AttributeValue *", "value")],
+                   [f"OTF2_{name} number", "OTF2_Type *type", "OTF2_AttributeValue *value"],
                    "if (!value) return FAIL_NULL();", "value->uint64 = number;",
                    f"return GIVE(type, {constant});")
     yield function(f"OTF2_AttributeValue_Get{name}",
-                   [plain("OTF2_Type", "type"), plain("OTF2_AttributeValue", "value"),
-                    plain(f"OTF2_{name} *", "number")],
+                   ["OTF2_Type type", "OTF2_AttributeValue value", f"OTF2_{name} *number"],
                    f"if (type != {constant})",
                    f'    return FAIL(OTF2_ERROR_INVALID_ATTRIBUTE_TYPE, "not an OTF2_{name}");',
-                   f"return GIVE(number, (OTF2_{name})value_bits(type, value));")
+                   f"return GIVE(number, (OTF2_{name})otf2_value_bits(type, value));")
 
 
-def source(table: Table) -> Iterator[str]:
-    yield "/* Generated from lib/schema/records.table. */"
+def drop_in(table: Table) -> Iterator[str]:
     yield from ('#include "definitions.h"', '#include "events.h"')
-    for record in otf2_names.events(table):
+    for record in events(table):
         yield from event_writer(record)
         if record.name in SNAPSHOT_EVENTS:
-            yield snapshot_writer(record.name, [plain("OTF2_TimeStamp", "event_time"),
-                                                *otf2_names.parameters(record)])
+            yield snapshot_writer(record.name, "OTF2_TimeStamp event_time", *declarations(record))
     for kind in ("SnapshotStart", "SnapshotEnd"):
-        yield snapshot_writer(kind, [plain("uint64_t", "number")])
-    for record in otf2_names.global_definitions(table):
+        yield snapshot_writer(kind, "uint64_t number")
+    for record in global_definitions(table):
         yield definition_writer(record, "GlobalDefWriter", "global")
-    for record in otf2_names.local_definitions(table):
+    for record in local_definitions(table):
         if record.name != "MappingTable":  # in definitions.c
             yield definition_writer(record, "DefWriter", "local")
     for type_name in table.enumerations["Type"].values:
@@ -169,5 +221,54 @@ def source(table: Table) -> Iterator[str]:
             yield from enumeration_accessors(name)
 
 
+def reader_callback(record: Record) -> str:
+    leading, call = ["void *sink"], "sink_definition(sink, &record)"
+    if record.is_event:
+        leading = ["OTF2_LocationRef location", TIME, "uint64_t position", *leading, LIST]
+        call = "((void)position, sink_event(sink, &record, list))"
+    return function(f"on_{record.snake_name}", leading + declarations(record),
+                    *into_tarc(record, call, "sink_lacks_memory(sink)", "location"),
+                    result="static OTF2_CallbackCode")
+
+
+def reader_callbacks(name: str, reader: str, records: list[Record], unknown: str) -> str:
+    kind = f"OTF2_{reader}Callbacks"
+    return function(name, ["void"], f"{kind} *all = {kind}_New();", "if (!all) return NULL;",
+                    *(f"{kind}_Set{record.name}Callback(all, on_{record.snake_name});"
+                      for record in records),
+                    f"{kind}_SetUnknownCallback(all, {unknown});", "return all;",
+                    result=f"{kind} *")
+
+
+def writer_switch(name: str, declared: list[str], call: str, records: list[Record]) -> str:
+    body = ["const uint32_t item_count = record->item_count;", "switch (record->kind) {"]
+    for record in records:
+        case = (["return write_mapping_table(writer, record);"] if record.name == "MappingTable"
+                else into_otf2(record, call.format(record.name)))
+        body += [f"case {record.constant}: {{", *(f"    {line}" for line in case), "}"]
+    return function(name, declared, *body, "default: return OTF2_ERROR_INVALID_RECORD;", "}")
+
+
+def conversion(table: Table) -> Iterator[str]:
+    yield from ('#include "otf2/convert/records.h"', "#include <stdlib.h>")
+    yield "/* Old traces hold kinds that OTF2 has superseded. */"
+    yield '#pragma GCC diagnostic ignored "-Wdeprecated-declarations"'
+    shared, local = global_definitions(table), local_definitions(table)
+    for record in table.records:
+        if "tarc" not in record.marks and record.name != "MappingTable":  # in records.c
+            yield reader_callback(record)
+    yield reader_callbacks("otf2_event_callbacks", "EvtReader", events(table), "on_unknown_event")
+    yield reader_callbacks("otf2_global_callbacks", "GlobalDefReader", shared, "on_unknown")
+    yield reader_callbacks("otf2_local_callbacks", "DefReader", local, "on_unknown")
+    event, definition = "const tarc_event *record", "const tarc_definition *record"
+    yield writer_switch("otf2_write_event", ["OTF2_EvtWriter *writer", LIST, event],
+                        "OTF2_EvtWriter_{}(writer, list, record->time", events(table))
+    yield writer_switch("otf2_write_global", ["OTF2_GlobalDefWriter *writer", definition],
+                        "OTF2_GlobalDefWriter_Write{}(writer", shared)
+    yield writer_switch("otf2_write_local", ["OTF2_DefWriter *writer", definition],
+                        "OTF2_DefWriter_Write{}(writer", local)
+
+
 if __name__ == "__main__":
-    print(*source(load()), sep="\n")
+    print("/* Generated from lib/schema/records.table. */",
+          *{"records.c": drop_in, "kinds.c": conversion}[sys.argv[1]](load()), sep="\n")

@@ -3,7 +3,7 @@
 import sys
 from typing import Callable, Iterator, Optional
 
-from table import Field, Record, Table, load, snake_case
+from table import Field, Record, Table, as_bits, general_form, load, snake_case
 
 NOTICE = "/* Generated from lib/schema/records.table. */"
 KIND_FLAGS = {"identity": "IDENTITY", "local": "LOCAL", "global": "GLOBAL", "tarc": "NOT_OTF2",
@@ -48,17 +48,9 @@ def parameters(table: Table, record: Record, fields: list[Field]) -> str:
 
 def packed(record: Record, own_id: str) -> Iterator[str]:
     """Statements that put a function's parameters into `record`."""
-    values = [own_id if field.name == "self"
-              else f"tarc_double_to_bits({field.name})" if field.type == "f64"
-              else f"(uint64_t){field.name}" if field.type == "i64"
-              else field.name for field in record.fields]
-    yield f"    const uint64_t fields[] = {{{', '.join(values) or '0'}}};"
-    count, items = ("item_count", "items") if record.item_fields else ("0", "NULL")
-    common = f"{record.constant}, {count}, fields, {items}"
-    if record.is_event:
-        yield f"    const tarc_event record = {{time, 0, {common}, NULL, 0}};"
-    else:
-        yield f"    const tarc_definition record = {{{common}, {record.text or 'NULL'}}};"
+    values = (own_id if field.name == "self" else as_bits(field, field.name)
+              for field in record.fields)
+    return (f"    {statement}" for statement in general_form(record, values))
 
 
 def function(head: str, *body: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Optional
+from typing import Iterable, Optional
 
 PLAIN_TYPES = ("u32", "u64", "i64", "f64", "time", "value", "number", "member", "scope")
 
@@ -67,6 +67,21 @@ class Table:
     @property
     def definitions(self) -> list[Record]:
         return [record for record in self.records if not record.is_event]
+
+
+def as_bits(field: Field, value: str) -> str:
+    """A C expression for the 64 bits that hold a field's `value`."""
+    forms = {"f64": f"tarc_double_to_bits({value})", "i64": f"(uint64_t){value}"}
+    return forms.get(field.type, value)
+
+
+def general_form(record: Record, values: Iterable[str], location: str = "0") -> list[str]:
+    """C statements that make `record` of its fields' bits and of a function's other parameters."""
+    count, items = ("item_count", "items") if record.item_fields else ("0", "NULL")
+    common = f"{record.constant}, {count}, fields, {items}"
+    return [f"const uint64_t fields[] = {{{', '.join(values) or '0'}}};",
+            f"tarc_event record = {{time, {location}, {common}, NULL, 0}};" if record.is_event
+            else f"tarc_definition record = {{{common}, {record.text or 'NULL'}}};"]
 
 
 def _enumeration(words: list[str]) -> Enumeration:

@@ -1,7 +1,7 @@
 /* flatten ARCHIVE FILE: writes the flat file of a tarc archive, or of an OTF2 archive's anchor. */
 #include "measure.h"
-#include "merge/otf2/files.h"
-#include "merge/otf2/input.h"
+#include "otf2/convert/files.h"
+#include "otf2/convert/input.h"
 #include "trace.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* write_otf2 FLAT DIRECTORY [MODE [NUMBER]]: writes DIRECTORY/traces.otf2. replay.h has the modes.
  * Linked with the drop-in it is write_drop_in, and writes DIRECTORY/traces.tarc. */
-#include "merge/otf2/records.h"
+#include "otf2/convert/records.h"
 #include "replay.h"
 
 #include <stdlib.h>

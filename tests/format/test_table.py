@@ -8,8 +8,8 @@ import pytest
 from support.build import SOURCE
 from support.otf2_writer import c_type, schema
 
-sys.path.insert(0, str(SOURCE / "lib/schema"))
-import otf2_names  # noqa: E402
+sys.path[:0] = [str(SOURCE / "lib/otf2"), str(SOURCE / "lib/schema")]
+import generate  # noqa: E402
 import table  # noqa: E402
 
 TABLE = table.load()
@@ -22,7 +22,7 @@ def plain(name):
 def signature_of_ours(record):
     return [(parameter.role, parameter.type,
              "" if parameter.role == "count" else plain(parameter.name))
-            for parameter in otf2_names.parameters(record)]
+            for parameter in generate.parameters(record)]
 
 
 def signature_of_theirs(record):
@@ -44,9 +44,9 @@ def theirs_but(records, class_name):
 
 
 @pytest.mark.parametrize("ours, theirs", [
-    (otf2_names.events, lambda: schema().events),
-    (otf2_names.global_definitions, lambda: theirs_but(schema().defs, "LocalOnlyDefRecord")),
-    (otf2_names.local_definitions, lambda: theirs_but(schema().defs, "GlobalOnlyDefRecord")),
+    (generate.events, lambda: schema().events),
+    (generate.global_definitions, lambda: theirs_but(schema().defs, "LocalOnlyDefRecord")),
+    (generate.local_definitions, lambda: theirs_but(schema().defs, "GlobalOnlyDefRecord")),
 ], ids=["events", "global", "local"])
 def test_kinds_have_the_same_fields_in_the_same_order(ours, theirs):
     assert ({record.name: signature_of_ours(record) for record in ours(TABLE)}
@@ -54,7 +54,7 @@ def test_kinds_have_the_same_fields_in_the_same_order(ours, theirs):
 
 
 def test_events_have_the_same_numbers():
-    numbers = {record.name: record.number for record in otf2_names.events(TABLE)}
+    numbers = {record.name: record.number for record in generate.events(TABLE)}
     assert numbers == {record.name: record.id for record in schema().events}
     assert len(numbers) == 79
 
@@ -62,8 +62,8 @@ def test_events_have_the_same_numbers():
 def test_ids_have_the_same_widths():
     theirs = {record.self_attr.type.c: 8 * ctypes.sizeof(c_type(record.self_attr.type))
               for record in schema().defs if record.self_attr}
-    assert theirs == {otf2_names.c_type(record.fields[0]): TABLE.spaces[record.space]
-                      for record in otf2_names.global_definitions(TABLE) if record.space}
+    assert theirs == {generate.c_type(record.fields[0]): TABLE.spaces[record.space]
+                      for record in generate.global_definitions(TABLE) if record.space}
 
 
 def test_enumerations_have_the_same_values_and_widths():

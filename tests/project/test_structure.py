@@ -22,19 +22,28 @@ MAY_USE = {
     "lib/write": FOUNDATION | {"coll"},
     "lib/read": FOUNDATION,
     "lib/copy": FOUNDATION | {"read", "write"},
-    "lib/merge": {"base", "copy"},
+    "lib/rewrite": {"base"},
+    "lib/merge": {"copy", "rewrite", "otf2/convert"},
     "lib/mpi": set(),
     "lib/pmpi": set(),
     "lib/otf2": set(),
+    "lib/otf2/normalise": set(),
+    "lib/otf2/convert": {"otf2", "otf2/normalise", "rewrite"},
+    "lib/otf2/drop_in": {"otf2"},
     "tools": set(),
     "examples": set(),
 }
 MAY_USE_MPI = ("include/tarc/mpi.h", "lib/mpi/", "lib/pmpi/", "lib/otf2/", "examples/")
 
 
+def innermost_part(path):
+    parts = [part for part in MAY_USE if path.is_relative_to(SOURCE / part)]
+    return max(parts, key=len, default=None)
+
+
 def includes(part):
     for path in sorted((SOURCE / part).rglob("*")):
-        if path.suffix in (".c", ".h", ".cc", ".hpp"):
+        if path.suffix in (".c", ".h", ".cc", ".hpp") and innermost_part(path) == part:
             for name in re.findall(r'^\s*#\s*include\s*[<"](.+?)[>"]', path.read_text(), re.M):
                 yield path, name
 
@@ -44,7 +53,7 @@ def part_of(path, name):
     for directory in (path.parent, SOURCE / "lib", SOURCE):
         header = (directory / name).resolve()
         if header.is_file():
-            return next((part for part in MAY_USE if header.is_relative_to(SOURCE / part)), name)
+            return innermost_part(header) or name
     return None
 
 

@@ -1,0 +1,103 @@
+#include "otf2/convert/records.h"
+
+#include "support/status.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+OTF2_CallbackCode sink_lacks_memory(otf2_sink *sink)
+{
+    sink->status = fail_memory();
+    return OTF2_CALLBACK_INTERRUPT;
+}
+
+static OTF2_CallbackCode carry_on(const otf2_sink *sink)
+{
+    return sink->status == TARC_OK ? OTF2_CALLBACK_SUCCESS : OTF2_CALLBACK_INTERRUPT;
+}
+
+static bool too_many_items(uint32_t kind, uint32_t item_count)
+{
+    return item_count > 0 && item_count > tarc_kind_of(kind)->max_items;
+}
+
+OTF2_CallbackCode sink_event(otf2_sink *sink, tarc_event *event, const OTF2_AttributeList *list)
+{
+    uint32_t count = list ? OTF2_AttributeList_GetNumberOfElements(list) : 0;
+    if (count > TARC_MAX_ATTRIBUTES || too_many_items(event->kind, event->item_count)) {
+        sink->oversized++;
+        return OTF2_CALLBACK_SUCCESS;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        OTF2_AttributeRef id = OTF2_UNDEFINED_ATTRIBUTE;
+        OTF2_Type type = OTF2_TYPE_NONE;
+        OTF2_AttributeValue value = {.uint64 = 0};
+        OTF2_AttributeList_GetAttributeByIndex(list, i, &id, &type, &value);
+        sink->attributes[i] = (tarc_attribute){id, type, otf2_value_bits(type, value)};
+    }
+    event->attributes = sink->attributes;
+    event->attribute_count = count;
+    sink->status = sink->take_event(sink->context, event);
+    return carry_on(sink);
+}
+
+OTF2_CallbackCode sink_definition(otf2_sink *sink, const tarc_definition *definition)
+{
+    if (too_many_items(definition->kind, definition->item_count) ||
+        (definition->text && strlen(definition->text) > TARC_MAX_TEXT_BYTES))
+        sink->oversized++;
+    else
+        sink->status = sink->take_definition(sink->context, definition);
+    return carry_on(sink);
+}
+
+static void append_pair(uint64_t local_id, uint64_t global_id, void *end)
+{
+    uint64_t **next = end;
+    *(*next)++ = local_id;
+    *(*next)++ = global_id;
+}
+
+OTF2_CallbackCode on_mapping_table(void *sink, OTF2_MappingType type, const OTF2_IdMap *map)
+{
+    uint64_t size = 0;
+    OTF2_IdMapMode mode = OTF2_ID_MAP_SPARSE;
+    OTF2_IdMap_GetSize(map, &size);
+    OTF2_IdMap_GetMode(map, &mode);
+    uint64_t *items = calloc(size + 1, 2 * sizeof *items);
+    if (!items)
+        return sink_lacks_memory(sink);
+    uint64_t *end = items;
+    OTF2_IdMap_Traverse(map, append_pair, (void *)&end);
+    const uint64_t fields[] = {type, mode};
+    const tarc_definition table = {TARC_DEFINITION_MAPPING_TABLE, (uint32_t)((end - items) / 2),
+                                   fields, items, NULL};
+    OTF2_CallbackCode code = sink_definition(sink, &table);
+    free(items);
+    return code;
+}
+
+OTF2_CallbackCode on_unknown(void *sink)
+{
+    ((otf2_sink *)sink)->unknown++;
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+OTF2_CallbackCode on_unknown_event(OTF2_LocationRef location, OTF2_TimeStamp time,
+                                   uint64_t position, void *sink, OTF2_AttributeList *list)
+{
+    (void)location, (void)time, (void)position, (void)list;
+    return on_unknown(sink);
+}
+
+OTF2_ErrorCode write_mapping_table(OTF2_DefWriter *writer, const tarc_definition *record)
+{
+    OTF2_IdMap *map = OTF2_IdMap_Create((OTF2_IdMapMode)record->fields[1], record->item_count + 1);
+    OTF2_ErrorCode code = map ? OTF2_SUCCESS : OTF2_ERROR_INVALID_ARGUMENT;
+    for (size_t i = 0; i < record->item_count && code == OTF2_SUCCESS; i++)
+        code = OTF2_IdMap_AddIdPair(map, record->items[2 * i], record->items[2 * i + 1]);
+    if (code == OTF2_SUCCESS)
+        code = OTF2_DefWriter_WriteMappingTable(writer, (OTF2_MappingType)record->fields[0], map);
+    OTF2_IdMap_Free(map);
+    return code;
+}

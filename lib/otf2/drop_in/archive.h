@@ -1,0 +1,105 @@
+/* An OTF2 archive that is open for writing, and the tarc archive behind it. */
+#ifndef TARC_OTF2_DROP_IN_ARCHIVE_H
+#define TARC_OTF2_DROP_IN_ARCHIVE_H
+
+#include "real.h"
+
+#include <pthread.h>
+#include <sys/types.h>
+
+struct OTF2_GlobalDefWriter_struct {
+    uint64_t tag;
+    OTF2_Archive *archive;
+    _Atomic uint64_t definitions, locations;
+    bool open;
+};
+
+struct OTF2_DefWriter_struct {
+    uint64_t tag;
+    OTF2_Archive *archive;
+    OTF2_LocationRef location;
+    bool open;
+};
+
+/* Writers stay allocated until the archive closes, so that a late call gets an error. */
+typedef struct location_writers {
+    OTF2_LocationRef id;
+    OTF2_EvtWriter *events;
+    OTF2_DefWriter definitions;
+    struct location_writers *next;
+} location_writers;
+
+typedef struct archive_text {
+    char *name, *value;
+} archive_text;
+
+struct OTF2_Archive_struct {
+    uint64_t tag;
+    pid_t owner;
+    char *directory, *name; /* the first is absolute */
+    char *world;
+    uint64_t event_chunk_size, definition_chunk_size;
+    OTF2_FileSubstrate substrate;
+    OTF2_Compression compression;
+
+    const OTF2_FlushCallbacks *flush;
+    void *flush_data;
+    const OTF2_LockingCallbacks *locking;
+    void *locking_data;
+    const OTF2_CollectiveCallbacks *collectives; /* NULL for the serial ones */
+    void *collective_data;
+    OTF2_CollectiveContext *global_context, *local_context;
+    uint32_t rank, size;
+    _Atomic bool has_rank;
+
+    OTF2_GlobalDefWriter global_definitions;
+
+    pthread_mutex_t mutex; /* recursive, as callbacks may call back; guards what follows */
+    bool storage_tried;
+    OTF2_ErrorCode storage_failure;
+    tarc_archive *storage;
+    archive_text *texts;
+    size_t text_count;
+    void *location_tree;
+    location_writers *locations;
+    OTF2_EvtWriter *event_writers;
+};
+
+/* Fails in a forked child, where the mutex may be held by a thread that does not exist. */
+OTF2_ErrorCode lock_archive(OTF2_Archive *archive);
+void unlock_archive(OTF2_Archive *archive);
+
+/* Calls the program's pre-flush callback, which some use to name a location at the last moment. */
+void announce_flush(OTF2_Archive *archive, OTF2_FileType type, OTF2_LocationRef location,
+                    void *writer, bool final);
+
+/* storage.c */
+
+/* Creates the directory that the program named, and opens the storage if that is safe already. */
+OTF2_ErrorCode begin_storage(OTF2_Archive *archive);
+
+/* Opens archive->storage at the first call. It stays NULL for OTF2_SUBSTRATE_NONE. */
+OTF2_ErrorCode need_storage(OTF2_Archive *archive);
+OTF2_ErrorCode close_storage(OTF2_Archive *archive);
+
+/* properties.c */
+
+const char *archive_creator(const OTF2_Archive *archive);
+void store_texts(OTF2_Archive *archive);
+void free_texts(OTF2_Archive *archive);
+
+/* locations.c; the caller holds the lock */
+
+OTF2_ErrorCode place_event_writer(OTF2_Archive *archive, OTF2_EvtWriter *writer,
+                                  OTF2_LocationRef location);
+OTF2_ErrorCode close_writers(OTF2_Archive *archive);
+void free_writers(OTF2_Archive *archive);
+
+/* Keeps the first failure of several steps that must all be tried. */
+static inline void keep_first(OTF2_ErrorCode *first, OTF2_ErrorCode code)
+{
+    if (*first == OTF2_SUCCESS)
+        *first = code;
+}
+
+#endif

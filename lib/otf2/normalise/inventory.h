@@ -1,0 +1,57 @@
+/* The definitions of a unified export, as OTF2's readers want them: every id defined once, counting
+ * up from 0, and each definition after those it refers to. Location ids stay as they are. */
+#ifndef TARC_OTF2_NORMALISE_INVENTORY_H
+#define TARC_OTF2_NORMALISE_INVENTORY_H
+
+#include "otf2/normalise/definition_list.h"
+#include "support/map.h"
+
+#include <tarc/reader.h>
+
+/* Domains of inventory.ids. Those below the first are the spaces, and map the archive's ids. */
+enum { DOMAIN_COPIED = TARC_SPACE_NONE + 1, DOMAIN_SHARED, DOMAIN_KIND_NAME, DOMAIN_FIELD };
+
+typedef struct inventory {
+    tarc_reader *reader;
+    tarc_status status; /* the first failure; after it, the ids given out mean nothing */
+    definition_list definitions;
+    key_map ids;
+    uint64_t next_id[TARC_SPACE_NONE];
+    const tarc_definition *all_ranks[UINT8_MAX + 1]; /* each paradigm's COMM_LOCATIONS group */
+    unsigned depth;
+    uint64_t placeholders, absent_ranks, duplicates, cycles;
+} inventory;
+
+/* What the use of an id tells about its missing definition. */
+typedef struct id_use {
+    const tarc_event *event; /* that refers to it, or NULL */
+    uint32_t type;           /* of an attribute */
+} id_use;
+
+/* Copies the archive's definitions, except ClockProperties. */
+void inventory_fill(inventory *self, tarc_reader *reader);
+void inventory_free(inventory *self);
+
+/* The new id for one of the archive's. An id that nobody defined gets a placeholder. */
+uint64_t inventory_resolve(inventory *self, tarc_space space, uint64_t id, id_use use);
+
+/* Adds a definition whose references are new ids already, and returns its id. */
+uint64_t inventory_add(inventory *self, const tarc_definition *definition);
+tarc_id inventory_text(inventory *self, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+tarc_id inventory_empty_text(inventory *self);
+
+void inventory_remember(inventory *self, uint32_t domain, uint64_t key, uint64_t id);
+
+/* Leaves *id alone if nothing was remembered. */
+static inline bool inventory_recall(const inventory *self, uint32_t domain, uint64_t key,
+                                    uint64_t *id)
+{
+    return key_map_get(&self->ids, (tarc_key){key, domain}, id);
+}
+
+/* In placeholders.c. Both return the new id. */
+uint64_t add_placeholder(inventory *self, tarc_space space, uint64_t id, id_use use);
+uint64_t add_idle_location(inventory *self, const char *name);
+
+#endif
