@@ -17,6 +17,18 @@ def tarc():
     return process.tarc
 
 
+@pytest.fixture
+def path(tmp_path):
+    """Where an archive can go."""
+    return tmp_path / "a.tarc"
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """Runs the test in an empty directory."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session", params=FLAVOURS)
 def mpi(request):
     """Runs the test under each MPI."""

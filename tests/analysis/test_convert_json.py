@@ -14,10 +14,7 @@ from support.script import HOSTILE_NAMES, Script, is_safe_for_terminal
 
 DOUBLE = 10
 
-
-@pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("here")
 
 
 def bits(number):

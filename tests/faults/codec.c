@@ -137,11 +137,8 @@ static void make_stream(stream *work, uint64_t seed)
 static void write_stream(const stream *work, const char *path, bool with_avx2)
 {
     remove_tree(path);
-    pid_t child = fork();
-    if (child != 0) {
-        REQUIRE(wait_for(child) == 0);
+    if (!continue_in_child())
         return;
-    }
     kernels_may_use_avx2 = with_avx2;
     tarc_archive *archive;
     MUST(tarc_open(path, &work->options, &archive));

@@ -4,6 +4,7 @@
 
 #include <ftw.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +54,14 @@ static inline int wait_for(pid_t child)
     int status;
     REQUIRE(child > 0 && waitpid(child, &status, 0) == child);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+/* True in a new process; false in the caller's, once the new one has ended well. */
+static inline bool continue_in_child(void)
+{
+    pid_t child = fork();
+    REQUIRE(child == 0 || wait_for(child) == 0);
+    return child == 0;
 }
 
 static inline int remove_visited(const char *path, const struct stat *facts, int type,

@@ -1,4 +1,5 @@
 /* The limits of doc/reliability.md: what is at one is kept, and what is past it is refused. */
+#include "../support/one_archive.h"
 #include "../support/unit.h"
 
 #include "format/anchor.h"
@@ -9,22 +10,6 @@
 #include <tarc/records.h>
 #include <tarc/tarc.h>
 #include <unistd.h>
-
-static const char ARCHIVE[] = "a.tarc";
-
-static tarc_archive *open_archive(void)
-{
-    tarc_archive *archive;
-    assert_int_equal(tarc_open(ARCHIVE, NULL, &archive), TARC_OK);
-    return archive;
-}
-
-static tarc_reader *open_reader(void)
-{
-    tarc_reader *reader;
-    assert_int_equal(tarc_reader_open(ARCHIVE, &reader), TARC_OK);
-    return reader;
-}
 
 static void assert_refused(const char *cause)
 {
@@ -38,7 +23,7 @@ static void string_length(void **state)
     (void)state;
     static char text[TARC_MAX_TEXT_BYTES + 2];
     memset(text, 'x', TARC_MAX_TEXT_BYTES + 1);
-    tarc_archive *archive = open_archive();
+    tarc_archive *archive = open_archive((tarc_options){0});
     assert_int_equal(tarc_string(archive, text + 1), 0);
     assert_int_equal(tarc_string(archive, text), TARC_NO_ID);
     assert_int_equal(tarc_close(archive), TARC_ERROR_LIMIT);
@@ -61,7 +46,7 @@ static void event_size(void **state)
     tarc_event longer = largest, richer = largest;
     longer.item_count++;
     richer.attribute_count++;
-    tarc_archive *archive = open_archive();
+    tarc_archive *archive = open_archive((tarc_options){0});
     tarc_writer *writer = tarc_thread_writer(archive);
     assert_int_equal(tarc_write(writer, &longer), TARC_ERROR_LIMIT);
     assert_int_equal(tarc_write(writer, &richer), TARC_ERROR_LIMIT);
@@ -85,7 +70,7 @@ static void definition_size(void **state)
     const uint64_t fields[] = {0, TARC_NO_ID, TARC_GROUP_TYPE_UNKNOWN, 0, 0};
     tarc_definition group = {TARC_DEFINITION_GROUP, TARC_MAX_DEFINITION_VALUES - 4, fields, fields,
                              NULL};
-    tarc_archive *archive = open_archive();
+    tarc_archive *archive = open_archive((tarc_options){0});
     assert_int_equal(tarc_define(archive, &group, NULL, NULL), TARC_ERROR_LIMIT);
     assert_int_equal(tarc_close(archive), TARC_ERROR_LIMIT);
 }
@@ -106,7 +91,7 @@ static void rank_count(void **state)
 
 static void define_ranges(uint64_t groups, uint64_t members)
 {
-    tarc_archive *archive = open_archive();
+    tarc_archive *archive = open_archive((tarc_options){0});
     for (uint64_t first = 0; first < groups; first++)
         tarc_define_rank_group(archive, TARC_NO_ID, (uint64_t[]){TARC_NO_ID, first, members, 1}, 1);
     assert_int_equal(tarc_close(archive), TARC_OK);
@@ -185,7 +170,7 @@ static void check_link_is_not_followed(const char *directory)
 static void removal_stays_inside(void **state)
 {
     (void)state;
-    tarc_archive *archive = open_archive();
+    tarc_archive *archive = open_archive((tarc_options){0});
     tarc_enter(tarc_thread_writer(archive), 0);
     file_path part;
     layout_part_path(&part, &(part_place){ARCHIVE, 0, tarc_about(archive)->process}, NULL);

@@ -154,11 +154,8 @@ static tarc_archive *write_process(const char *path, tarc_options options, unsig
 /* In a process of its own, which can end without closing. */
 void specimen_write(const char *path, unsigned flags, unsigned chunks, unsigned chunk_events)
 {
-    pid_t child = fork();
-    if (child != 0) {
-        REQUIRE(wait_for(child) == 0);
+    if (!continue_in_child())
         return;
-    }
     const tarc_options processes[] = {
         {.rank = 0, .size = 2}, {.rank = 1, .size = 2}, {.caller_ids = true}};
     for (size_t i = 0; i < COUNT_OF(processes); i++) {

@@ -168,11 +168,8 @@ static void *run_rank(void *number)
 static void write_archive(void)
 {
     remove_tree(ARCHIVE);
-    pid_t child = fork();
-    if (child != 0) {
-        REQUIRE(wait_for(child) == 0);
+    if (!continue_in_child())
         return;
-    }
     sockets_open(&lines, rank_count);
     pthread_t ranks[MOST_RANKS] = {0};
     for (uintptr_t rank = 0; rank < rank_count; rank++)

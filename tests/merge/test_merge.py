@@ -22,10 +22,7 @@ from support.script import Script
 
 DATE = 1_700_000_000 * 10**9
 
-
-@pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("here")
 
 
 def clocked(name, ticks, start, date=NO_TIME, length=None):

@@ -13,10 +13,7 @@ from support.script import Script
 
 WILD = 18446723372290448384
 
-
-@pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("here")
 
 
 def cut(source, *options, status=0):

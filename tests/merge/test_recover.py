@@ -12,10 +12,7 @@ from support.otf2_reading import otf2_print
 from support.process import tarc, tarc_json
 from support.script import RECEIVE, Script
 
-
-@pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("here")
 
 
 def recover(archive, status, **options):

@@ -14,11 +14,6 @@ EIGHT = list("01234567")
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "a.tarc"
-
-
-@pytest.fixture
 def join(locality, path):
     return lambda name, *flags, at=path, **options: locality(at, name, "join", *flags, **options)
 

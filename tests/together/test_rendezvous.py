@@ -16,11 +16,6 @@ SHORT = "1s"  # for deadlines that are meant to pass
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "a.tarc"
-
-
-@pytest.fixture
 def meet(locality, path):
     def some(ranks, size, *flags, at=path, **options):
         return [locality(at, rank, "rendezvous", *flags, rank=rank, size=size, **options)

@@ -1,27 +1,12 @@
 /* What programmers get wrong with the interface: each is harmless, or is reported with its cause.
  */
+#include "../support/one_archive.h"
 #include "../support/unit.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <tarc/tarc.h>
-
-static const char ARCHIVE[] = "a.tarc";
-
-static tarc_archive *open_archive(tarc_options options)
-{
-    tarc_archive *archive;
-    assert_int_equal(tarc_open(ARCHIVE, &options, &archive), TARC_OK);
-    return archive;
-}
-
-static tarc_reader *open_reader(void)
-{
-    tarc_reader *reader;
-    assert_int_equal(tarc_reader_open(ARCHIVE, &reader), TARC_OK);
-    return reader;
-}
 
 static void assert_failure(tarc_status status, tarc_status expected, const char *cause)
 {

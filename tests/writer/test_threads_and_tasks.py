@@ -3,17 +3,10 @@
 import collections
 import re
 
-import pytest
-
 from support.build import BUILD, LIBRARIES, SANITIZED, SANITIZER_FLAGS, SOURCE, built, program
 from support.build import require
 from support.listing import Listing
 from support.process import run, tarc, tarc_json
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "a.tarc"
 
 
 def play(scenario, path):
