@@ -125,8 +125,32 @@ class stream
     tarc_writer *writer_;
 };
 
-/* Enters a region, and leaves it at the end of the block, also when an exception passes. The block
- * must end on the thread where it began: a task that moves leaves its regions first. */
+/* The guards are smaller in objects that release 0.1 compiled, and must not share their symbols. */
+inline namespace v2
+{
+
+/* A guard's writer. One that began on its thread's own goes on with that of whichever thread runs
+ * it. The library is asked each time: a compiler may keep a thread's identity across a switch. */
+class guard_writer
+{
+  public:
+    explicit guard_writer(tarc_writer *first) noexcept
+        : first_(first), archive_(tarc_thread_archive(first))
+    {
+    }
+
+    operator tarc_writer *() const noexcept
+    {
+        return archive_ ? tarc_thread_writer(*archive_) : first_;
+    }
+
+  private:
+    tarc_writer *first_;
+    tarc_archive *const *archive_;
+};
+
+/* Enters a region, and leaves it at the end of the block, also when an exception passes. If the
+ * block ends on another thread, the Leave is that thread's. */
 class scope
 {
   public:
@@ -148,7 +172,7 @@ class scope
     }
 
   private:
-    tarc_writer *writer_;
+    guard_writer writer_;
     tarc_id region_;
 };
 
@@ -186,11 +210,12 @@ class running_task
     }
 
   private:
-    tarc_writer *writer_;
+    guard_writer writer_;
     uint64_t task_;
     bool running_ = true;
 };
 
+} // namespace v2
 } // namespace tarc
 
 #endif

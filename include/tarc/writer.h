@@ -26,6 +26,10 @@ typedef struct tarc_writer /* Frozen */ {
  * writer. */
 TARC_API tarc_writer *tarc_thread_writer(tarc_archive *archive);
 
+/* For guards, which may end on another thread or after close. If `writer` is the calling thread's
+ * own, a place that holds its archive until close, and NULL ever after. Otherwise NULL. */
+TARC_API tarc_archive *const *tarc_thread_archive(const tarc_writer *writer);
+
 /* The writer of a location from tarc_location(), or with caller_ids of any location. A location
  * gets one writer, once. Never NULL: on failure it is a failed writer. */
 TARC_API tarc_writer *tarc_writer_open(tarc_archive *archive, uint64_t location);

@@ -131,3 +131,13 @@ tarc_writer *tarc_thread_writer(tarc_archive *archive)
     errno = saved_errno;
     return writer;
 }
+
+tarc_archive *const *tarc_thread_archive(const tarc_writer *writer)
+{
+    for (const thread_binding *binding = bindings; binding; binding = binding->next) {
+        const location_writer *own = atomic_load_explicit(&binding->writer, memory_order_acquire);
+        if (own && &own->slot->fast == writer)
+            return &own->slot->archive->failed_writer->archive; /* a slot that is never reused */
+    }
+    return NULL;
+}
