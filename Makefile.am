@@ -30,7 +30,7 @@ include lib/support/local.am
 include lib/local.am
 include lib/merge/local.am
 include lib/mpi/local.am
-include lib/pmpi/local.am
+include lib/trace/local.am
 include lib/otf2/local.am
 include tools/local.am
 include examples/local.am

@@ -24,10 +24,6 @@ CIRCLES_STILL_TO_BREAK = [
         ("merge/otf2", "kinds records"),
         ("otf2", "archive events locations properties storage"),
         ("otf2", "errors real"),
-        ("pmpi", "entries dispatch/intercept dispatch/libraries dispatch/session dispatch/sites "
-                 "dispatch/threads"),
-        ("pmpi/hooks", "archive collectives communicators completion files identity members "
-                       "messages requests spawn windows"),
         ("write", "archive define flush helper"),
         ("write", "event friendly location thread"),
     ]] + [{"tools/stuck/cycles.c", "tools/stuck/diagnosis.c"},

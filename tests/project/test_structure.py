@@ -25,7 +25,7 @@ MAY_USE = {
     "lib/rewrite": {"base"},
     "lib/merge": {"copy", "rewrite", "otf2/convert"},
     "lib/mpi": set(),
-    "lib/pmpi": set(),
+    "lib/trace": set(),
     "lib/otf2": set(),
     "lib/otf2/normalise": set(),
     "lib/otf2/convert": {"otf2", "otf2/normalise", "rewrite"},
@@ -33,7 +33,7 @@ MAY_USE = {
     "tools": set(),
     "examples": set(),
 }
-MAY_USE_MPI = ("include/tarc/mpi.h", "lib/mpi/", "lib/pmpi/", "lib/otf2/", "examples/")
+MAY_USE_MPI = ("include/tarc/mpi.h", "lib/mpi/", "lib/trace/mpi/", "lib/otf2/", "examples/")
 
 
 def innermost_part(path):
@@ -76,6 +76,20 @@ def test_mpi_stays_out_of_the_core():
              if name in ("mpi.h", "tarc/mpi.h")}
     assert "include/tarc/mpi.h" in users
     assert [user for user in users if not user.startswith(MAY_USE_MPI)] == []
+
+
+def test_the_tracers_core_knows_no_source_and_a_source_only_one_header_of_it():
+    core = SOURCE / "lib/trace"
+    sources = {path.name for path in core.iterdir() if path.is_dir()}
+    assert {"mpi", "functions"} <= sources
+    for path, name in includes("lib/trace"):
+        if path.parent == core:
+            assert not sources & set(name.split("/")), (path, name)
+        elif name.startswith(("trace/", "..")):
+            own = path.relative_to(core).parts[0]
+            assert name == "trace/source.h" or name.startswith(f"trace/{own}/"), (path, name)
+    assert [path for path in core.glob("*.[ch]")
+            if re.search(r"\b[po]?mpi|_mpi", path.read_text(), re.I)] == []
 
 
 def symbols(library, which):

@@ -40,7 +40,7 @@ def test_every_function_of_the_mpi_is_intercepted(mpi, builder):
 def test_the_table_has_the_arguments_of_mpi_h(mpi):
     listing = run(sys.executable, "-B", "-c", "import generate\nfor f in generate.load(): "
                   "print(f.name, len(f.arguments), f.texts, *f.arguments)",
-                  cwd=SOURCE / "lib/pmpi").stdout
+                  cwd=SOURCE / "lib/trace/mpi").stdout
     table = {name: rest for name, *rest in map(str.split, listing.splitlines())}
     header = run(mpi.mpicc, "-E", "-P", SOURCES / "bindings.c").stdout
     declared = re.findall(r"\bP(MPI_(?!Pcontrol)\w+)\s*\(([^()]*)\)", header)

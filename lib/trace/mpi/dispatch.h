@@ -1,0 +1,49 @@
+/* The generated entry points, and the library functions behind them. */
+#ifndef TRACE_MPI_DISPATCH_H
+#define TRACE_MPI_DISPATCH_H
+
+#include "call.h"
+
+/* A shim passes on the first of these numbers of arguments that is enough. */
+enum { NARROW_WORDS = 8, WIDE_WORDS = 14 };
+
+typedef enum binding {
+    BINDING_C,
+    BINDING_FORTRAN,
+    BINDING_PROFILING /* PMPI_, where Fortran bindings enter the C library */
+} binding;
+
+typedef struct entry_point {
+    const char *symbols[2];
+    uint16_t function;
+    uint8_t binding, words;
+} entry_point;
+
+/* What the calls of one entry point need, gathered at the first of them. */
+typedef struct route {
+    void *_Atomic target;
+    hook *_Atomic handler; /* set after the rest, and only if its calls are traced */
+    const mpi_function *function;
+    proceeder *proceed;
+    tarc_id region; /* TARC_NO_ID if it is excluded */
+} route;
+
+extern const mpi_function mpi_functions[];
+extern const unsigned mpi_function_count;
+extern site mpi_sites[]; /* one for each function */
+extern const entry_point entry_points[];
+extern HIDDEN route routes[]; /* one for each entry point */
+
+word intercept(unsigned entry, word *arguments);
+
+/* What the program would have called without the tracer. Never NULL. */
+void *find_target(unsigned entry);
+
+/* The hooks for the MPI that the program has loaded, or NULL after a warning. */
+const mpi_hooks *load_hooks(void);
+
+/* After the real MPI_Init: loads the hooks and opens the archive, or ends the session. */
+void begin_with_mpi(void (*at_finalize)(void));
+extern const mpi_hooks *loaded_hooks;
+
+#endif

@@ -1,0 +1,66 @@
+/* What is done once: when the tracer is loaded, and when MPI has started. */
+#include "dispatch.h"
+
+#include <string.h>
+#include <unistd.h>
+
+const mpi_hooks *loaded_hooks;
+
+/* The priority puts it before the core's constructor, which reads the settings. */
+__attribute__((constructor(101))) static void inherit_settings_from_spawner(void)
+{
+    for (size_t index = 0; environ && environ[index]; index++) {
+        if (strncmp(environ[index], SPAWN_PREFIX, strlen(SPAWN_PREFIX)) != 0)
+            continue;
+        const char *entry = environ[index] + strlen(SPAWN_PREFIX);
+        size_t length = strcspn(entry, "=");
+        char *name = strndup(entry, length);
+        if (name && entry[length])
+            setenv(name, entry + length + 1, 0);
+        free(name);
+    }
+}
+
+static tarc_region_role collective_role(tarc_collective_op operation)
+{
+    switch (operation) {
+    case TARC_COLLECTIVE_OP_BARRIER:
+        return TARC_REGION_ROLE_BARRIER;
+    case TARC_COLLECTIVE_OP_BCAST:
+    case TARC_COLLECTIVE_OP_SCATTER:
+    case TARC_COLLECTIVE_OP_SCATTERV:
+        return TARC_REGION_ROLE_COLL_ONE2ALL;
+    case TARC_COLLECTIVE_OP_GATHER:
+    case TARC_COLLECTIVE_OP_GATHERV:
+    case TARC_COLLECTIVE_OP_REDUCE:
+        return TARC_REGION_ROLE_COLL_ALL2ONE;
+    case TARC_COLLECTIVE_OP_SCAN:
+    case TARC_COLLECTIVE_OP_EXSCAN:
+        return TARC_REGION_ROLE_COLL_OTHER;
+    default:
+        return TARC_REGION_ROLE_COLL_ALL2ALL;
+    }
+}
+
+static tarc_region_role role_of(const mpi_function *function)
+{
+#define AS_ROLE(NAME, function, ROLE) [BEHAVIOUR_##NAME] = TARC_REGION_ROLE_##ROLE,
+    static const uint8_t roles[BEHAVIOUR_COUNT] = {EACH_HOOK(AS_ROLE)};
+    if (function->behaviour == BEHAVIOUR_COLLECTIVE)
+        return collective_role(function->detail);
+    return roles[function->behaviour] ? roles[function->behaviour] : TARC_REGION_ROLE_FUNCTION;
+}
+
+void begin_with_mpi(void (*at_finalize)(void))
+{
+    const char *output = session_output();
+    loaded_hooks = output ? load_hooks() : NULL;
+    for (unsigned index = 0; loaded_hooks && index < mpi_function_count; index++) {
+        const mpi_function *function = &mpi_functions[index];
+        mpi_sites[index] =
+            (site){function->name, function->name, TARC_PARADIGM_MPI, .role = role_of(function)};
+        site_set_up(&mpi_sites[index], function->flags & FUNCTION_TRIVIA);
+    }
+    recording_begin(loaded_hooks ? loaded_hooks->open(output, session_options(), at_finalize)
+                                 : NULL);
+}

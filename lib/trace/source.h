@@ -1,0 +1,151 @@
+/* The tracer's core, as a source of events sees it. */
+#ifndef TRACE_SOURCE_H
+#define TRACE_SOURCE_H
+
+#include "support/map.h"
+#include "support/units.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <tarc/tarc.h>
+#include <time.h>
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* On a variable's declaration: spares each use the detour through the table of addresses. */
+#define HIDDEN __attribute__((visibility("hidden")))
+
+static inline const char *setting(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value ? value : NULL;
+}
+
+static inline uint64_t monotonic_nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline void sleep_microseconds(long microseconds)
+{
+    nanosleep(&(struct timespec){.tv_nsec = microseconds * 1000}, NULL);
+}
+
+/* The tracer's only output: a line on standard error. `once` is for what every process finds out on
+ * its own: one of the job on each host says it. The format tells one warning from another. */
+void warn_of(bool once, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define warn_once(...) warn_of(true, __VA_ARGS__)
+#define warn_here(...) warn_of(false, __VA_ARGS__)
+
+typedef enum session_state {
+    SESSION_EARLY, /* no source has opened the archive yet */
+    SESSION_TRACING,
+    SESSION_OVER /* or never to begin */
+} session_state;
+
+extern HIDDEN struct session {
+    _Atomic session_state state;
+    atomic_bool paused;
+    tarc_archive *archive;
+} session;
+
+static inline bool session_is(session_state state)
+{
+    return atomic_load_explicit(&session.state, memory_order_acquire) == state;
+}
+
+/* Where the user wants the archive, or NULL; and the options to open it with. */
+const char *session_output(void);
+tarc_options session_options(void);
+
+/* Starts to record into the archive, which a source has opened. NULL ends the session. */
+void recording_begin(tarc_archive *archive);
+void recording_pause(bool paused);
+
+/* Waits until no thread is writing, and leaves their regions. The archive may then be closed. */
+void recording_end(void);
+
+/* The archive's time for a reading of the monotonic clock from before recording began. */
+uint64_t earlier_time(uint64_t nanoseconds);
+
+/* Anything that can be entered. It exists before the archive does, and gets its definition when it
+ * is first recorded. */
+typedef struct site {
+    const char *name;
+    const char *symbol; /* of a compiled function; otherwise the name */
+    uint8_t paradigm, role;
+    bool excluded;
+    _Atomic tarc_id region; /* TARC_NO_ID until it is defined */
+} site;
+
+/* Once it is described: applies the include and exclude patterns. */
+void site_set_up(site *place, bool off_by_default);
+tarc_id site_define(site *place);
+
+static inline tarc_id site_region(site *place)
+{
+    tarc_id region = place->region;
+    return region != TARC_NO_ID ? region : site_define(place);
+}
+
+/* A piece of the program, known by its name or else by the address of its code. */
+typedef struct subject {
+    const char *name;
+    const void *code;
+    uint8_t paradigm, role;
+} subject;
+
+/* These do all that is needed, on any thread and at any time. */
+void region_enter(const subject *region);
+void region_leave(const subject *region);
+
+/* A source that writes events itself sets `inside`, and holds the archive while it writes. */
+typedef struct thread {
+    bool inside;         /* in the tracer or a traced library: what it calls is not recorded */
+    atomic_bool writing; /* the archive must stay open */
+    bool listed;
+    tarc_writer *writer;
+    int *errno_place; /* once it is listed; asking for it each time would be a call */
+
+    ARRAY(struct frame) frames; /* the regions of the program's own that it is in */
+    key_map known;              /* sites and counters that it has looked up before */
+    struct thread *next, **link;
+} thread;
+
+extern _Thread_local thread this_thread __attribute__((tls_model("initial-exec")));
+
+bool thread_enlist(thread *self);
+
+/* thread_hold(), for a thread that is listed. */
+static inline session_state thread_hold_again(thread *self)
+{
+    atomic_store_explicit(&self->writing, true, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    return atomic_load_explicit(&session.state, memory_order_acquire);
+}
+
+/* Until thread_release() the archive cannot be closed. The thread that closes it pays for the
+ * memory barrier. Returns the state of the session, as far as this thread is concerned. */
+static inline session_state thread_hold(thread *self)
+{
+    if (__builtin_expect(!self->listed, 0) && !thread_enlist(self))
+        return SESSION_OVER;
+    return thread_hold_again(self);
+}
+
+static inline void thread_release(thread *self)
+{
+    atomic_store_explicit(&self->writing, false, memory_order_release);
+}
+
+/* Also records the regions that the thread entered before the archive was open. */
+tarc_writer *thread_open_writer(thread *self);
+
+static inline tarc_writer *thread_writer(thread *self)
+{
+    return self->writer ? self->writer : thread_open_writer(self);
+}
+
+#endif
