@@ -17,6 +17,22 @@ typedef struct tarc_cursor tarc_cursor;
 TARC_API tarc_status tarc_reader_open(const char *path, tarc_reader **reader);
 TARC_API void tarc_reader_close(tarc_reader *reader);
 
+/* All zero is right for most programs. Later releases add fields at the end. */
+typedef struct tarc_reader_options {
+    bool ignore_environment; /* no default of the fields below comes from a variable */
+    const char *stage; /* where writers kept stages outside the archive; default $TARC_STAGE */
+} tarc_reader_options;
+
+TARC_API tarc_status tarc_reader_open_sized(const char *path, const tarc_reader_options *options,
+                                            size_t options_size, tarc_reader **reader);
+
+/* tarc_reader_open() with options, which may be NULL, and need not outlive the call. */
+static inline tarc_status
+tarc_reader_open_with(const char *path, const tarc_reader_options *options, tarc_reader **reader)
+{
+    return tarc_reader_open_sized(path, options, sizeof(tarc_reader_options), reader);
+}
+
 typedef struct tarc_summary /* Owned */ {
     const char *uuid, *creator, *job;
     uint32_t format_version;

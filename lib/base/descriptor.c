@@ -15,25 +15,13 @@ static atomic_int spare;
 static atomic_int reservations;
 
 /* A turn lasts from before a descriptor is opened until it is closed or pooled. A thread that finds
- * none left can count on one soon if another thread's turn overlapped its own. */
+ * none left can count on one soon if another thread's turn overlapped its own. A flag or a lock
+ * on the spare would not do: any open() can take the number that the spare has just freed. */
 static atomic_uint turns_begun, turns_ended;
-static _Thread_local unsigned own_turns;
-
-static void begin_turn(void)
-{
-    own_turns++;
-    atomic_fetch_add(&turns_begun, 1);
-}
-
-static void end_turn(void)
-{
-    own_turns--;
-    atomic_fetch_add(&turns_ended, 1);
-}
 
 static void close_inherited(void)
 {
-    atomic_store(&turns_ended, atomic_load(&turns_begun) - own_turns);
+    atomic_store(&turns_ended, atomic_load(&turns_begun));
     for (size_t i = 0; i < POOL_SLOTS; i++) {
         int held = atomic_exchange(&pool[i], 0);
         if (held)
@@ -87,7 +75,7 @@ int descriptor_open(const char *path, int flags)
 {
     for (int waits = 0;; waits++) {
         unsigned ended = atomic_load(&turns_ended);
-        begin_turn();
+        atomic_fetch_add(&turns_begun, 1);
         int descriptor = try_open(path, flags), error = errno;
         if (descriptor < 0 && error == EMFILE && give_up_spare()) {
             descriptor = try_open(path, flags);
@@ -95,7 +83,7 @@ int descriptor_open(const char *path, int flags)
         }
         if (descriptor >= 0)
             return descriptor;
-        bool overlapped = atomic_load(&turns_begun) - ended > own_turns;
+        bool overlapped = atomic_load(&turns_begun) - ended > 1;
         descriptor_was_closed();
         if (error != EMFILE || !overlapped || waits == SPARE_WAITS) {
             errno = error;
@@ -109,7 +97,7 @@ void descriptor_was_closed(void)
 {
     int saved_errno = errno;
     refill_spare();
-    end_turn();
+    atomic_fetch_add(&turns_ended, 1);
     errno = saved_errno;
 }
 
@@ -133,7 +121,7 @@ static void keep_if_room(pooled_file *file, int descriptor)
             !atomic_compare_exchange_strong(&pool[i], &none, descriptor + 1))
             continue;
         *file = (pooled_file){true, i + 1, facts.st_dev, facts.st_ino};
-        end_turn();
+        atomic_fetch_add(&turns_ended, 1);
         return;
     }
 }
@@ -182,6 +170,6 @@ tarc_status pooled_file_close(pooled_file *file, const char *path)
         return TARC_OK;
     atomic_store(&pool[file->slot - 1], 0);
     file->slot = 0;
-    begin_turn();
+    atomic_fetch_add(&turns_begun, 1);
     return pooled_file_release(file, path, descriptor, TARC_OK);
 }

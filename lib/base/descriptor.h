@@ -24,7 +24,7 @@ void descriptor_reserve(void);
 void descriptor_unreserve(void);
 
 /* open() and close(), with O_CLOEXEC, retries and the descriptor that was held back, for which a
- * thread waits while another has it. The thread that opens one closes it. */
+ * thread waits while another has it. So a thread must close one before it opens the next. */
 int descriptor_open(const char *path, int flags);
 int descriptor_close(int descriptor);
 

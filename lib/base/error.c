@@ -88,6 +88,15 @@ void failure_keep(failure *first, tarc_status status)
     first->status = status;
 }
 
+void failure_add(failure *kept, const char *format, ...)
+{
+    size_t used = strlen(kept->message);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(kept->message + used, sizeof kept->message - used, format, arguments);
+    va_end(arguments);
+}
+
 tarc_status failure_raise(const failure *kept)
 {
     if (kept->status != TARC_OK)

@@ -15,6 +15,9 @@ typedef struct {
 /* If `status` is the first failure that `first` sees, copies the thread's error into it. */
 void failure_keep(failure *first, tarc_status status);
 
+/* Adds to the end of its message, behind errno's text. */
+void failure_add(failure *kept, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Makes a kept failure the thread's error again, and returns its status. */
 tarc_status failure_raise(const failure *kept);
 

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -97,9 +98,11 @@ tarc_status file_replace(const char *path, const char *temporary, const bytes *c
     return status;
 }
 
-tarc_status input_open(input_file *file, const char *path)
+tarc_status input_open(input_file *file)
 {
-    *file = (input_file){descriptor_open(path, O_RDONLY), 0, path};
+    const char *path = file->name.text;
+    file->size = 0;
+    file->descriptor = descriptor_open(path, O_RDONLY);
     if (file->descriptor < 0)
         return fail_system("open", path);
     struct stat facts;
@@ -110,16 +113,15 @@ tarc_status input_open(input_file *file, const char *path)
         status = tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' is not a regular file", path);
     else
         file->size = (uint64_t)facts.st_size;
-    if (status != TARC_OK)
-        input_close(file);
-    return status;
+    return status == TARC_OK ? status : input_close(file, status);
 }
 
-void input_close(input_file *file)
+tarc_status input_close(input_file *file, tarc_status status)
 {
     if (file->descriptor >= 0)
         descriptor_close(file->descriptor);
     file->descriptor = -1;
+    return status;
 }
 
 tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t offset)
@@ -128,13 +130,30 @@ tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t
         ssize_t got = UNCANCELLED(
             pread(file->descriptor, (char *)data + done, size - done, (off_t)(offset + done)));
         if (got == 0)
-            return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' is cut short", file->path);
+            return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' is cut short", file->name.text);
         if (got > 0)
             done += (size_t)got;
         else if (errno != EINTR)
-            return fail_system("read", file->path);
+            return fail_system("read", file->name.text);
     }
     return TARC_OK;
+}
+
+tarc_status directory_make(const char *path)
+{
+    return mkdir(path, 0777) == 0 ? TARC_OK : fail_system("create the directory", path);
+}
+
+static int remove_visited(const char *path, const struct stat *facts, int type, struct FTW *place)
+{
+    (void)facts, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+void directory_remove_tree(const char *path)
+{
+    nftw(path, remove_visited, 1, FTW_DEPTH | FTW_PHYS);
 }
 
 tarc_status directory_list(const char *path, bytes *names)

@@ -33,14 +33,20 @@ tarc_status file_replace(const char *path, const char *temporary, const bytes *c
 typedef struct {
     int descriptor;
     uint64_t size;
-    const char *path;
+    file_path name;
 } input_file;
 
-tarc_status input_open(input_file *file, const char *path);
-void input_close(input_file *file);
+/* Opens the file of that `name`. Closing passes on the status of the reading. */
+tarc_status input_open(input_file *file);
+tarc_status input_close(input_file *file, tarc_status status);
 
 /* Reads exactly `size` bytes; a file that ends first is TARC_ERROR_DAMAGED. */
 tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t offset);
+
+tarc_status directory_make(const char *path);
+
+/* Deletes a directory of tarc's own with all that is in it, as far as it can. */
+void directory_remove_tree(const char *path);
 
 /* The names in a directory, each ended by a NUL. The directory is closed when this returns. */
 tarc_status directory_list(const char *path, bytes *names);

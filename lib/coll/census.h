@@ -2,12 +2,19 @@
 #ifndef TARC_COLL_CENSUS_H
 #define TARC_COLL_CENSUS_H
 
-#include "coll/roll.h"
+#include "coll/mailbox.h"
 
 #include <inttypes.h>
 
 #define CLAIMS "claims"
 #define CLAIM_FORMAT "%" PRIu32 "-%" PRIu32 "-%" PRIx64 /* rank, size and nonce */
+
+typedef struct {
+    uint32_t rank, size;
+    uint64_t nonce;    /* this process's alone, and not 0 */
+    uint64_t deadline; /* in nanoseconds */
+    const char *archive;
+} roll_member;
 
 typedef struct {
     uint32_t size;

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -64,10 +63,10 @@ tarc_status mailbox_put(const char *directory, const char *name, const bytes *co
     return status;
 }
 
-tarc_status mailbox_look(const char *directory, const char *name, file_path *path, input_file *file)
+tarc_status mailbox_look(const char *directory, const char *name, input_file *file)
 {
     file->descriptor = -1;
-    TRY(path_format(path, "%s/%s", directory, name));
+    TRY(path_format(&file->name, "%s/%s", directory, name));
     bytes names = {0};
     tarc_status status = mailbox_list(directory, &names);
     bool listed = false;
@@ -75,18 +74,6 @@ tarc_status mailbox_look(const char *directory, const char *name, file_path *pat
         listed |= strcmp(each, name) == 0;
     bytes_free(&names);
     if (listed)
-        status = input_open(file, path->text);
+        status = input_open(file);
     return mailbox_is_gone(status) ? TARC_OK : status;
-}
-
-static int remove_visited(const char *path, const struct stat *facts, int type, struct FTW *place)
-{
-    (void)facts, (void)type, (void)place;
-    remove(path);
-    return 0;
-}
-
-void mailbox_remove_tree(const char *path)
-{
-    nftw(path, remove_visited, 1, FTW_DEPTH | FTW_PHYS);
 }

@@ -28,11 +28,7 @@ tarc_status mailbox_list(const char *directory, bytes *names);
 /* The file appears whole, or not at all. It replaces one of that name. */
 tarc_status mailbox_put(const char *directory, const char *name, const bytes *contents);
 
-/* Opens the file if the directory lists it; else file->descriptor is -1. `path` holds its name. */
-tarc_status mailbox_look(const char *directory, const char *name, file_path *path,
-                         input_file *file);
-
-/* Deletes a directory of tarc's own with all that is in it, as far as it can. */
-void mailbox_remove_tree(const char *path);
+/* Opens the file if the directory lists it; else file->descriptor is -1. */
+tarc_status mailbox_look(const char *directory, const char *name, input_file *file);
 
 #endif

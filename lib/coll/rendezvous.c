@@ -50,19 +50,18 @@ static tarc_status post(rendezvous *meeting, uint32_t to, const void *data, size
 static tarc_status collect(rendezvous *meeting, uint32_t from, void *data, size_t size)
 {
     char name[MESSAGE_NAME_BYTES];
-    file_path mailbox, path;
+    file_path mailbox;
     TRY(convene(meeting));
     TRY(name_message(name, from, &meeting->received, from));
     TRY(roll_mailbox(&mailbox, meeting->room.text, meeting->self.rank));
     patience wait = patience_begin(meeting->self.deadline);
     do {
         input_file file;
-        TRY(mailbox_look(mailbox.text, name, &path, &file));
+        TRY(mailbox_look(mailbox.text, name, &file));
         if (file.descriptor < 0)
             continue;
-        tarc_status status = input_read(&file, data, size, 0);
-        input_close(&file);
-        unlink(path.text);
+        tarc_status status = input_close(&file, input_read(&file, data, size, 0));
+        unlink(file.name.text);
         return status;
     } while (patience_pause(&wait, mailbox.text));
     return tarc_set_error(TARC_ERROR_TIMEOUT, 0,

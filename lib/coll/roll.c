@@ -1,14 +1,12 @@
 #include "coll/roll.h"
 
 #include "base/host.h"
-#include "coll/census.h"
 #include "support/array.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define VERDICT "verdict"
@@ -30,29 +28,27 @@ tarc_status roll_mailbox(file_path *mailbox, const char *room, uint32_t rank)
     return path_format(mailbox, "%s/mail/%" PRIu32, room, rank);
 }
 
-static tarc_status make_directory(const char *parent, const char *name)
+/* Not its parents: a room that was deleted must stay so. */
+static tarc_status make_directory(const char *parent, const char *ending)
 {
     file_path path;
-    TRY(path_format(&path, "%s/%s", parent, name));
-    return mkdir(path.text, 0777) == 0 || errno == EEXIST
-               ? TARC_OK
-               : fail_system("create the directory", path.text);
+    TRY(path_format(&path, "%s%s", parent, ending));
+    tarc_status status = directory_make(path.text);
+    return status == TARC_ERROR_EXISTS ? TARC_OK : status;
 }
 
 static tarc_status furnish(const char *room)
 {
-    if (mkdir(room, 0777) != 0 && errno != EEXIST)
-        return fail_system("create the directory", room);
-    TRY(make_directory(room, "mail"));
-    return make_directory(room, CLAIMS);
+    TRY(make_directory(room, ""));
+    TRY(make_directory(room, "/mail"));
+    return make_directory(room, "/" CLAIMS);
 }
 
 static tarc_status claim(const roll_member *self, const char *room)
 {
     file_path path;
     TRY(roll_mailbox(&path, room, self->rank));
-    if (mkdir(path.text, 0777) != 0 && errno != EEXIST)
-        return fail_system("create the directory", path.text);
+    TRY(make_directory(path.text, ""));
     TRY(claim_path(&path, self, room));
     return file_create(path.text, &(bytes){0}, false);
 }
@@ -65,7 +61,7 @@ void roll_leave(const roll_member *self, const char *room)
     unlink(path.text);
     *strrchr(path.text, '/') = '\0';
     if (rmdir(path.text) == 0)
-        mailbox_remove_tree(room);
+        directory_remove_tree(room);
 }
 
 /* Returns the verdict, or else why it could not be given. */
@@ -103,14 +99,11 @@ static tarc_status read_verdict(const roll_member *self, const input_file *file)
 /* If there is a verdict, sets *given and returns it. */
 static tarc_status look_for_verdict(const roll_member *self, const char *room, bool *given)
 {
-    file_path path;
     input_file file;
     *given = false;
-    TRY(mailbox_look(room, VERDICT, &path, &file));
+    TRY(mailbox_look(room, VERDICT, &file));
     *given = file.descriptor >= 0;
-    tarc_status status = *given ? read_verdict(self, &file) : TARC_OK;
-    input_close(&file);
-    return status;
+    return input_close(&file, *given ? read_verdict(self, &file) : TARC_OK);
 }
 
 /* Calls `visit` for each room in the hall but `own`, and returns their number. */
@@ -163,11 +156,10 @@ static tarc_status preside(const roll_member *self, const char *room, const char
 /* A room with a verdict may still be in use, and its last member deletes it. */
 static void remove_if_undecided(const char *room)
 {
-    file_path path;
     input_file file;
-    if (mailbox_look(room, VERDICT, &path, &file) == TARC_OK && file.descriptor < 0)
-        mailbox_remove_tree(room);
-    input_close(&file);
+    if (mailbox_look(room, VERDICT, &file) == TARC_OK && file.descriptor < 0)
+        directory_remove_tree(room);
+    input_close(&file, TARC_OK);
 }
 
 static tarc_status found_room(const roll_member *self, const char *room)
@@ -215,11 +207,10 @@ static bool has_entered(const visitor *guest, const char *room)
 /* A verdict that was there before the claim is about other processes. */
 static tarc_status enter_if_open(visitor *guest, const file_path *room)
 {
-    file_path path;
     input_file verdict;
-    TRY(mailbox_look(room->text, VERDICT, &path, &verdict));
+    TRY(mailbox_look(room->text, VERDICT, &verdict));
     bool decided = verdict.descriptor >= 0;
-    input_close(&verdict);
+    input_close(&verdict, TARC_OK);
     if (decided)
         return TARC_OK;
     if (!ARRAY_RESERVE(guest->entered, guest->entered.count + 1))

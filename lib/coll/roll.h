@@ -7,14 +7,7 @@
 #ifndef TARC_COLL_ROLL_H
 #define TARC_COLL_ROLL_H
 
-#include "coll/mailbox.h"
-
-typedef struct {
-    uint32_t rank, size;
-    uint64_t nonce;    /* this process's alone, and not 0 */
-    uint64_t deadline; /* in nanoseconds */
-    const char *archive;
-} roll_member;
+#include "coll/census.h"
 
 /* For opening. `hall` may hold the rooms of launches that were killed, so rank 0 makes a new room,
  * and the others claim a place in every room that has no verdict yet. On success `room` is the one

@@ -2,11 +2,10 @@
 #include "copy/state.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 tarc_status tarc_private_open_to_copy(const char *path, tarc_reader **reader)
 {
-    return reader_open(path, false, reader);
+    return reader_open(path, &(tarc_reader_options){0}, false, reader);
 }
 
 part_facts tarc_private_describe_part(const tarc_reader *reader, size_t process)
@@ -26,47 +25,30 @@ part_facts tarc_private_describe_part(const tarc_reader *reader, size_t process)
     };
 }
 
-static tarc_status make_directory(const char *path)
-{
-    return mkdir(path, 0777) == 0 ? TARC_OK : fail_system("create the directory", path);
-}
-
 tarc_status tarc_private_target_open(const char *path, const char *creator, const char *job,
                                      copy_target **opened)
 {
     copy_target *target = *opened = calloc(1, sizeof *target);
     if (!target)
         return fail_memory();
-    TRY(path_absolute(&target->path, path));
+    TRY(store_locate(&target->files, path, NULL));
     TRY(anchor_make(&target->head, creator, job, ARCHIVE_FINAL));
-    return make_directory(target->path.text);
+    return store_create_unsealed(&target->files);
 }
 
 tarc_status tarc_private_target_seal(copy_target *target)
 {
-    file_path path;
-    TRY(path_format(&path, "%s/" ANCHOR_NAME, target->path.text));
-    TRY(file_create(path.text, &target->head.stored, false));
-    return tarc_reindex(target->path.text);
+    TRY(store_seal(&target->files, &target->head));
+    return tarc_reindex(target->files.path);
 }
 
 void tarc_private_target_free(copy_target *target)
 {
-    if (target)
-        anchor_free(&target->head);
+    if (!target)
+        return;
+    anchor_free(&target->head);
+    store_free(&target->files);
     free(target);
-}
-
-static tarc_status place_part(copy_target *target, tarc_key id, part_place *place)
-{
-    file_path path;
-    *place =
-        (part_place){target->path.text, atomic_fetch_add(&target->parts, 1) / SHARD_ENTRIES, id};
-    TRY(layout_part_path(&path, place, NULL));
-    if (mkdir(path.text, 0777) == 0)
-        return TARC_OK;
-    TRY(directory_make_parents(path.text));
-    return make_directory(path.text);
 }
 
 tarc_status tarc_private_copy_open(copy_target *target, tarc_reader *reader, const copy_plan *plan,
@@ -83,14 +65,12 @@ tarc_status tarc_private_copy_open(copy_target *target, tarc_reader *reader, con
     if (reader->head.newer_kinds)
         return tarc_set_error(TARC_ERROR_VERSION, 0,
                               "'%s' has kinds of records that only a newer tarc can copy",
-                              reader->path.text);
+                              reader->files.path);
     for (size_t i = 0; i < reader->locations.count; i++)
-        copy->ends[i] = (stream_end_statement){.stream = reader->locations.at[i].end.stream,
-                                               .seek_table_offset = NO_OFFSET,
-                                               .last_chunk_offset = NO_OFFSET,
-                                               .times = NO_TIMES};
+        copy->ends[i] = empty_stream(reader->locations.at[i].end.stream);
     for (size_t i = 0; i < reader->parts.count; i++)
-        TRY(place_part(target, reader->parts.at[i].place.id, &copy->places[i]));
+        TRY(store_create_part(&target->files, atomic_fetch_add(&target->parts, 1),
+                              reader->parts.at[i].place.id, &copy->places[i]));
     return TARC_OK;
 }
 

@@ -1,6 +1,6 @@
 /* A part's new journal: the old one's definitions, between statements that are made afresh. */
+#include "write/journal.h"
 #include "copy/state.h"
-#include "write/frame_output.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -16,8 +16,7 @@ enum { LOCATION_EVENTS_FIELD = 3, LOCATION_FIELDS = 5 };
 typedef struct {
     const archive_copy *copy;
     const part_state *part;
-    frame_output output;
-    frame_header header; /* of the next frame */
+    journal_file file;
     ZSTD_CCtx *zstd;
     bytes records;
     id_map location_by_stream; /* with the journal's own ids */
@@ -26,17 +25,9 @@ typedef struct {
 static tarc_status flush(rewriter *work)
 {
     TRY(bytes_status(&work->records));
-    bytes frame = {0};
-    uint64_t offset = work->output.size;
-    tarc_status status =
-        records_to_frame(&frame, work->records.data, work->records.size, work->zstd, &work->header,
-                         frame_seed(work->part->place.id));
-    if (status == TARC_OK)
-        status = frame_output_append(&work->output, &frame);
-    bytes_free(&frame);
+    TRY(journal_file_add(&work->file, work->records.data, work->records.size, work->zstd));
     bytes_clear(&work->records);
-    work->header = (frame_header){.sequence = work->header.sequence + 1, .previous_offset = offset};
-    return status;
+    return TARC_OK;
 }
 
 static tarc_status put(rewriter *work, const record *item)
@@ -157,9 +148,7 @@ static tarc_status put_old_records(rewriter *work)
 {
     tarc_reader *reader = work->copy->reader;
     journal_contents journal;
-    tarc_status status = journal_read(&work->part->place, &journal);
-    if (status == TARC_OK)
-        status = reader_tolerate(reader, failure_raise(&journal.damage));
+    tarc_status status = reader_read_journal(reader, work->part, &journal);
     if (status == TARC_OK)
         status = records_parse(journal.records.data, journal.records.size, take_record, work);
     bytes_free(&journal.records);
@@ -203,12 +192,11 @@ tarc_status copy_journal(const archive_copy *copy, size_t part,
 {
     rewriter work = {.copy = copy,
                      .part = &copy->reader->parts.at[part],
-                     .output = {.part = &copy->places[part], .stream = JOURNAL_STREAM},
-                     .header.previous_offset = NO_OFFSET,
+                     .file = NEW_JOURNAL_FILE(&copy->places[part]),
                      .zstd = ZSTD_createCCtx()};
     failure first = {0};
     failure_keep(&first, rewrite(&work, streams, stream_count, note));
-    failure_keep(&first, frame_output_close(&work.output));
+    failure_keep(&first, store_close(&work.file.output, false));
     ZSTD_freeCCtx(work.zstd);
     bytes_free(&work.records);
     id_map_free(&work.location_by_stream);

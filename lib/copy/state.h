@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 struct copy_target {
-    file_path path;
+    store files;
     anchor head;
     atomic_uint_least64_t parts;
 };

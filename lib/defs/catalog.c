@@ -1,7 +1,5 @@
 #include "defs/catalog.h"
 
-#include "format/index.h"
-
 #include <stdlib.h>
 
 void catalog_free(catalog *summary)
@@ -104,12 +102,12 @@ void catalog_put(const catalog *summary, bytes *records)
         put_part(&summary->parts.at[i], records);
 }
 
-tarc_status catalog_write_index(const catalog *summary, const char *archive, const anchor *head,
+tarc_status catalog_write_index(const catalog *summary, const store *archive, const anchor *head,
                                 bool durable)
 {
     bytes records = {0};
     catalog_put(summary, &records);
-    tarc_status status = index_write(archive, head, &records, durable);
+    tarc_status status = store_write_index(archive, head, &records, durable);
     bytes_free(&records);
     return status;
 }

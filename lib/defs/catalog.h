@@ -6,8 +6,7 @@
 #define TARC_DEFS_CATALOG_H
 
 #include "defs/table.h"
-#include "format/anchor.h"
-#include "format/journal.h"
+#include "store/store.h"
 
 #include <tarc/reader.h>
 
@@ -58,9 +57,9 @@ void part_details_free(part_details *details);
 
 /* Records that are malformed give TARC_ERROR_DAMAGED, and those in front of them count. */
 
-/* Adds one part from its journal's records. `details` may be NULL. */
+/* Adds one part from its journal's records. */
 tarc_status catalog_add_journal(catalog *summary, const part_place *place, uint64_t instance,
-                                const journal_contents *journal, part_details *details);
+                                const journal_contents *journal);
 
 /* Fills in the details of a part that the catalog has already. */
 tarc_status catalog_read_details(catalog *summary, uint64_t instance, const bytes *records,
@@ -69,7 +68,7 @@ tarc_status catalog_read_details(catalog *summary, uint64_t instance, const byte
 /* Adds all parts of another catalog, from what catalog_put() made of it. */
 tarc_status catalog_add_records(catalog *summary, const bytes *records);
 void catalog_put(const catalog *summary, bytes *records);
-tarc_status catalog_write_index(const catalog *summary, const char *archive, const anchor *head,
+tarc_status catalog_write_index(const catalog *summary, const store *archive, const anchor *head,
                                 bool durable);
 
 /* A quick look at a journal, without its definitions. */

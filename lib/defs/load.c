@@ -204,7 +204,7 @@ static tarc_status run(loader load, const bytes *records)
 }
 
 tarc_status catalog_add_journal(catalog *summary, const part_place *place, uint64_t instance,
-                                const journal_contents *journal, part_details *details)
+                                const journal_contents *journal)
 {
     part_entry part = {.statement.id = place->id,
                        .covers = {place->shard, journal->file_size, 0, instance},
@@ -212,7 +212,6 @@ tarc_status catalog_add_journal(catalog *summary, const part_place *place, uint6
     if (!ARRAY_PUSH(summary->parts, part))
         return fail_memory();
     return run((loader){.summary = summary,
-                        .details = details,
                         .instance = instance,
                         .from_journal = true,
                         .part = &summary->parts.at[summary->parts.count - 1]},

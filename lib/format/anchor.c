@@ -145,10 +145,10 @@ static tarc_status check_preamble(const input_file *file, const char *archive, u
         TRY(input_read(file, &start, sizeof start, 0));
     if (memcmp(start.magic, MAGIC, sizeof MAGIC) != 0)
         return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0, "'%s' was not written by tarc",
-                              file->path);
+                              file->name.text);
     if (start.checksum != preamble_checksum(&start) || start.version == 0)
         return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' has a damaged version number",
-                              file->path);
+                              file->name.text);
     if (start.version > TARC_FORMAT_VERSION)
         return tarc_set_error(TARC_ERROR_VERSION, 0,
                               "'%s' has format version %u, which is newer than this tarc reads "
@@ -168,7 +168,8 @@ static tarc_status parse_anchor(anchor *head, const frame_file *frames, bytes *r
             TRY(records_parse(records->data, records->size, take_record, head));
     }
     if (!head->creator)
-        return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' names no archive", frames->file.path);
+        return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' names no archive",
+                              frames->file.name.text);
     size_t size = sizeof(preamble) + frame_size(&header);
     uint8_t *room = bytes_room(&head->stored, size);
     if (!room)
@@ -177,19 +178,12 @@ static tarc_status parse_anchor(anchor *head, const frame_file *frames, bytes *r
     return input_read(&frames->file, room, size, 0);
 }
 
-tarc_status anchor_read(anchor *head, const char *archive, const char *name)
+tarc_status anchor_read(anchor *head, const frame_file *frames, const char *archive)
 {
-    *head = (anchor){0};
-    file_path path;
-    frame_file frames = {.stream = JOURNAL_STREAM};
-    TRY(path_format(&path, "%s/%s", archive, name));
-    TRY(input_open(&frames.file, path.text));
+    TRY(check_preamble(&frames->file, archive, &head->version));
     bytes records = {0};
-    tarc_status status = check_preamble(&frames.file, archive, &head->version);
-    if (status == TARC_OK)
-        status = parse_anchor(head, &frames, &records);
+    tarc_status status = parse_anchor(head, frames, &records);
     bytes_free(&records);
-    input_close(&frames.file);
     return status;
 }
 

@@ -16,8 +16,8 @@ typedef struct {
 /* A new anchor with a fresh UUID. After any result of this or the next, call anchor_free(). */
 tarc_status anchor_make(anchor *head, const char *creator, const char *job, uint64_t flags);
 
-/* Reads the anchor at the start of the file `name` in the archive. */
-tarc_status anchor_read(anchor *head, const char *archive, const char *name);
+/* Reads the anchor at the start of `frames` into an empty one. `archive` is for messages. */
+tarc_status anchor_read(anchor *head, const frame_file *frames, const char *archive);
 void anchor_free(anchor *head);
 
 #endif

@@ -1,6 +1,6 @@
 #include "format/checkpoint.h"
 
-static tarc_status build(bytes *contents, const stage_snapshot *snapshot, uint64_t seed)
+tarc_status checkpoint_build(bytes *contents, const stage_snapshot *snapshot, uint64_t seed)
 {
     for (size_t i = 0; i < snapshot->count; i++) {
         const stage_buffer *buffer = snapshot->at[i];
@@ -14,19 +14,6 @@ static tarc_status build(bytes *contents, const stage_snapshot *snapshot, uint64
         TRY(frame_end(contents, start, &header, seed));
     }
     return TARC_OK;
-}
-
-tarc_status checkpoint_write(const part_place *part, const stage_snapshot *snapshot)
-{
-    file_path path, next;
-    TRY(layout_part_path(&path, part, CHECKPOINT_NAME));
-    TRY(layout_part_path(&next, part, NEXT_CHECKPOINT_NAME));
-    bytes contents = {0};
-    tarc_status status = build(&contents, snapshot, frame_seed(part->id));
-    if (status == TARC_OK)
-        status = file_replace(path.text, next.text, &contents, true);
-    bytes_free(&contents);
-    return status;
 }
 
 /* After a node died, the stage may have a buffer's new length with some of its old pages. */
@@ -62,7 +49,7 @@ static tarc_status take_frame(const frame_file *frames, uint64_t offset, const f
         buffer->used > LARGEST_BUFFER || buffer->stream == UNUSED_BUFFER ||
         payload->size != sizeof *buffer + stage_buffer_bytes(buffer, buffer->used))
         return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' holds something that is no buffer",
-                              frames->file.path);
+                              frames->file.name.text);
     return TARC_OK;
 }
 
@@ -95,18 +82,11 @@ static tarc_status read_frames(const frame_file *frames, bool journal_only, byte
     return failure_raise(&damage);
 }
 
-tarc_status checkpoint_merge(const part_place *part, bool journal_only, stage_snapshot *snapshot)
+tarc_status checkpoint_merge(const frame_file *frames, bool journal_only, stage_snapshot *snapshot)
 {
-    file_path path;
-    frame_file frames = {.seed = frame_seed(part->id), .stream = JOURNAL_STREAM};
-    TRY(layout_part_path(&path, part, CHECKPOINT_NAME));
-    tarc_status status = input_open(&frames.file, path.text);
-    if (status != TARC_OK)
-        return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
     bytes payload = {0};
-    status = read_frames(&frames, journal_only, &payload, snapshot);
+    tarc_status status = read_frames(frames, journal_only, &payload, snapshot);
     bytes_free(&payload);
-    input_close(&frames.file);
     stage_snapshot_sort(snapshot);
     return status;
 }

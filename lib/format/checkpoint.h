@@ -3,14 +3,11 @@
 #ifndef TARC_FORMAT_CHECKPOINT_H
 #define TARC_FORMAT_CHECKPOINT_H
 
-#include "format/layout.h"
 #include "format/stage.h"
 
-/* Replaces the checkpoint by rename, and waits for the disk. A failure leaves the old one. */
-tarc_status checkpoint_write(const part_place *part, const stage_snapshot *snapshot);
+tarc_status checkpoint_build(bytes *contents, const stage_snapshot *snapshot, uint64_t seed);
 
-/* Adds the checkpoint's buffers, if there is one, to a snapshot of the stage. Damage is reported
- * after the good ones have been added. */
-tarc_status checkpoint_merge(const part_place *part, bool journal_only, stage_snapshot *snapshot);
+/* Adds its buffers to a snapshot of the stage. Damage is reported after the good ones are added. */
+tarc_status checkpoint_merge(const frame_file *frames, bool journal_only, stage_snapshot *snapshot);
 
 #endif

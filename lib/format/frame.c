@@ -46,7 +46,7 @@ static bool take_header(const frame_file *frames, const void *at, frame_header *
 static tarc_status fail_frame(const frame_file *frames, uint64_t offset, const char *fault)
 {
     return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s': the frame at byte %" PRIu64 " %s",
-                          frames->file.path, offset, fault);
+                          frames->file.name.text, offset, fault);
 }
 
 tarc_status frame_read_header(const frame_file *frames, uint64_t offset, frame_header *header)

@@ -1,11 +1,9 @@
 #include "format/index.h"
 
-#include "format/layout.h"
-
 enum { RECORD_BYTES_PER_FRAME = 4 << 20 };
 
 /* Each frame's `events` holds the number of frames, so that a cut between two is noticed. */
-static tarc_status build(bytes *contents, const anchor *head, const bytes *records)
+tarc_status index_build(bytes *contents, const anchor *head, const bytes *records)
 {
     bytes_append(contents, head->stored.data, head->stored.size);
     size_t frames = records->size / RECORD_BYTES_PER_FRAME + 1;
@@ -19,19 +17,6 @@ static tarc_status build(bytes *contents, const anchor *head, const bytes *recor
                                   &header, frame_seed(head->statement.uuid));
     }
     ZSTD_freeCCtx(zstd);
-    return status;
-}
-
-tarc_status index_write(const char *archive, const anchor *head, const bytes *records, bool durable)
-{
-    file_path path, temporary;
-    TRY(path_format(&path, "%s/" INDEX_NAME, archive));
-    TRY(path_temporary(&temporary, path.text));
-    bytes contents = {0};
-    tarc_status status = build(&contents, head, records);
-    if (status == TARC_OK)
-        status = file_replace(path.text, temporary.text, &contents, durable);
-    bytes_free(&contents);
     return status;
 }
 
@@ -56,19 +41,15 @@ static tarc_status read_frames(const frame_file *frames, const anchor *head, byt
     }
     if (!fits || offset != frames->file.size)
         return tarc_set_error(TARC_ERROR_DAMAGED, 0,
-                              "'%s' is damaged, or belongs to another archive", frames->file.path);
+                              "'%s' is damaged, or belongs to another archive",
+                              frames->file.name.text);
     return bytes_status(records);
 }
 
-tarc_status index_read(const char *archive, const anchor *head, bytes *records)
+tarc_status index_read(const frame_file *frames, const anchor *head, bytes *records)
 {
-    file_path path;
-    frame_file frames = {.seed = frame_seed(head->statement.uuid), .stream = JOURNAL_STREAM};
-    TRY(path_format(&path, "%s/" INDEX_NAME, archive));
-    TRY(input_open(&frames.file, path.text));
     bytes piece = {0};
-    tarc_status status = read_frames(&frames, head, &piece, records);
+    tarc_status status = read_frames(frames, head, &piece, records);
     bytes_free(&piece);
-    input_close(&frames.file);
     return status;
 }

@@ -4,11 +4,9 @@
 
 #include "format/anchor.h"
 
-/* Replaces the index by rename. A failure leaves the old one, or none. */
-tarc_status index_write(const char *archive, const anchor *head, const bytes *records,
-                        bool durable);
+tarc_status index_build(bytes *contents, const anchor *head, const bytes *records);
 
 /* Appends the index's records, if it is whole and belongs to `head`. */
-tarc_status index_read(const char *archive, const anchor *head, bytes *records);
+tarc_status index_read(const frame_file *frames, const anchor *head, bytes *records);
 
 #endif

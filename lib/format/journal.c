@@ -1,10 +1,8 @@
 #include "format/journal.h"
 
-#include "format/checkpoint.h"
 #include "format/record.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 bool is_damage(tarc_status status)
 {
@@ -13,29 +11,7 @@ bool is_damage(tarc_status status)
     return status == TARC_ERROR_DAMAGED || status == TARC_ERROR_NOT_FOUND;
 }
 
-tarc_status part_snapshot_stage(const part_place *part, bool journal_only, stage_snapshot *snapshot,
-                                bool *found)
-{
-    file_path path;
-    *found = false;
-    TRY(layout_part_path(&path, part, STAGE_NAME));
-    tarc_status status =
-        stage_snapshot_take(path.text, frame_seed(part->id), journal_only, snapshot);
-    const char *directory = getenv("TARC_STAGE");
-    if (status == TARC_ERROR_NOT_FOUND && directory && *directory) {
-        TRY(layout_outside_stage_path(&path, directory, part->id));
-        status = stage_snapshot_take(path.text, frame_seed(part->id), journal_only, snapshot);
-    }
-    *found = status != TARC_ERROR_NOT_FOUND;
-    if (*found && status != TARC_OK && !is_damage(status))
-        return status;
-    failure first = {0};
-    failure_keep(&first, *found ? status : TARC_OK);
-    TRY(checkpoint_merge(part, journal_only, snapshot));
-    return failure_raise(&first);
-}
-
-static tarc_status note_damage(journal_contents *journal, tarc_status status)
+tarc_status journal_tolerate(journal_contents *journal, tarc_status status)
 {
     if (!is_damage(status))
         return status;
@@ -45,25 +21,25 @@ static tarc_status note_damage(journal_contents *journal, tarc_status status)
 
 typedef struct {
     journal_contents *journal;
-    frame_file frames;
+    const frame_file *frames;
     uint64_t sequence; /* of the piece that is due */
-    stage_snapshot stage;
+    const stage_snapshot *stage;
     size_t next_staged;
 } journal_walk;
 
 static void check_sequence(journal_walk *walk, uint64_t sequence)
 {
     if (sequence != walk->sequence)
-        note_damage(walk->journal,
-                    tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' has frames missing or out of order",
-                                   walk->frames.file.path));
+        journal_tolerate(walk->journal, tarc_set_error(TARC_ERROR_DAMAGED, 0,
+                                                       "'%s' has frames missing or out of order",
+                                                       walk->frames->file.name.text));
 }
 
 /* Staged records come last, but where a node died they can also stand in for a lost frame. */
 static void take_staged_before(journal_walk *walk, uint64_t end)
 {
-    for (; walk->next_staged < walk->stage.count; walk->next_staged++) {
-        const stage_buffer *staged = walk->stage.at[walk->next_staged];
+    for (; walk->next_staged < walk->stage->count; walk->next_staged++) {
+        const stage_buffer *staged = walk->stage->at[walk->next_staged];
         if (staged->sequence >= end)
             break;
         if (staged->sequence < walk->sequence || staged->stream != JOURNAL_STREAM)
@@ -81,9 +57,9 @@ static tarc_status take_frame(journal_walk *walk, uint64_t offset, const frame_h
     if (header->sequence < walk->sequence || header->type != FRAME_RECORDS)
         return TARC_OK;
     bytes piece = {0};
-    tarc_status status = records_from_frame(&walk->frames, offset, header, &piece);
+    tarc_status status = records_from_frame(walk->frames, offset, header, &piece);
     if (status == TARC_OK)
-        status = records_check_size(&walk->frames.file, walk->journal->records.size + piece.size);
+        status = records_check_size(&walk->frames->file, walk->journal->records.size + piece.size);
     if (status == TARC_OK) {
         bytes_append(&walk->journal->records, piece.data, piece.size);
         walk->sequence = header->sequence + 1;
@@ -96,47 +72,29 @@ static tarc_status take_frame(journal_walk *walk, uint64_t offset, const frame_h
  * be in it now. What that leaves unsaid shows as a part that never ended. */
 static tarc_status read_frames(journal_walk *walk)
 {
-    const frame_file *frames = &walk->frames;
+    const frame_file *frames = walk->frames;
     uint64_t size = frames->file.size;
     for (uint64_t offset = 0; offset < size && size - offset >= sizeof(frame_header);) {
         frame_header header;
         tarc_status status = frame_read_header(frames, offset, &header);
         if (status != TARC_OK) {
-            TRY(note_damage(walk->journal, status));
+            TRY(journal_tolerate(walk->journal, status));
             TRY(frame_find_next(frames, &offset, size, &header));
         }
         if (offset == NO_OFFSET || offset + frame_size(&header) > size)
             break;
-        TRY(note_damage(walk->journal, take_frame(walk, offset, &header)));
+        TRY(journal_tolerate(walk->journal, take_frame(walk, offset, &header)));
         offset += frame_size(&header);
     }
     return TARC_OK;
 }
 
-static tarc_status read_file(journal_walk *walk, const char *path)
+tarc_status journal_read(const frame_file *frames, const stage_snapshot *stage,
+                         journal_contents *journal)
 {
-    TRY(input_open(&walk->frames.file, path));
-    walk->journal->file_size = walk->frames.file.size;
-    tarc_status status = read_frames(walk);
-    input_close(&walk->frames.file);
-    return status;
-}
-
-tarc_status journal_read(const part_place *part, journal_contents *journal)
-{
-    *journal = (journal_contents){0};
-    file_path path;
-    TRY(layout_part_path(&path, part, JOURNAL_NAME));
-    journal_walk walk = {.journal = journal,
-                         .frames = {.seed = frame_seed(part->id), .stream = JOURNAL_STREAM}};
-
-    /* The stage first: what leaves it meanwhile is then in the file. */
-    bool found;
-    tarc_status status = note_damage(journal, part_snapshot_stage(part, true, &walk.stage, &found));
-    if (status == TARC_OK)
-        status = note_damage(journal, read_file(&walk, path.text));
-    if (status == TARC_OK)
-        take_staged_before(&walk, UINT64_MAX);
-    stage_snapshot_free(&walk.stage);
-    return status == TARC_OK ? bytes_status(&journal->records) : status;
+    journal_walk walk = {.journal = journal, .frames = frames, .stage = stage};
+    journal->file_size = frames->file.size;
+    TRY(journal_tolerate(journal, read_frames(&walk)));
+    take_staged_before(&walk, UINT64_MAX);
+    return bytes_status(&journal->records);
 }

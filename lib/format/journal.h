@@ -2,7 +2,6 @@
 #ifndef TARC_FORMAT_JOURNAL_H
 #define TARC_FORMAT_JOURNAL_H
 
-#include "format/layout.h"
 #include "format/stage.h"
 
 typedef struct {
@@ -11,13 +10,12 @@ typedef struct {
     failure damage; /* the first that was met; the records around it are still there */
 } journal_contents;
 
-/* Looks for the stage in the part, and then in $TARC_STAGE. One that is absent leaves *found false.
- * A checkpoint is taken in too. */
-tarc_status part_snapshot_stage(const part_place *part, bool journal_only, stage_snapshot *snapshot,
-                                bool *found);
+/* Fills in `journal`. Fails only for reasons other than damage, such as memory. */
+tarc_status journal_read(const frame_file *frames, const stage_snapshot *stage,
+                         journal_contents *journal);
 
-/* Fails only for reasons other than damage, such as memory. Free `records` after any result. */
-tarc_status journal_read(const part_place *part, journal_contents *journal);
+/* Keeps damage in the journal, and turns it into success. Passes any other status through. */
+tarc_status journal_tolerate(journal_contents *journal, tarc_status status);
 
 /* Whether a failure means that the archive's bytes are wrong, missing or unreadable. */
 bool is_damage(tarc_status status);

@@ -149,7 +149,7 @@ tarc_status records_check_size(const input_file *file, size_t size)
     if (size <= MAX_FRAME_PAYLOAD || (size - MAX_FRAME_PAYLOAD) / GREATEST_RATIO <= file->size)
         return TARC_OK;
     return tarc_set_error(TARC_ERROR_LIMIT, 0, "'%s' unpacks to more than %d times its size",
-                          file->path, GREATEST_RATIO);
+                          file->name.text, GREATEST_RATIO);
 }
 
 tarc_status records_from_frame(const frame_file *frames, uint64_t offset,
@@ -160,7 +160,7 @@ tarc_status records_from_frame(const frame_file *frames, uint64_t offset,
     tarc_status status = frame_read_payload(frames, offset, header, &payload);
     if (status == TARC_OK && (status = unpack(&payload, records)) == TARC_ERROR_DAMAGED)
         tarc_set_error(status, 0, "'%s': the frame at byte %" PRIu64 " cannot be decompressed",
-                       frames->file.path, offset);
+                       frames->file.name.text, offset);
     bytes_free(&payload);
     return status;
 }

@@ -29,7 +29,7 @@ static tarc_status try_copy(const input_file *file, uint64_t offset, stage_buffe
     size_t size = middle.used <= room ? stage_buffer_bytes(&middle, middle.used) : SIZE_MAX;
     if (size > room)
         return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s': a buffer has an impossible length",
-                              file->path);
+                              file->name.text);
     stage_buffer *taken = malloc(sizeof middle + size);
     if (!taken)
         return fail_memory();
@@ -70,8 +70,6 @@ static tarc_status copy_buffer(const input_file *file, uint64_t offset, stage_bu
 }
 
 typedef struct {
-    input_file file;
-    uint64_t seed;
     bool journal_only;
     stage_snapshot *snapshot;
     bool is_second;  /* it copies only the buffers that have a successor among the first ones */
@@ -97,22 +95,21 @@ static bool was_a_buffer(const stage_buffer *header, uint64_t seed)
 }
 
 /* Damage to one buffer is reported after the others have been copied. */
-static tarc_status pass_over(stage_pass *pass)
+static tarc_status pass_over(const input_file *file, uint64_t seed, stage_pass *pass)
 {
-    const input_file *file = &pass->file;
     tarc_status result = TARC_OK;
     pass->owners = 0;
     for (uint64_t offset = 0; offset + SMALLEST_BUFFER <= file->size;) {
         stage_buffer header;
         TRY(input_read(file, &header, sizeof header, offset));
         /* Again, as a read that races with the making of a buffer can get half of it. */
-        if (!is_buffer(&header, pass->seed, file->size - offset) && header.magic == STAGE_MAGIC)
+        if (!is_buffer(&header, seed, file->size - offset) && header.magic == STAGE_MAGIC)
             TRY(input_read(file, &header, sizeof header, offset));
-        bool good = is_buffer(&header, pass->seed, file->size - offset);
-        if (!good && was_a_buffer(&header, pass->seed))
+        bool good = is_buffer(&header, seed, file->size - offset);
+        if (!good && was_a_buffer(&header, seed))
             result = tarc_set_error(TARC_ERROR_DAMAGED, 0,
                                     "'%s': a buffer is damaged, or belongs to another process",
-                                    file->path);
+                                    file->name.text);
         if (good && is_wanted(pass, &header)) {
             tarc_status status = copy_buffer(file, offset, &header, pass->snapshot);
             if (status != TARC_OK && (result = status) != TARC_ERROR_DAMAGED)
@@ -128,11 +125,12 @@ static tarc_status pass_over(stage_pass *pass)
     return result;
 }
 
-static tarc_status open_and_pass_over(const char *path, stage_pass *pass)
+static tarc_status open_and_pass_over(stage_opener *open_stage, const void *context,
+                                      stage_pass *pass)
 {
-    TRY(input_open(&pass->file, path));
-    tarc_status status = pass_over(pass);
-    input_close(&pass->file);
+    frame_file stage;
+    TRY(open_stage(context, &stage));
+    tarc_status status = input_close(&stage.file, pass_over(&stage.file, stage.seed, pass));
     stage_snapshot_sort(pass->snapshot);
     return status;
 }
@@ -166,16 +164,15 @@ void stage_snapshot_sort(stage_snapshot *snapshot)
 /* A writer can outrun one pass in two ways. With a helper thread it has two buffers, and the first
  * may fill up after it was copied: by the second pass it is whole, or in the file. And events that
  * move to another buffer can slip behind the pass, so it starts again if any has changed hands. */
-tarc_status stage_snapshot_take(const char *path, uint64_t seed, bool journal_only,
+tarc_status stage_snapshot_take(stage_opener *open_stage, const void *context, bool journal_only,
                                 stage_snapshot *snapshot)
 {
     for (int passes = 1;; passes++) {
-        stage_pass first = {.seed = seed, .journal_only = journal_only, .snapshot = snapshot};
-        tarc_status status = open_and_pass_over(path, &first);
-        stage_pass second = {
-            .seed = seed, .snapshot = snapshot, .is_second = true, .first = snapshot->count};
+        stage_pass first = {.journal_only = journal_only, .snapshot = snapshot};
+        tarc_status status = open_and_pass_over(open_stage, context, &first);
+        stage_pass second = {.snapshot = snapshot, .is_second = true, .first = snapshot->count};
         if (status == TARC_OK && !journal_only)
-            status = open_and_pass_over(path, &second);
+            status = open_and_pass_over(open_stage, context, &second);
         /* The writer has closed meanwhile. */
         if (status == TARC_ERROR_NOT_FOUND && snapshot->count > 0)
             return TARC_OK;

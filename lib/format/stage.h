@@ -34,8 +34,10 @@ static inline size_t stage_buffer_bytes(const stage_buffer *buffer, uint64_t use
 /* Copies of the buffers in use, sorted by stream and sequence, with each pair once. */
 typedef ARRAY(stage_buffer *) stage_snapshot;
 
-/* Safe while the writer runs. With `journal_only` it copies no events. */
-tarc_status stage_snapshot_take(const char *path, uint64_t seed, bool journal_only,
+/* Safe while the writer runs, and so opens the stage afresh for each pass over it. With
+ * `journal_only` it copies no events. */
+typedef tarc_status stage_opener(const void *context, frame_file *stage);
+tarc_status stage_snapshot_take(stage_opener *open_stage, const void *context, bool journal_only,
                                 stage_snapshot *snapshot);
 void stage_snapshot_free(stage_snapshot *snapshot);
 

@@ -53,6 +53,11 @@ typedef struct {
     time_range times;
 } stream_end_statement;
 
+static inline stream_end_statement empty_stream(uint64_t stream)
+{
+    return (stream_end_statement){stream, 0, NO_OFFSET, NO_OFFSET, 0, 0, NO_TIMES};
+}
+
 /* Calibration (cycles to nanoseconds) and sync (those to the reference clock): at `time`, add
  * `offset`, modulo 2^64. */
 typedef struct {

@@ -26,24 +26,22 @@ static void sort_local(const part_state *part)
               compare_local);
 }
 
-static tarc_status check_size(const part_state *part, const journal_contents *journal)
+tarc_status reader_read_journal(tarc_reader *reader, const part_state *part,
+                                journal_contents *journal)
 {
-    file_path path;
-    if (!part->entry->ended || journal->file_size == part->entry->covers.journal_size)
-        return TARC_OK;
-    TRY(layout_part_path(&path, &part->place, JOURNAL_NAME));
-    return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' has not the length that it was closed with",
-                          path.text);
+    TRY(store_read_journal(&part->place, journal));
+    return reader_tolerate(reader, failure_raise(&journal->damage));
 }
 
 static tarc_status read_details(tarc_reader *reader, const part_state *part, part_details *details)
 {
     journal_contents journal;
-    tarc_status status = journal_read(&part->place, &journal);
-    if (status == TARC_OK && reader->summary.indexed)
-        failure_keep(&journal.damage, check_size(part, &journal));
-    if (status == TARC_OK)
-        status = reader_tolerate(reader, failure_raise(&journal.damage));
+    tarc_status status = reader_read_journal(reader, part, &journal);
+    if (status == TARC_OK && journal.damage.status == TARC_OK && reader->summary.indexed &&
+        part->entry->ended && journal.file_size != part->entry->covers.journal_size)
+        status = reader_note(reader, TARC_PROBLEM_DAMAGED,
+                             "'%s' has not the length that it was closed with",
+                             STREAM_NAME(&part->place, JOURNAL_STREAM));
     if (status == TARC_OK)
         status = reader_tolerate(reader, catalog_read_details(&reader->contents,
                                                               part->entry->covers.instance,

@@ -3,20 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* The file, open for one step only, so that a cursor over any number of locations holds none. */
-typedef struct {
-    frame_file frames;
-    file_path path;
-} open_stream;
-
-static tarc_status open_file(const frame_walk *walk, open_stream *file)
+/* For one step only, so that a cursor over any number of locations holds no descriptor. */
+static tarc_status open_file(const frame_walk *walk, frame_file *frames)
 {
-    const location_state *location = walk->location;
-    file->frames = (frame_file){.file.descriptor = -1,
-                                .seed = frame_seed(location->part->place.id),
-                                .stream = (uint32_t)location->end.stream};
-    TRY(layout_stream_path(&file->path, &location->part->place, file->frames.stream));
-    return input_open(&file->frames.file, file->path.text);
+    return store_open(&walk->location->part->place, (uint32_t)walk->location->end.stream, frames);
 }
 
 void walk_start(frame_walk *walk, tarc_reader *reader, const location_state *location)
@@ -85,7 +75,7 @@ static tarc_status find_chunk(frame_walk *walk, const frame_file *frames, frame_
             failure_keep(fault, tarc_set_error(TARC_ERROR_DAMAGED, 0,
                                                "'%s': the frame at byte %" PRIu64
                                                " is a double, or out of order, and is left out",
-                                               frames->file.path, walk->offset));
+                                               frames->file.name.text, walk->offset));
         walk->offset += frame_size(header);
     }
     header->events = 0;
@@ -189,11 +179,11 @@ tarc_status walk_next(frame_walk *walk, chunk_filter *skip, const void *context,
     request wanted = {skip, context, header, payload, {0}};
     bool found = false;
     if (file_has_more(walk)) {
-        open_stream file;
-        tarc_status status = open_file(walk, &file);
+        frame_file frames;
+        tarc_status status = open_file(walk, &frames);
         if (status == TARC_OK)
-            status = next_in_file(walk, &file.frames, &wanted, &found);
-        input_close(&file.frames.file);
+            status = next_in_file(walk, &frames, &wanted, &found);
+        input_close(&frames.file, status);
         if (status != TARC_OK && !is_damage(status))
             return status;
         failure_keep(&wanted.fault, status);
@@ -225,14 +215,14 @@ static tarc_status read_seek_table(const frame_walk *walk, const frame_file *fra
     TRY(frame_read_payload(frames, offset, &header, table));
     if (header.type != FRAME_SEEK_TABLE)
         return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' lacks its seek table",
-                              frames->file.path);
+                              frames->file.name.text);
     return TARC_OK;
 }
 
 /* A jump that damage prevents only makes the walk longer, and the walk reports what it meets. */
-static tarc_status end_jump(open_stream *file, tarc_status status)
+static tarc_status end_jump(frame_file *frames, tarc_status status)
 {
-    input_close(&file->frames.file);
+    input_close(&frames->file, status);
     return is_damage(status) ? TARC_OK : status;
 }
 
@@ -242,11 +232,11 @@ tarc_status walk_jump_by_time(frame_walk *walk,
 {
     if (walk->location->end.seek_table_offset == NO_OFFSET)
         return TARC_OK;
-    open_stream file;
+    frame_file frames;
     bytes table = {0};
-    tarc_status status = open_file(walk, &file);
+    tarc_status status = open_file(walk, &frames);
     if (status == TARC_OK)
-        status = read_seek_table(walk, &file.frames, &table);
+        status = read_seek_table(walk, &frames, &table);
     seek_entry entry, chosen = {0};
     for (size_t at = 0; status == TARC_OK && at + sizeof entry <= table.size; at += sizeof entry) {
         memcpy(&entry, table.data + at, sizeof entry);
@@ -257,10 +247,10 @@ tarc_status walk_jump_by_time(frame_walk *walk,
     bytes_free(&table);
     frame_header header;
     if (chosen.offset > 0 &&
-        (status = frame_read_header(&file.frames, chosen.offset, &header)) == TARC_OK &&
+        (status = frame_read_header(&frames, chosen.offset, &header)) == TARC_OK &&
         header.sequence == chosen.sequence)
         jump(walk, chosen.offset, &header);
-    return end_jump(&file, status);
+    return end_jump(&frames, status);
 }
 
 tarc_status walk_jump_to_event(frame_walk *walk, uint64_t index)
@@ -268,35 +258,34 @@ tarc_status walk_jump_to_event(frame_walk *walk, uint64_t index)
     uint64_t offset = walk->location->end.last_chunk_offset;
     if (offset == NO_OFFSET)
         return TARC_OK;
-    open_stream file;
+    frame_file frames;
     frame_header header;
-    tarc_status status = open_file(walk, &file);
-    while (status == TARC_OK &&
-           (status = frame_read_header(&file.frames, offset, &header)) == TARC_OK) {
+    tarc_status status = open_file(walk, &frames);
+    while (status == TARC_OK && (status = frame_read_header(&frames, offset, &header)) == TARC_OK) {
         if (header.events_before <= index)
             jump(walk, offset, &header);
         if (header.events_before <= index || header.previous_offset >= offset)
             break;
         offset = header.previous_offset;
     }
-    return end_jump(&file, status);
+    return end_jump(&frames, status);
 }
 
 static tarc_status check_file(tarc_reader *reader, const location_state *location)
 {
     frame_walk walk;
-    open_stream file;
+    frame_file frames;
     bytes table = {0};
     walk_start(&walk, reader, location);
-    tarc_status status = open_file(&walk, &file);
-    if (status == TARC_OK && file.frames.file.size != location->end.file_size)
+    tarc_status status = open_file(&walk, &frames);
+    if (status == TARC_OK && frames.file.size != location->end.file_size)
         status = tarc_set_error(TARC_ERROR_DAMAGED, 0,
                                 "'%s' has %" PRIu64 " bytes, and was closed with %" PRIu64,
-                                file.path.text, file.frames.file.size, location->end.file_size);
+                                frames.file.name.text, frames.file.size, location->end.file_size);
     if (status == TARC_OK && location->end.seek_table_offset != NO_OFFSET)
-        status = read_seek_table(&walk, &file.frames, &table);
+        status = read_seek_table(&walk, &frames, &table);
     bytes_free(&table);
-    input_close(&file.frames.file);
+    input_close(&frames.file, status);
     return is_damage(status)
                ? report(&walk, tarc_error_message(), 0, (time_range){TARC_NO_TIME, TARC_NO_TIME})
                : status;

@@ -61,10 +61,7 @@ static tarc_status gather_offsets(tarc_reader *reader, location_state *location)
 static tarc_status add_location(tarc_reader *reader, part_state *part, uint64_t id)
 {
     location_state location = {
-        .info = {.id = id, .closed = true},
-        .part = part,
-        .written_id = id,
-        .end = {.seek_table_offset = NO_OFFSET, .last_chunk_offset = NO_OFFSET, .times = NO_TIMES}};
+        .info = {.id = id, .closed = true}, .part = part, .written_id = id, .end = empty_stream(0)};
     return ARRAY_PUSH(reader->locations, location) ? TARC_OK : fail_memory();
 }
 

@@ -4,28 +4,15 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <tarc/archive.h>
 #include <uuid/uuid.h>
 
-static tarc_status check_directory(const char *path, const char *given)
-{
-    struct stat facts;
-    if (stat(path, &facts) != 0)
-        return errno == ENOENT || errno == ENOTDIR
-                   ? tarc_set_error(TARC_ERROR_NOT_FOUND, errno, "cannot open '%s'", given)
-                   : fail_system("open", given);
-    if (!S_ISDIR(facts.st_mode))
-        return tarc_set_error(
-            TARC_ERROR_NOT_ARCHIVE, 0,
-            "'%s' is not a tarc archive: it is a file, and an archive is a directory", given);
-    return TARC_OK;
-}
+_Static_assert(sizeof(tarc_reader_options) == offsetof(tarc_reader_options, stage) + sizeof(char *),
+               "the options do not end in padding, which a later field would take for its value");
 
-static tarc_status has_parts(const char *path, bool *any)
+static tarc_status has_parts(const store *archive, bool *any)
 {
     part_places parts = {0};
-    tarc_status status = layout_list_parts(path, &parts);
+    tarc_status status = store_list_parts(archive, &parts);
     *any = parts.count > 0;
     free(parts.at);
     return status;
@@ -35,21 +22,20 @@ static tarc_status has_parts(const char *path, bool *any)
  */
 static tarc_status read_head(tarc_reader *reader, const char *given)
 {
-    const char *path = reader->path.text;
     failure fault = {0};
-    failure_keep(&fault, anchor_read(&reader->head, path, ANCHOR_NAME));
+    failure_keep(&fault, store_read_anchor(&reader->files, ANCHOR_STREAM, &reader->head));
     if (fault.status != TARC_ERROR_NOT_ARCHIVE &&
         (!is_damage(fault.status) || fault.error_number == EACCES))
         return failure_raise(&fault);
     anchor_free(&reader->head);
-    tarc_status status = anchor_read(&reader->head, path, INDEX_NAME);
+    tarc_status status = store_read_anchor(&reader->files, INDEX_STREAM, &reader->head);
     if (status != TARC_OK && status != TARC_ERROR_NOT_ARCHIVE && !is_damage(status))
         return status;
     if (status != TARC_OK) {
         bool any;
         anchor_free(&reader->head);
         reader->head.creator = reader->head.job = "";
-        TRY(has_parts(path, &any));
+        TRY(has_parts(&reader->files, &any));
         if (!any && fault.status != TARC_ERROR_NOT_FOUND && fault.status != TARC_ERROR_NOT_ARCHIVE)
             return failure_raise(&fault);
         if (!any)
@@ -115,15 +101,16 @@ static void sum_up(tarc_reader *reader)
         summary->complete &= reader->problems.at[i]->kind == TARC_PROBLEM_NOTE;
 }
 
-static tarc_status open_catalog(const char *path, tarc_reader **opened)
+static tarc_status open_catalog(const char *path, const tarc_reader_options *options,
+                                tarc_reader **opened)
 {
     tarc_reader *reader = *opened = calloc(1, sizeof *reader);
     if (!reader)
         return fail_memory();
     pthread_mutex_init(&reader->details_lock, NULL);
     pthread_mutex_init(&reader->problem_lock, NULL);
-    TRY(layout_archive_path(&reader->path, path));
-    TRY(check_directory(reader->path.text, path));
+    bool from_environment = !options->stage && !options->ignore_environment;
+    TRY(store_find(&reader->files, path, from_environment ? getenv("TARC_STAGE") : options->stage));
     TRY(read_head(reader, path));
     return reader_load_parts(reader);
 }
@@ -144,10 +131,11 @@ static tarc_status interpret_catalog(tarc_reader *reader, bool with_definitions)
     return TARC_OK;
 }
 
-tarc_status reader_open(const char *path, bool with_definitions, tarc_reader **reader)
+tarc_status reader_open(const char *path, const tarc_reader_options *options, bool with_definitions,
+                        tarc_reader **reader)
 {
     uint64_t began = clock_realtime();
-    tarc_status status = open_catalog(path, reader);
+    tarc_status status = open_catalog(path, options, reader);
     if (status == TARC_OK) {
         (*reader)->summary.read_at = began;
         status = interpret_catalog(*reader, with_definitions);
@@ -159,9 +147,18 @@ tarc_status reader_open(const char *path, bool with_definitions, tarc_reader **r
     return status;
 }
 
+tarc_status tarc_reader_open_sized(const char *path, const tarc_reader_options *options,
+                                   size_t options_size, tarc_reader **reader)
+{
+    tarc_reader_options taken;
+    *reader = NULL;
+    TRY(take_options(&taken, sizeof taken, options, options_size));
+    return reader_open(path, &taken, true, reader);
+}
+
 tarc_status tarc_reader_open(const char *path, tarc_reader **reader)
 {
-    return reader_open(path, true, reader);
+    return tarc_reader_open_with(path, NULL, reader);
 }
 
 /* Readers use no index that covers an unfinished part, and one made past damage would hide it. */
@@ -176,9 +173,9 @@ static bool worth_indexing(const tarc_reader *reader)
 tarc_status tarc_reindex(const char *path)
 {
     tarc_reader *reader;
-    tarc_status status = open_catalog(path, &reader);
+    tarc_status status = open_catalog(path, &(tarc_reader_options){0}, &reader);
     if (status == TARC_OK && worth_indexing(reader))
-        status = catalog_write_index(&reader->contents, reader->path.text, &reader->head, true);
+        status = catalog_write_index(&reader->contents, &reader->files, &reader->head, true);
     tarc_reader_close(reader);
     return status;
 }
@@ -210,6 +207,7 @@ void tarc_reader_close(tarc_reader *reader)
     table_free(&reader->unified);
     catalog_free(&reader->contents);
     anchor_free(&reader->head);
+    store_free(&reader->files);
     arena_free(&reader->problem_memory);
     free(reader);
 }

@@ -1,6 +1,5 @@
 /* Finds the parts, and catalogs them from the index if it covers them, or else from their journals.
  */
-#include "format/index.h"
 #include "read/reader.h"
 
 #include <stdlib.h>
@@ -29,7 +28,7 @@ static tarc_status check_covers(tarc_reader *reader, const part_places *places, 
 static tarc_status load_index(tarc_reader *reader, const part_places *places)
 {
     bytes records = {0};
-    tarc_status status = index_read(reader->path.text, &reader->head, &records);
+    tarc_status status = store_read_index(&reader->files, &reader->head, &records);
     if (status == TARC_OK)
         status = catalog_add_records(&reader->contents, &records);
     bytes_free(&records);
@@ -40,7 +39,7 @@ static tarc_status load_index(tarc_reader *reader, const part_places *places)
     TRY(status == TARC_ERROR_NOT_FOUND ? TARC_OK : reader_tolerate(reader, status));
     for (size_t i = 0; i < reader->contents.parts.count; i++) {
         const part_entry *part = &reader->contents.parts.at[i];
-        part_place place = {reader->path.text, part->covers.shard, part->statement.id};
+        part_place place = {&reader->files, part->covers.shard, part->statement.id};
         if (!ARRAY_PUSH(reader->parts, (part_state){.place = place}))
             return fail_memory();
     }
@@ -96,7 +95,7 @@ static void put_in_order(candidate *parts, size_t count)
 static tarc_status survey_part(tarc_reader *reader, candidate *part, bool *wanted)
 {
     journal_contents journal;
-    tarc_status status = journal_read(&part->place, &journal);
+    tarc_status status = store_read_journal(&part->place, &journal);
     if (status == TARC_OK)
         status = journal_take_survey(&journal.records, &part->survey);
     bytes_free(&journal.records);
@@ -108,20 +107,18 @@ static tarc_status survey_part(tarc_reader *reader, candidate *part, bool *wante
     journal_survey *survey = &part->survey;
     part->needs_salvage = status != TARC_OK || journal.damage.status != TARC_OK || !survey->ended ||
                           survey->open_streams != 0;
-    file_path path;
-    TRY(layout_part_path(&path, &part->place, NULL));
     if ((*wanted = survey->stated))
         return TARC_OK;
     survey->statement = (part_statement){.world = part->place.id, .opened = UINT64_MAX};
     stream_numbers streams = {0};
-    status = layout_list_streams(&part->place, &streams);
+    status = store_list_streams(&part->place, &streams);
     free(streams.at);
     TRY(reader_tolerate(reader, status));
     *wanted = streams.count > 0 || journal.damage.status == TARC_ERROR_DAMAGED;
-    return *wanted
-               ? TARC_OK
-               : reader_note(reader, TARC_PROBLEM_UNFINISHED,
-                             "the process that began '%s' did not finish opening it", path.text);
+    return *wanted ? TARC_OK
+                   : reader_note(reader, TARC_PROBLEM_UNFINISHED,
+                                 "the process that began '%s' did not finish opening it",
+                                 STREAM_NAME(&part->place, WHOLE_PART));
 }
 
 static bool is_of(const candidate *part, tarc_key archive)
@@ -144,10 +141,9 @@ static tarc_status settle_identity(tarc_reader *reader, const candidate *parts, 
     }
     bool foreign = reader->head.version != 0 && !same_key(*uuid, leader);
     *uuid = leader;
-    return foreign
-               ? reader_note(reader, TARC_PROBLEM_DAMAGED,
-                             "'%s/" ANCHOR_NAME "' belongs to another archive", reader->path.text)
-               : TARC_OK;
+    return foreign ? reader_note(reader, TARC_PROBLEM_DAMAGED, "'%s' belongs to another archive",
+                                 STREAM_NAME(WHOLE_ARCHIVE(&reader->files), ANCHOR_STREAM))
+                   : TARC_OK;
 }
 
 static tarc_status drop_foreign(tarc_reader *reader, candidate *parts, size_t *count)
@@ -159,10 +155,9 @@ static tarc_status drop_foreign(tarc_reader *reader, candidate *parts, size_t *c
             parts[kept++] = *part;
             continue;
         }
-        file_path path;
-        TRY(layout_part_path(&path, &part->place, NULL));
         TRY(reader_note(reader, TARC_PROBLEM_DAMAGED,
-                        "'%s' belongs to another archive, and is left out", path.text));
+                        "'%s' belongs to another archive, and is left out",
+                        STREAM_NAME(&part->place, WHOLE_PART)));
     }
     *count = kept;
     return TARC_OK;
@@ -177,12 +172,10 @@ static tarc_status load_part(tarc_reader *reader, const candidate *found)
     if (found->needs_salvage)
         TRY(salvage_part(reader, part));
     journal_contents journal;
-    tarc_status status = journal_read(&part->place, &journal);
-    if (status == TARC_OK)
-        status = reader_tolerate(reader, failure_raise(&journal.damage));
+    tarc_status status = reader_read_journal(reader, part, &journal);
     if (status == TARC_OK)
         status = reader_tolerate(reader, catalog_add_journal(&reader->contents, &part->place,
-                                                             found->instance, &journal, NULL));
+                                                             found->instance, &journal));
     bytes_free(&journal.records);
     TRY(status);
     part_entry *entry = &reader->contents.parts.at[reader->contents.parts.count - 1];
@@ -215,7 +208,7 @@ static tarc_status load_journals(tarc_reader *reader, const part_places *places)
 tarc_status reader_load_parts(tarc_reader *reader)
 {
     part_places places = {0};
-    tarc_status status = layout_list_parts(reader->path.text, &places);
+    tarc_status status = store_list_parts(&reader->files, &places);
     if (status == TARC_OK && reader->head.version != 0)
         status = load_index(reader, &places);
     if (status == TARC_OK && !reader->summary.indexed)

@@ -4,7 +4,6 @@
 #define TARC_READ_READER_H
 
 #include "defs/catalog.h"
-#include "format/anchor.h"
 #include "read/timeline.h"
 
 #include <pthread.h>
@@ -62,7 +61,7 @@ typedef struct {
 enum { PARADIGM_LIMIT = 256 };
 
 struct tarc_reader {
-    file_path path;
+    store files;
     anchor head;
     char uuid[37];
     tarc_summary summary;
@@ -88,7 +87,8 @@ struct tarc_reader {
 
 /* Without definitions a reader serves only for copying. It then need not list the ranks of a world,
  * which for the archives of P single ranks would cost P squared. */
-tarc_status reader_open(const char *path, bool with_definitions, tarc_reader **reader);
+tarc_status reader_open(const char *path, const tarc_reader_options *options, bool with_definitions,
+                        tarc_reader **reader);
 
 /* Fills the catalog and `parts`, from the index or the journals. */
 tarc_status reader_load_parts(tarc_reader *reader);
@@ -114,6 +114,10 @@ tarc_status reader_find_ranks(tarc_reader *reader);
 
 /* Lists what is unfinished. */
 tarc_status reader_note_unfinished(tarc_reader *reader);
+
+/* store_read_journal(), with its damage listed as a problem. */
+tarc_status reader_read_journal(tarc_reader *reader, const part_state *part,
+                                journal_contents *journal);
 
 /* Reads the part's journal if that has not been done. Takes the lock. */
 tarc_status reader_load_details(tarc_reader *reader, part_state *part);

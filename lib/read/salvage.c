@@ -89,10 +89,9 @@ static tarc_status check_tail(const salvager *work, uint64_t offset)
     return frame_read_header(frames, offset, &header);
 }
 
-static tarc_status find_last_chunk(salvager *work, const char *path, stream_end_statement *end,
-                                   placed_chunk *last)
+static tarc_status find_last_chunk(salvager *work, stream_end_statement *end, placed_chunk *last)
 {
-    tarc_status status = input_open(&work->frames.file, path);
+    tarc_status status = store_open(&work->part->place, (uint32_t)end->stream, &work->frames);
     if (status != TARC_OK)
         return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
     TRY(frame_find_last(&work->frames, FRAME_CHUNK, &last->offset, &last->header));
@@ -132,13 +131,10 @@ static tarc_status encode_staged(salvager *work, const stage_buffer *buffer, sta
 {
     raw_events events = {buffer->words, well_formed_words(work->reader, buffer), buffer->base_time,
                          0};
-    if (events.word_count < buffer->used) {
-        file_path path;
-        TRY(layout_stream_path(&path, &work->part->place, buffer->stream));
+    if (events.word_count < buffer->used)
         TRY(reader_note(work->reader, TARC_PROBLEM_DAMAGED,
-                        "the staged events for '%s' are malformed from word %zu on", path.text,
-                        events.word_count));
-    }
+                        "the staged events for '%s' are malformed from word %zu on",
+                        work->frames.file.name.text, events.word_count));
     if (events.word_count == 0)
         return TARC_OK;
     if (!work->packer && !(work->packer = encoder_new(TARC_EFFORT_DEFAULT)))
@@ -227,23 +223,14 @@ static tarc_status take_all_staged(salvager *work, salvaged_stream *stream, plac
 static tarc_status salvage_stream(salvager *work, uint32_t number)
 {
     salvaged_streams *streams = &work->part->salvaged;
-    stream_end_statement nothing = {.stream = number,
-                                    .seek_table_offset = NO_OFFSET,
-                                    .last_chunk_offset = NO_OFFSET,
-                                    .times = NO_TIMES};
-    file_path path;
-    TRY(layout_stream_path(&path, &work->part->place, number));
-    if (!ARRAY_PUSH(*streams, (salvaged_stream){.end = nothing}))
+    if (!ARRAY_PUSH(*streams, (salvaged_stream){.end = empty_stream(number)}))
         return fail_memory();
     salvaged_stream *stream = &streams->at[streams->count - 1];
     placed_chunk last = {.offset = NO_OFFSET};
-    work->frames.stream = number;
-    tarc_status status =
-        reader_tolerate(work->reader, find_last_chunk(work, path.text, &stream->end, &last));
+    tarc_status status = reader_tolerate(work->reader, find_last_chunk(work, &stream->end, &last));
     if (status == TARC_OK)
         status = take_all_staged(work, stream, last);
-    input_close(&work->frames.file);
-    return status;
+    return input_close(&work->frames.file, status);
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -257,9 +244,9 @@ static tarc_status salvage_streams(salvager *work, stream_numbers *numbers)
 {
     bool found;
     TRY(reader_tolerate(work->reader,
-                        part_snapshot_stage(&work->part->place, false, &work->stage, &found)));
+                        store_read_stage(&work->part->place, false, &work->stage, &found)));
     work->part->stage_missing = !found || work->stage.count == 0; /* the journal has a buffer */
-    TRY(reader_tolerate(work->reader, layout_list_streams(&work->part->place, numbers)));
+    TRY(reader_tolerate(work->reader, store_list_streams(&work->part->place, numbers)));
     for (size_t i = 0; i < work->stage.count; i++)
         if (work->stage.at[i]->stream != JOURNAL_STREAM &&
             !ARRAY_PUSH(*numbers, work->stage.at[i]->stream))
@@ -274,10 +261,8 @@ static tarc_status salvage_streams(salvager *work, stream_numbers *numbers)
 
 tarc_status salvage_part(tarc_reader *reader, part_state *part)
 {
-    salvager work = {.reader = reader,
-                     .part = part,
-                     .frames.seed = frame_seed(part->place.id),
-                     .unpacker.newer_kinds = reader->head.newer_kinds};
+    salvager work = {
+        .reader = reader, .part = part, .unpacker.newer_kinds = reader->head.newer_kinds};
     stream_numbers numbers = {0};
     tarc_status status = salvage_streams(&work, &numbers);
     free(numbers.at);

@@ -1,11 +1,8 @@
 #include "write/archive.h"
 
 #include "base/host.h"
-#include "write/helper.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -70,34 +67,6 @@ void archive_calibrate(tarc_archive *archive, bool now)
     atomic_store(&archive->next_calibration, cycles + (cycles - archive->first_calibration));
     clock_point point = {cycles, nanoseconds - cycles};
     archive_journal(archive, &STATEMENT(STATEMENT_CALIBRATION, &point));
-}
-
-/* The counter's rate is only an estimate, so its unit is a power of two: processes on one host then
- * round alike, and no message between them turns around. */
-static uint64_t cycles_within(const tarc_archive *archive, uint64_t nanoseconds)
-{
-    uint64_t cycles, now, unit = 1;
-    clock_sample(&cycles, &now);
-    __uint128_t most = (__uint128_t)nanoseconds * (cycles - archive->first_calibration) /
-                       (now - archive->first_calibration_ns);
-    while (unit < UINT64_MAX / 2 && unit <= most / 2)
-        unit *= 2;
-    return unit;
-}
-
-void archive_set_precision(tarc_archive *archive)
-{
-    const tarc_options *options = &archive->options;
-    if (options->precision_ns == 0)
-        return;
-    __uint128_t ticks = options->clock == TARC_CLOCK_CYCLES
-                            ? cycles_within(archive, options->precision_ns)
-                            : (__uint128_t)options->precision_ns * options->ticks_per_second /
-                                  NANOSECONDS_PER_SECOND;
-    archive->time_unit = ticks < UINT64_MAX ? (uint64_t)ticks : UINT64_MAX;
-    char text[sizeof "18446744073709551615"];
-    (void)snprintf(text, sizeof text, "%" PRIu64, options->precision_ns);
-    tarc_set_property(archive, "TARC::PRECISION_NS", text);
 }
 
 encoder *archive_take_encoder(tarc_archive *archive)
@@ -186,6 +155,7 @@ void archive_free(tarc_archive *archive)
     key_map_free(&archive->id_by_fingerprint);
     id_map_free(&archive->stream_by_location);
     anchor_free(&archive->head);
-    arena_free(&archive->texts);
+    store_free(&archive->files);
+    free((char *)archive->info.job);
     free(archive);
 }

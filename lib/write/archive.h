@@ -3,10 +3,10 @@
 #define TARC_WRITE_ARCHIVE_H
 
 #include "coll/team.h"
-#include "format/anchor.h"
 #include "schema/descriptors.h"
 #include "support/map.h"
 #include "write/event_file.h"
+#include "write/helper.h"
 #include "write/journal.h"
 
 #include <tarc/writer.h>
@@ -27,9 +27,7 @@ typedef struct location_writer {
     stage_buffer *buffer; /* NULL until the first event */
     /* A full buffer that went to the helper thread. While it is queued, `file` is the helper's. */
     stage_buffer *handed;
-    struct helper *helper;
-    bool is_queued;
-    struct location_writer *next_queued;
+    helper_job writing;
     event_file file;
     uint64_t dropped;
     failure *fault; /* NULL unless it has failed */
@@ -42,12 +40,12 @@ enum { IDLE_ENCODERS = 32 };
 struct tarc_archive {
     tarc_archive_info info;
     tarc_options options; /* its pointers to text are not kept */
+    store files;
     part_place place;
     part_statement statement;
     uint64_t serial; /* no two handles of a process have the same */
     team ranks;
     anchor head; /* on the root */
-    arena texts;
     bool writes_index, syncs_clocks;
     stage buffers;
     struct syncer *syncing; /* NULL without a sync interval */
@@ -91,9 +89,6 @@ tarc_status archive_define(tarc_archive *archive, const tarc_definition *definit
  * open has doubled. */
 void archive_calibrate(tarc_archive *archive, bool now);
 
-/* Works out time_unit from the precision that was asked for, and notes that in the archive. */
-void archive_set_precision(tarc_archive *archive);
-
 /* Collective: measures and journals the offset to the root's clock. `archive` may be NULL. */
 tarc_status archive_sync_clocks(team *ranks, tarc_archive *archive);
 
@@ -111,6 +106,11 @@ void archive_free(tarc_archive *archive);
 /* A writer that drops and counts all events, for when no real one can be made. */
 tarc_writer *archive_failed_writer(tarc_archive *archive);
 
+static inline location_writer *location_of(const tarc_writer *writer)
+{
+    return writer ? ((const writer_slot *)writer)->location : NULL;
+}
+
 static inline uint64_t writer_staged_events(const location_writer *writer)
 {
     return writer->slot->fast.used - writer->slot->further_words;
@@ -118,9 +118,6 @@ static inline uint64_t writer_staged_events(const location_writer *writer)
 
 /* Makes `buffer`, with `used` words in it, the one that events go to. */
 void writer_use_buffer(location_writer *writer, stage_buffer *buffer, uint64_t used);
-
-/* Writes the handed buffer as a frame, and gives it back. On failure it stays. */
-tarc_status writer_write_handed(location_writer *writer);
 
 /* Empties the buffer: its events are written as a frame, or handed to the helper thread. On failure
  * they stay staged. */
@@ -135,10 +132,7 @@ void writer_fail(location_writer *writer, tarc_status status);
 /* tarc_writer_close() for a writer that no thread is bound to. */
 tarc_status writer_finish(location_writer *writer);
 
-/* Parts a writer from its thread, which must not be ending. */
-void thread_unbind(location_writer *writer);
-
-/* The same for all writers. A thread that is closing its own is done by the time this returns. */
+/* Parts all writers from their threads. One that is closing its own is done when this returns. */
 void thread_unbind_all(tarc_archive *archive);
 
 #endif

@@ -22,13 +22,12 @@ static void end_part(tarc_archive *archive)
     archive_journal(archive, &STATEMENT(STATEMENT_PART_END, &end));
     tarc_status flushed = journal_flush(&archive->journal, NULL);
     failure_keep(first, flushed);
-    tarc_status closed = journal_close(&archive->journal);
-    failure_keep(first, closed);
+    failure_keep(first, journal_close(&archive->journal));
     bool keep_stage = archive->stage_is_needed || flushed != TARC_OK;
     failure_keep(first, syncer_stop(archive->syncing));
     if (archive->options.durable)
         failure_keep(first,
-                     part_make_durable(&archive->place, keep_stage ? archive->buffers.path : NULL));
+                     store_sync_part(&archive->place, keep_stage && !archive->buffers.in_memory));
     failure_keep(first, stage_close(&archive->buffers, keep_stage));
 }
 
@@ -36,11 +35,11 @@ static void end_part(tarc_archive *archive)
 static tarc_status catalog_own_part(const tarc_archive *archive, catalog *summary)
 {
     journal_contents journal;
-    tarc_status status = journal_read(&archive->place, &journal);
+    tarc_status status = store_read_journal(&archive->place, &journal);
     if (status == TARC_OK)
         status = failure_raise(&journal.damage);
     if (status == TARC_OK)
-        status = catalog_add_journal(summary, &archive->place, 0, &journal, NULL);
+        status = catalog_add_journal(summary, &archive->place, 0, &journal);
     bytes_free(&journal.records);
     return status;
 }
@@ -63,8 +62,8 @@ static void merge_index(tarc_archive *archive, team_status *status)
         failure_keep(&status->first, catalog_own_part(archive, &summary));
     team_gather(&archive->ranks, status, &(team_load){absorb_catalog, pack_catalog, &summary});
     if (archive->ranks.backend.rank == 0 && status->first.status == TARC_OK)
-        failure_keep(&status->first, catalog_write_index(&summary, archive->info.path,
-                                                         &archive->head, archive->options.durable));
+        failure_keep(&status->first, catalog_write_index(&summary, &archive->files, &archive->head,
+                                                         archive->options.durable));
     catalog_free(&summary);
     team_broadcast(&archive->ranks, status, NULL, 0);
 }

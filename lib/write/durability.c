@@ -1,18 +1,11 @@
 #include "write/durability.h"
 
-#include "base/descriptor.h"
 #include "base/host.h"
-#include "format/checkpoint.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 struct syncer {
     const part_place *part;
-    const char *stage_path;
     uint64_t interval;
     stage_snapshot synced; /* what the checkpoint holds; only the headers are used */
     failure fault;
@@ -21,49 +14,6 @@ struct syncer {
     pthread_cond_t wake;
     bool stopping;
 };
-
-static tarc_status sync_in_part(const part_place *part, const char *name)
-{
-    file_path path;
-    TRY(layout_part_path(&path, part, name));
-    return file_sync(path.text);
-}
-
-/* A stream's file does not exist until it has a frame. */
-static tarc_status sync_stream(const part_place *part, uint32_t stream)
-{
-    if (stream == JOURNAL_STREAM)
-        return sync_in_part(part, JOURNAL_NAME);
-    file_path path;
-    TRY(layout_stream_path(&path, part, stream));
-    tarc_status status = file_sync(path.text);
-    if (status == TARC_OK && stream >= SHARD_ENTRIES)
-        return file_sync_name(path.text);
-    return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
-}
-
-/* Any of the directories above may be new, up to one that is another file system's or that this
- * user cannot read. */
-static tarc_status sync_way_to(const part_place *part)
-{
-    file_path path;
-    TRY(path_format(&path, "%s/" ANCHOR_NAME, part->archive));
-    TRY(file_sync(path.text));
-    TRY(layout_part_path(&path, part, NULL));
-    struct stat own, above;
-    if (stat(path.text, &own) != 0)
-        return fail_system("examine", path.text);
-    for (char *slash; (slash = strrchr(path.text, '/'));) {
-        *slash = '\0';
-        const char *directory = slash == path.text ? "/" : path.text;
-        if (stat(directory, &above) != 0)
-            return fail_system("examine", directory);
-        if (above.st_dev != own.st_dev || access(directory, R_OK) != 0)
-            break;
-        TRY(file_sync(directory));
-    }
-    return TARC_OK;
-}
 
 /* Whether a stream has the same buffers in both, by their headers. */
 static bool is_unchanged(const stage_snapshot *before, const stage_snapshot *now, uint32_t stream)
@@ -83,19 +33,16 @@ static bool is_unchanged(const stage_snapshot *before, const stage_snapshot *now
  * old checkpoint is replaced only when they are safe, with their names. */
 static tarc_status sync_changes(const syncer *work, stage_snapshot *now)
 {
-    TRY(stage_snapshot_take(work->stage_path, frame_seed(work->part->id), false, now));
+    TRY(store_read_own_stage(work->part, now));
     bool changed = false;
     for (size_t i = 0; i < now->count; i++) {
         uint32_t stream = now->at[i]->stream;
         if ((i > 0 && now->at[i - 1]->stream == stream) || is_unchanged(&work->synced, now, stream))
             continue;
         changed = true;
-        TRY(sync_stream(work->part, stream));
+        TRY(store_sync(work->part, stream));
     }
-    if (!changed)
-        return TARC_OK;
-    TRY(sync_in_part(work->part, NULL));
-    return checkpoint_write(work->part, now);
+    return changed ? store_checkpoint(work->part, now) : TARC_OK;
 }
 
 static tarc_status sync_once(syncer *work)
@@ -137,7 +84,6 @@ static void *run_rounds(void *context)
     return NULL;
 }
 
-/* The thread inherits a full mask, so that it gets none of the program's signals. */
 static tarc_status start_thread(syncer *work)
 {
     pthread_condattr_t monotonic;
@@ -145,11 +91,7 @@ static tarc_status start_thread(syncer *work)
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&work->wake, &monotonic);
     pthread_condattr_destroy(&monotonic);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&work->thread, NULL, run_rounds, work);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = thread_start(&work->thread, run_rounds, work);
     return error == 0 ? TARC_OK
                       : tarc_set_error(TARC_ERROR_MEMORY, error, "cannot start a thread to sync");
 }
@@ -160,20 +102,16 @@ static void syncer_free(syncer *work)
     free(work);
 }
 
-tarc_status syncer_start(const part_place *part, const char *stage_path, uint64_t interval,
-                         syncer **started)
+tarc_status syncer_start(const part_place *part, uint64_t interval, syncer **started)
 {
     *started = NULL;
     if (interval == 0)
         return TARC_OK;
-    TRY(sync_way_to(part));
+    TRY(store_sync_way_to(part));
     syncer *work = malloc(sizeof *work);
     if (!work)
         return fail_memory();
-    *work = (syncer){.part = part,
-                     .stage_path = stage_path,
-                     .interval = interval,
-                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    *work = (syncer){.part = part, .interval = interval, .lock = PTHREAD_MUTEX_INITIALIZER};
     tarc_status status = sync_once(work);
     if (status == TARC_OK)
         status = start_thread(work);
@@ -196,27 +134,4 @@ tarc_status syncer_stop(syncer *work)
     tarc_status status = failure_raise(&work->fault);
     syncer_free(work);
     return status;
-}
-
-static tarc_status sync_files(const part_place *part)
-{
-    stream_numbers streams = {0};
-    tarc_status status = layout_list_streams(part, &streams);
-    for (size_t i = 0; i < streams.count && status == TARC_OK; i++)
-        status = sync_stream(part, streams.at[i]);
-    free(streams.at);
-    TRY(status);
-    TRY(sync_stream(part, JOURNAL_STREAM));
-    return sync_in_part(part, NULL);
-}
-
-tarc_status part_make_durable(const part_place *part, const char *kept_stage)
-{
-    TRY(sync_files(part));
-    TRY(sync_way_to(part));
-    if (kept_stage)
-        return file_sync(kept_stage);
-    file_path path;
-    TRY(layout_part_path(&path, part, CHECKPOINT_NAME));
-    return unlink(path.text) == 0 || errno == ENOENT ? TARC_OK : fail_system("remove", path.text);
 }

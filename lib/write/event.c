@@ -183,9 +183,8 @@ static __attribute__((noinline)) tarc_status write_any(tarc_writer *writer, cons
 static __attribute__((noinline)) tarc_status write_region_event(tarc_writer *writer,
                                                                 const tarc_event *event)
 {
-    static const tarc_kind shape = {.field_count = 1};
-    if (!event->fields || event->item_count > 0 || !event->attributes ||
-        event->attribute_count == 0 || event->attribute_count > TARC_MAX_ATTRIBUTES ||
+    static const tarc_kind shape = {.flags = TARC_KIND_EVENT, .field_count = 1};
+    if (event->item_count > 0 || event->attribute_count == 0 || !is_well_formed(event, &shape) ||
         writer->used + words_for(event, &shape) > writer->room)
         return write_any(writer, event);
     stage_general(writer, event, &shape);
@@ -200,8 +199,8 @@ tarc_status tarc_write(tarc_writer *writer, const tarc_event *event)
     if (is_region_kind(event->kind))
         return write_region_event(writer, event);
     const tarc_kind *kind = builtin_kinds[event->kind];
-    if (!kind || !(kind->flags & TARC_KIND_EVENT) || !event->fields || event->item_count > 0 ||
-        event->attribute_count > 0 || writer->used + words_for(event, kind) > writer->room)
+    if (event->item_count > 0 || event->attribute_count > 0 || !is_well_formed(event, kind) ||
+        writer->used + words_for(event, kind) > writer->room)
         return write_any(writer, event);
     stage_general(writer, event, kind);
     return TARC_OK;

@@ -30,13 +30,13 @@ static void note_chunk(event_file *file, uint64_t offset)
 
 static tarc_status append(event_file *file, bytes *frame, frame_header *header)
 {
-    header->stream = file->output.stream;
+    header->stream = (uint32_t)file->output.stream;
     header->sequence = file->chunks;
     header->previous_offset = file->last_chunk_offset;
     header->events_before = file->events;
     header->stream_times = time_range_union(file->times, header->times);
     TRY(frame_end(frame, 0, header, frame_seed(file->output.part->id)));
-    return frame_output_append(&file->output, frame);
+    return store_append(&file->output, frame);
 }
 
 tarc_status event_file_add_frame(event_file *file, bytes *frame, frame_header header)
@@ -82,19 +82,15 @@ static uint64_t write_seek_table(event_file *file)
 
 tarc_status event_file_finish(event_file *file, bool durable, stream_end_statement *end)
 {
-    failure first = {0};
     uint64_t seek_table_offset = write_seek_table(file);
-    *end = (stream_end_statement){.stream = file->output.stream,
+    *end = (stream_end_statement){.stream = (uint32_t)file->output.stream,
                                   .file_size = file->output.size,
                                   .seek_table_offset = seek_table_offset,
                                   .last_chunk_offset = file->last_chunk_offset,
                                   .events = file->events,
                                   .times = file->times};
-    if (durable)
-        failure_keep(&first, frame_output_sync(&file->output));
-    failure_keep(&first, frame_output_close(&file->output));
     free(file->stack.outermost.at);
     free(file->next_stack.outermost.at);
     free(file->seek_table.at);
-    return failure_raise(&first);
+    return store_close(&file->output, durable);
 }

@@ -3,11 +3,10 @@
 #define TARC_WRITE_EVENT_FILE_H
 
 #include "codec/encoder.h"
-#include "format/statement.h"
-#include "write/frame_output.h"
+#include "store/store.h"
 
 typedef struct {
-    frame_output output;
+    store_output output;
     uint64_t chunks, events, last_chunk_offset;
     time_range times;
     region_stack stack, next_stack;

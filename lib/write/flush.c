@@ -1,6 +1,5 @@
 /* From a full buffer to a frame, on the writer's thread or the helper's. */
 #include "write/archive.h"
-#include "write/helper.h"
 
 /* Names reach the disk before events that use them, in case the stage is lost with its node. If
  * they cannot, they are still staged, and close tries again. Offline tools leave them to pile up,
@@ -28,7 +27,8 @@ static tarc_status write_frame(location_writer *writer, const stage_buffer *buff
     return status;
 }
 
-tarc_status writer_write_handed(location_writer *writer)
+/* Writes the handed buffer as a frame, and gives it back. On failure it stays. */
+static tarc_status write_handed(location_writer *writer)
 {
     TRY(write_frame(writer, writer->handed));
     stage_give_back(&writer->slot->archive->buffers, writer->handed);
@@ -38,8 +38,8 @@ tarc_status writer_write_handed(location_writer *writer)
 
 static tarc_status catch_up(location_writer *writer)
 {
-    helper_wait(writer);
-    return writer->handed ? writer_write_handed(writer) : TARC_OK;
+    helper_wait(&writer->writing);
+    return writer->handed ? write_handed(writer) : TARC_OK;
 }
 
 void writer_use_buffer(location_writer *writer, stage_buffer *buffer, uint64_t used)
@@ -47,11 +47,31 @@ void writer_use_buffer(location_writer *writer, stage_buffer *buffer, uint64_t u
     tarc_writer *fast = &writer->slot->fast;
     buffer->dropped = writer->dropped;
     buffer->used = fast->used = used;
-    stage_assign(buffer, writer->file.output.stream);
+    stage_assign(buffer, (uint32_t)writer->file.output.stream);
     writer->buffer = buffer;
     fast->words = buffer->words;
     fast->published = &buffer->used;
     fast->room = writer->fault ? 0 : stage_words_in(buffer->size);
+}
+
+static void write_on_helper(void *writer)
+{
+    write_handed(writer);
+}
+
+/* If the helper cannot start or cannot write, the buffer stays handed, and the writer meets the
+ * cause when it tries for itself. */
+static void queue_handed(location_writer *writer)
+{
+    tarc_archive *archive = writer->slot->archive;
+    pthread_mutex_lock(&archive->lock);
+    if (!archive->helper)
+        archive->helper = helper_start();
+    writer->writing =
+        (helper_job){.run = write_on_helper, .context = writer, .helper = archive->helper};
+    pthread_mutex_unlock(&archive->lock);
+    if (writer->writing.helper)
+        helper_queue(&writer->writing);
 }
 
 /* False if there is no second buffer to be had. */
@@ -65,7 +85,7 @@ static bool hand_over(location_writer *writer)
     next->base_time = writer->slot->fast.latest_time;
     writer_use_buffer(writer, next, 0);
     writer->handed = full;
-    helper_queue(writer);
+    queue_handed(writer);
     return true;
 }
 

@@ -2,14 +2,22 @@
 #ifndef TARC_WRITE_HELPER_H
 #define TARC_WRITE_HELPER_H
 
-#include "write/archive.h"
+#include <stdbool.h>
 
-/* Has the helper, which is started if need be, write `writer->handed`. If that cannot be done, the
- * buffer stays handed, and the writer meets the cause when it tries for itself. */
-void helper_queue(location_writer *writer);
+typedef struct helper_job {
+    void (*run)(void *context);
+    void *context;
+    struct helper *helper; /* NULL if it was never queued */
+    bool is_queued;
+    struct helper_job *next;
+} helper_job;
 
-/* Returns when the helper has nothing of this writer's any more. */
-void helper_wait(location_writer *writer);
+/* NULL if there is no thread to be had. */
+struct helper *helper_start(void);
+
+/* The job, which is not queued now, stays where it is until helper_wait() has returned. */
+void helper_queue(helper_job *job);
+void helper_wait(helper_job *job);
 
 /* Ends and frees a helper that has nothing queued. Accepts NULL. */
 void helper_stop(struct helper *worker);

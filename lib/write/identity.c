@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define DEFAULT_DEADLINE (30 * NANOSECONDS_PER_SECOND)
 #define LONGEST_DEADLINE (UINT64_MAX / 2) /* leaves room to add to it */
@@ -75,15 +74,10 @@ tarc_status identity_complete(identity *self, tarc_options *options)
 
 void identity_explain(const identity *self, const tarc_options *options, failure *fault)
 {
-    if (fault->status == TARC_ERROR_TIMEOUT && options->rendezvous && *options->job) {
-        tarc_set_error(TARC_OK, 0, "%s. Ranks meet only if they have the same job, here '%s'",
-                       fault->message, options->job);
-        memcpy(fault->message, tarc_error_message(), sizeof fault->message);
-    }
+    if (fault->status == TARC_ERROR_TIMEOUT && options->rendezvous && *options->job)
+        failure_add(fault, ". Ranks meet only if they have the same job, here '%s'", options->job);
     if (*self->disagreement &&
         (fault->status == TARC_ERROR_EXISTS || fault->status == TARC_ERROR_TIMEOUT ||
-         fault->status == TARC_ERROR_COLLECTIVE)) {
-        tarc_set_error(TARC_OK, 0, "%s. Note that %s", fault->message, self->disagreement);
-        memcpy(fault->message, tarc_error_message(), sizeof fault->message);
-    }
+         fault->status == TARC_ERROR_COLLECTIVE))
+        failure_add(fault, ". Note that %s", self->disagreement);
 }

@@ -2,22 +2,29 @@
 
 enum { JOURNAL_BUFFER = 16 * 1024, LARGEST_STATEMENT = 256 };
 
+tarc_status journal_file_add(journal_file *file, const void *records, size_t size, ZSTD_CCtx *zstd)
+{
+    uint64_t offset = file->output.size;
+    bytes frame = {0};
+    frame_header header = {.sequence = file->frames, .previous_offset = file->previous_offset};
+    tarc_status status =
+        records_to_frame(&frame, records, size, zstd, &header, frame_seed(file->output.part->id));
+    if (status == TARC_OK)
+        status = store_append(&file->output, &frame);
+    bytes_free(&frame);
+    TRY(status);
+    file->frames++;
+    file->previous_offset = offset;
+    return TARC_OK;
+}
+
 static tarc_status write_frame(journal_writer *journal, const void *records, size_t size,
                                ZSTD_CCtx *zstd)
 {
     ZSTD_CCtx *own = zstd ? NULL : ZSTD_createCCtx();
-    uint64_t offset = journal->output.size;
-    bytes frame = {0};
-    frame_header header = {.sequence = journal->buffer->sequence,
-                           .previous_offset = journal->previous_offset};
-    tarc_status status = records_to_frame(&frame, records, size, zstd ? zstd : own, &header,
-                                          frame_seed(journal->output.part->id));
-    if (status == TARC_OK)
-        status = frame_output_append(&journal->output, &frame);
-    bytes_free(&frame);
+    tarc_status status = journal_file_add(&journal->file, records, size, zstd ? zstd : own);
     ZSTD_freeCCtx(own);
     TRY(status);
-    journal->previous_offset = offset;
     stage_advance(journal->buffer, 0, 0);
     atomic_store(&journal->has_staged, false);
     return TARC_OK;
@@ -26,8 +33,7 @@ static tarc_status write_frame(journal_writer *journal, const void *records, siz
 tarc_status journal_open(journal_writer *journal, const part_place *part, stage *buffers,
                          tarc_effort effort, const bytes *first)
 {
-    *journal = (journal_writer){.output = {.part = part, .stream = JOURNAL_STREAM},
-                                .previous_offset = NO_OFFSET};
+    *journal = (journal_writer){.file = NEW_JOURNAL_FILE(part)};
     TRY(bytes_status(first));
     /* So that what was dropped for lack of memory can still be told. */
     if (!bytes_room(&journal->encoded, LARGEST_STATEMENT))
@@ -41,7 +47,7 @@ tarc_status journal_open(journal_writer *journal, const part_place *part, stage 
 tarc_status journal_close(journal_writer *journal)
 {
     bytes_free(&journal->encoded);
-    return journal->output.part ? frame_output_close(&journal->output) : TARC_OK;
+    return store_close(&journal->file.output, false);
 }
 
 tarc_status journal_flush(journal_writer *journal, ZSTD_CCtx *zstd)

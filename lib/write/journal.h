@@ -3,16 +3,24 @@
 #ifndef TARC_WRITE_JOURNAL_H
 #define TARC_WRITE_JOURNAL_H
 
-#include "format/record.h"
-#include "write/frame_output.h"
 #include "write/stage.h"
 
 #include <tarc/archive.h>
 
 typedef struct {
-    frame_output output;
+    store_output output;
+    uint64_t frames, previous_offset;
+} journal_file;
+
+#define NEW_JOURNAL_FILE(place)                                                                    \
+    ((journal_file){{.part = (place), .stream = JOURNAL_STREAM}, 0, NO_OFFSET})
+
+/* Appends the records as one frame. On failure nothing has changed. */
+tarc_status journal_file_add(journal_file *file, const void *records, size_t size, ZSTD_CCtx *zstd);
+
+typedef struct {
+    journal_file file;
     stage_buffer *buffer;
-    uint64_t previous_offset;
     atomic_bool has_staged; /* may be read without the lock */
     bytes encoded;
 } journal_writer;

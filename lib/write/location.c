@@ -81,11 +81,6 @@ tarc_status tarc_writer_status(const tarc_writer *writer)
     return status;
 }
 
-static location_writer *location_of(const tarc_writer *writer)
-{
-    return writer ? ((const writer_slot *)writer)->location : NULL;
-}
-
 uint64_t tarc_writer_location(const tarc_writer *writer)
 {
     return location_of(writer) ? location_of(writer)->id : TARC_NO_LOCATION;
@@ -127,7 +122,7 @@ static bool end_stream(location_writer *writer)
 {
     tarc_archive *archive = writer->slot->archive;
     tarc_status status = writer_flush_buffer(writer);
-    bool staged = status != TARC_OK && archive->buffers.path;
+    bool staged = status != TARC_OK && !archive->buffers.in_memory;
     if (status != TARC_OK)
         writer_fail(writer, status);
     if (status != TARC_OK && !staged)
@@ -169,12 +164,4 @@ tarc_status writer_finish(location_writer *writer)
     free(writer);
     errno = saved_errno;
     return status;
-}
-
-tarc_status tarc_writer_close(tarc_writer *writer)
-{
-    if (!location_of(writer))
-        return tarc_writer_status(writer);
-    thread_unbind(location_of(writer));
-    return writer_finish(location_of(writer));
 }

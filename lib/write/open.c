@@ -1,17 +1,16 @@
-/* tarc_open(): the root makes the directory, each rank its own part, and all agree on the result.
- */
+/* tarc_open(): the root makes the archive, each rank its own part, and all agree on the result. */
 #include "base/host.h"
 #include "coll/rendezvous.h"
 #include "coll/sync.h"
 #include "write/archive.h"
-#include "write/directory.h"
 #include "write/durability.h"
 #include "write/identity.h"
 #include "write/settings.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* A later field in that padding would look to tarc_open_sized() like one that old programs set. */
@@ -26,7 +25,7 @@ typedef struct {
     tarc_key uuid, world;
     uint64_t domain, epoch, syncs_clocks;
     char job[MAX_JOB_BYTES];
-    file_path path;
+    char path[PATH_MAX];
 } welcome;
 
 typedef struct {
@@ -63,17 +62,28 @@ static tarc_key world_key(const tarc_options *options, tarc_key uuid)
                            sizeof options->size);
 }
 
-static tarc_status open_directory(opening *state, const char *path)
+static tarc_status create(const char *path, store_request request, opening *state)
+{
+    store files;
+    tarc_status status = store_locate(&files, path, NULL);
+    if (status == TARC_OK) {
+        memcpy(state->news.path, files.path, strlen(files.path));
+        status = store_create(&files, request, &state->head, &state->created);
+    }
+    store_free(&files);
+    return status;
+}
+
+static tarc_status open_as_root(opening *state, const char *path)
 {
     const tarc_options *options = &state->options;
     welcome *news = &state->news;
-    TRY(path_absolute(&news->path, path));
     /* A process that writes one rank of many into an archive of its own leaves nobody missing. */
     bool alone = !options->collective && !options->join;
-    directory_request request = {options->job, options->creator, options->join,
-                                 state->ranks.backend.size > 1,
-                                 alone && options->size > 1 ? ARCHIVE_FINAL : 0};
-    TRY(directory_open(news->path.text, request, &state->head, &state->created));
+    store_request request = {options->job, options->creator, options->join,
+                             state->ranks.backend.size > 1,
+                             alone && options->size > 1 ? ARCHIVE_FINAL : 0};
+    TRY(create(path, request, state));
     news->uuid = state->head.statement.uuid;
     news->world = world_key(options, news->uuid);
     news->domain = clock_domain();
@@ -97,14 +107,13 @@ static tarc_status make_handle(opening *state)
     archive->serial = atomic_fetch_add(&handles, 1) + 1;
     archive->syncs_clocks = news->syncs_clocks;
     archive->writes_index = options->collective || !options->join;
-    archive->info = (tarc_archive_info){.path = arena_text(&archive->texts, news->path.text),
-                                        .job = arena_text(&archive->texts, news->job),
+    TRY(store_locate(&archive->files, news->path, options->stage));
+    archive->info = (tarc_archive_info){.path = archive->files.path,
+                                        .job = strdup(news->job),
                                         .rank = options->rank,
                                         .size = options->size > 0 ? options->size : 1,
                                         .world = news->world,
                                         .process = random_key()};
-    archive->place =
-        (part_place){archive->info.path, options->rank / SHARD_ENTRIES, archive->info.process};
     archive->statement = (part_statement){
         .id = archive->info.process,
         .archive = news->uuid,
@@ -120,50 +129,49 @@ static tarc_status make_handle(opening *state)
         .reference_domain = news->domain,
         .reference_epoch = news->epoch,
     };
-    if (!archive->info.path || !archive->info.job)
+    if (!archive->info.job)
         return fail_memory();
     return archive_take_slot(archive, &archive->failed_writer);
 }
 
-static tarc_status make_part_directory(const part_place *place)
+/* The counter's rate is only an estimate, so its unit is a power of two: processes on one host then
+ * round alike, and no message between them turns around. */
+static uint64_t cycles_within(const tarc_archive *archive, uint64_t nanoseconds)
 {
-    file_path path;
-    TRY(layout_part_path(&path, place, NULL));
-    if (mkdir(path.text, 0777) == 0)
-        return TARC_OK;
-    if (errno != ENOENT)
-        return fail_system("create the directory", path.text);
-    /* Only within the archive: if this rank cannot see that, it must not make a second one. */
-    if (!directory_exists(place->archive))
-        return fail_system("find the archive (is its file system shared?)", place->archive);
-    TRY(directory_make_parents(path.text));
-    return mkdir(path.text, 0777) == 0 ? TARC_OK : fail_system("create the directory", path.text);
+    uint64_t cycles, now, unit = 1;
+    clock_sample(&cycles, &now);
+    __uint128_t most = (__uint128_t)nanoseconds * (cycles - archive->first_calibration) /
+                       (now - archive->first_calibration_ns);
+    while (unit < UINT64_MAX / 2 && unit <= most / 2)
+        unit *= 2;
+    return unit;
 }
 
-static tarc_status open_stage(tarc_archive *archive, const tarc_options *options)
+static void set_precision(tarc_archive *archive)
 {
-    file_path path, directory;
-    bool in_memory = settings_stage_in_memory(options);
-    if (in_memory) {
-        archive->statement.flags |= PART_STAGE_IN_MEMORY;
-    } else if (*options->stage) {
-        archive->statement.flags |= PART_STAGE_ELSEWHERE;
-        TRY(path_absolute(&directory, options->stage));
-        TRY(layout_outside_stage_path(&path, directory.text, archive->place.id));
-        TRY(directory_make_parents(path.text));
-    } else {
-        TRY(layout_part_path(&path, &archive->place, STAGE_NAME));
-    }
-    return stage_open(&archive->buffers, in_memory ? NULL : path.text,
-                      frame_seed(archive->place.id), options->memory_bytes);
+    const tarc_options *options = &archive->options;
+    if (options->precision_ns == 0)
+        return;
+    __uint128_t ticks = options->clock == TARC_CLOCK_CYCLES
+                            ? cycles_within(archive, options->precision_ns)
+                            : (__uint128_t)options->precision_ns * options->ticks_per_second /
+                                  NANOSECONDS_PER_SECOND;
+    archive->time_unit = ticks < UINT64_MAX ? (uint64_t)ticks : UINT64_MAX;
+    char text[sizeof "18446744073709551615"];
+    (void)snprintf(text, sizeof text, "%" PRIu64, options->precision_ns);
+    tarc_set_property(archive, "TARC::PRECISION_NS", text);
 }
 
 static tarc_status make_part(opening *state)
 {
     TRY(make_handle(state));
     tarc_archive *archive = state->archive;
-    TRY(make_part_directory(&archive->place));
-    TRY(open_stage(archive, &state->options));
+    TRY(store_create_part(&archive->files, archive->info.rank, archive->info.process,
+                          &archive->place));
+    bool in_memory = stage_is_in_memory(state->options.stage);
+    if (*state->options.stage)
+        archive->statement.flags |= in_memory ? PART_STAGE_IN_MEMORY : PART_STAGE_ELSEWHERE;
+    stage_open(&archive->buffers, &archive->place, in_memory, archive->options.memory_bytes);
     char host[HOST_NAME_BYTES];
     host_name(host);
     bytes first = {0};
@@ -182,10 +190,9 @@ static tarc_status make_part(opening *state)
             continue;
         archive_calibrate(archive, true);
     }
-    archive_set_precision(archive);
+    set_precision(archive);
     TRY(failure_raise(&archive->first_failure));
-    return syncer_start(&archive->place, archive->buffers.path, archive->options.sync_ns,
-                        &archive->syncing);
+    return syncer_start(&archive->place, archive->options.sync_ns, &archive->syncing);
 }
 
 tarc_status archive_sync_clocks(team *ranks, tarc_archive *archive)
@@ -205,15 +212,15 @@ static void undo(opening *state)
         syncer_stop(archive->syncing);
         journal_close(&archive->journal);
         stage_close(&archive->buffers, false);
-        if (archive->info.path)
-            layout_remove_part(&archive->place);
+        if (archive->place.archive)
+            store_remove_part(&archive->place);
         archive_free(archive);
         state->archive = NULL;
     }
     team_status ignored = {0};
     team_gather(&state->ranks, &ignored, NULL);
     if (state->created && !state->options.join)
-        tarc_remove(state->news.path.text);
+        tarc_remove(state->news.path);
     team_broadcast(&state->ranks, &ignored, NULL, 0);
 }
 
@@ -222,7 +229,7 @@ static void open_together(opening *state, const char *path)
     failure *first = &state->status.first;
     team_gather(&state->ranks, &state->status, NULL);
     if (state->ranks.backend.rank == 0 && going_well(state))
-        failure_keep(first, open_directory(state, path));
+        failure_keep(first, open_as_root(state, path));
     team_broadcast(&state->ranks, &state->status, &state->news, sizeof state->news);
     if (!going_well(state))
         return;
@@ -305,4 +312,14 @@ tarc_status tarc_open_sized(const char *path, const tarc_options *options, size_
         *archive = state.archive;
     errno = saved_errno;
     return failure_raise(first);
+}
+
+tarc_status tarc_create(const char *path, const char *job, const char *creator)
+{
+    opening state = {.options = {.job = job, .creator = creator}};
+    TRY(settings_complete(&state.options));
+    store_request request = {.job = state.options.job, .creator = state.options.creator};
+    tarc_status status = create(path, request, &state);
+    anchor_free(&state.head);
+    return status;
 }

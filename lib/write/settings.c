@@ -1,7 +1,7 @@
 #include "write/settings.h"
 
 #include "base/host.h"
-#include "format/stage.h"
+#include "store/store.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -60,7 +60,7 @@ static tarc_status complete_durability(tarc_options *options)
     TRY(switch_setting(options, &options->durable, "TARC_DURABLE"));
     TRY(number_setting(options, &options->sync_ns, "TARC_SYNC", parse_interval, 0));
     options->durable |= options->sync_ns > 0;
-    if (options->sync_ns > 0 && settings_stage_in_memory(options))
+    if (options->sync_ns > 0 && stage_is_in_memory(options->stage))
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
                               "a sync interval (TARC_SYNC) needs a stage in a file: set TARC_STAGE "
                               "to a directory such as /dev/shm, not to 'memory'");
@@ -118,9 +118,4 @@ tarc_status settings_complete(tarc_options *options)
     TRY(switch_setting(options, &options->helper_thread, "TARC_HELPER"));
     TRY(number_setting(options, &options->precision_ns, "TARC_PRECISION", parse_duration, 0));
     return complete_clock(options);
-}
-
-bool settings_stage_in_memory(const tarc_options *options)
-{
-    return strcasecmp(options->stage, "memory") == 0;
 }

@@ -2,15 +2,11 @@
 #ifndef TARC_WRITE_SETTINGS_H
 #define TARC_WRITE_SETTINGS_H
 
-#include "base/file.h"
-
 #include <tarc/archive.h>
 
 enum { MAX_JOB_BYTES = 512 };
 
 /* Afterwards no string in `options` is NULL, and `stage` is "", "memory" or a directory. */
 tarc_status settings_complete(tarc_options *options);
-
-bool settings_stage_in_memory(const tarc_options *options);
 
 #endif

@@ -1,69 +1,38 @@
 #include "write/stage.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 /* Segments are whole pages on every machine. They double, so that mappings stay few. */
 enum { SEGMENT_UNIT = 64 * 1024, LARGEST_SEGMENT = 16 << 20, GROWTH = 8 };
 enum { POPULATED_BUFFER = 128 * 1024 };
 
-tarc_status stage_open(stage *buffers, const char *path, uint64_t seed, uint64_t budget)
+void stage_open(stage *buffers, const part_place *part, bool in_memory, uint64_t budget)
 {
-    *buffers = (stage){.seed = seed, .budget = budget, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (path && !(buffers->path = strdup(path)))
-        return fail_memory();
-    return TARC_OK;
+    *buffers = (stage){.in_memory = in_memory,
+                       .budget = budget,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .file = {.part = part, .stream = STAGE_STREAM}};
 }
 
 tarc_status stage_close(stage *buffers, bool keep_file)
 {
-    tarc_status status = TARC_OK;
     /* Deleted first, so that the kernel need not write back what was mapped. */
-    if (buffers->file.exists && !keep_file && unlink(buffers->path) != 0)
-        status = fail_system("remove", buffers->path);
+    tarc_status status = keep_file ? TARC_OK : store_discard(&buffers->file);
     for (size_t i = 0; i < buffers->segments.count; i++)
         munmap(buffers->segments.at[i].start, buffers->segments.at[i].size);
-    tarc_status closed = pooled_file_close(&buffers->file, buffers->path);
     free(buffers->segments.at);
-    free(buffers->path);
-    *buffers = (stage){0};
-    return status == TARC_OK && keep_file ? closed : status;
-}
-
-/* Blocks are allocated before they are mapped, or a full disk would arrive as SIGBUS. */
-static tarc_status map_file(stage *buffers, int descriptor, stage_segment *segment)
-{
-    TRY(file_may_grow(buffers->path, buffers->size + segment->size));
-    do
-        errno = posix_fallocate(descriptor, (off_t)buffers->size, (off_t)segment->size);
-    while (errno == EINTR);
-    if (errno != 0)
-        return fail_system("allocate room in", buffers->path);
-    void *start = mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor,
-                       (off_t)buffers->size);
-    if (start == MAP_FAILED)
-        return tarc_set_error(errno == ENOMEM ? TARC_ERROR_MEMORY : TARC_ERROR_IO, errno,
-                              "cannot map '%s' (TARC_STAGE names another place for it)",
-                              buffers->path);
-    segment->start = start;
-    return TARC_OK;
+    return keep_file ? store_close(&buffers->file, false) : status;
 }
 
 static tarc_status map_segment(stage *buffers, stage_segment *segment)
 {
-    if (!buffers->path) {
-        void *start =
-            mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        segment->start = start == MAP_FAILED ? NULL : start;
-        return segment->start ? TARC_OK : fail_memory();
-    }
-    int descriptor;
-    TRY(pooled_file_acquire(&buffers->file, buffers->path, &descriptor));
-    return pooled_file_release(&buffers->file, buffers->path, descriptor,
-                               map_file(buffers, descriptor, segment));
+    if (!buffers->in_memory)
+        return store_map(&buffers->file, buffers->size, segment->size, &segment->start);
+    void *start =
+        mmap(NULL, segment->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    segment->start = start == MAP_FAILED ? NULL : start;
+    return segment->start ? TARC_OK : fail_memory();
 }
 
 static tarc_status add_segment(stage *buffers, size_t needed)
@@ -97,7 +66,7 @@ static tarc_status carve(stage *buffers, size_t size, stage_buffer **buffer)
     **buffer = (stage_buffer){.version = STAGE_VERSION,
                               .size = (uint32_t)size,
                               .stream = UNUSED_BUFFER,
-                              .seed = buffers->seed};
+                              .seed = frame_seed(buffers->file.part->id)};
     __atomic_store_n(&(*buffer)->magic, STAGE_MAGIC, __ATOMIC_RELEASE);
     return TARC_OK;
 }

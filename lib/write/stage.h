@@ -2,8 +2,7 @@
 #ifndef TARC_WRITE_STAGE_H
 #define TARC_WRITE_STAGE_H
 
-#include "base/descriptor.h"
-#include "format/stage.h"
+#include "store/store.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -17,19 +16,19 @@ typedef struct {
 } stage_segment;
 
 typedef struct {
-    char *path; /* NULL: the buffers are plain memory */
-    uint64_t seed, budget;
+    bool in_memory; /* the buffers are plain memory, and `file` is never made */
+    uint64_t budget;
     atomic_uint_least64_t bytes_in_use;
     pthread_mutex_t lock;
-    pooled_file file;
+    store_output file;
     ARRAY(stage_segment) segments;
     uint64_t size;
     size_t carved; /* of the newest segment */
     stage_buffer *unused[BUFFER_CLASSES];
 } stage;
 
-/* Creates nothing yet. Follow any result with stage_close(). */
-tarc_status stage_open(stage *buffers, const char *path, uint64_t seed, uint64_t budget);
+/* Creates nothing yet. */
+void stage_open(stage *buffers, const part_place *part, bool in_memory, uint64_t budget);
 
 /* Unmaps the buffers, and deletes the file unless it holds something that is nowhere else. */
 tarc_status stage_close(stage *buffers, bool keep_file);

@@ -60,11 +60,14 @@ static void unbind(location_writer *writer)
     writer->binding = NULL;
 }
 
-void thread_unbind(location_writer *writer)
+tarc_status tarc_writer_close(tarc_writer *writer)
 {
+    if (!location_of(writer))
+        return tarc_writer_status(writer);
     pthread_rwlock_rdlock(&unbinding);
-    unbind(writer);
+    unbind(location_of(writer));
     pthread_rwlock_unlock(&unbinding);
+    return writer_finish(location_of(writer));
 }
 
 void thread_unbind_all(tarc_archive *archive)
@@ -109,7 +112,7 @@ static tarc_writer *open_own_writer(tarc_archive *archive)
     snprintf(name, sizeof name, "thread %u", atomic_fetch_add(&archive->thread_count, 1));
     tarc_writer *writer =
         tarc_writer_open(archive, tarc_location(archive, name, TARC_LOCATION_TYPE_CPU_THREAD));
-    location_writer *location = ((writer_slot *)writer)->location;
+    location_writer *location = location_of(writer);
     if (location) {
         location->binding = binding;
         binding->serial = archive->serial;

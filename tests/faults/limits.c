@@ -2,9 +2,7 @@
 #include "../support/one_archive.h"
 #include "../support/unit.h"
 
-#include "format/anchor.h"
-#include "format/index.h"
-#include "format/layout.h"
+#include "store/layout.h"
 
 #include <stdlib.h>
 #include <tarc/records.h>
@@ -118,12 +116,12 @@ static void frame_that_claims_too_much(void **state)
     frame_header header = {.type = FRAME_CHUNK};
     assert_int_equal(frame_end(&file, frame_begin(&file), &header, 0), TARC_OK);
     assert_int_equal(file_create("frames", &file, false), TARC_OK);
-    frame_file frames = {0};
-    assert_int_equal(input_open(&frames.file, "frames"), TARC_OK);
+    frame_file frames = {.file.name = {"frames"}};
+    assert_int_equal(input_open(&frames.file), TARC_OK);
     header.payload_size = MAX_FRAME_PAYLOAD;
     assert_int_equal(frame_read_payload(&frames, 0, &header, &payload), TARC_ERROR_DAMAGED);
     assert_int_equal(payload.capacity, 0);
-    input_close(&frames.file);
+    input_close(&frames.file, TARC_OK);
     bytes_free(&file);
 }
 
@@ -134,7 +132,8 @@ static void index_that_unpacks_without_end(void **state)
     static uint8_t zeros[4 << 20];
     assert_int_equal(tarc_create(ARCHIVE, "", ""), TARC_OK);
     anchor head;
-    assert_int_equal(anchor_read(&head, ARCHIVE, ANCHOR_NAME), TARC_OK);
+    assert_int_equal(store_read_anchor(&(store){.path = (char *)ARCHIVE}, ANCHOR_STREAM, &head),
+                     TARC_OK);
     bytes packed = {0};
     frame_header header = {.events = FRAMES};
     ZSTD_CCtx *zstd = ZSTD_createCCtx();
@@ -173,7 +172,9 @@ static void removal_stays_inside(void **state)
     tarc_archive *archive = open_archive((tarc_options){0});
     tarc_enter(tarc_thread_writer(archive), 0);
     file_path part;
-    layout_part_path(&part, &(part_place){ARCHIVE, 0, tarc_about(archive)->process}, NULL);
+    store_name(&part,
+               &(part_place){&(store){.path = (char *)ARCHIVE}, 0, tarc_about(archive)->process},
+               WHOLE_PART);
     assert_int_equal(tarc_close(archive), TARC_OK);
     check_link_is_not_followed("a.tarc/parts");
     check_link_is_not_followed("a.tarc/parts/0");

@@ -24,8 +24,6 @@ CIRCLES_STILL_TO_BREAK = [
         ("merge/otf2", "kinds records"),
         ("otf2", "archive events locations properties storage"),
         ("otf2", "errors real"),
-        ("write", "archive define flush helper"),
-        ("write", "event friendly location thread"),
     ]] + [{"tools/stuck/cycles.c", "tools/stuck/diagnosis.c"},
           {"lib/base/error.c", "lib/support/units.c"}]
 

@@ -7,7 +7,7 @@ import pytest
 from support.build import BUILD, LIBRARIES, SOURCE, require
 from support.process import run
 
-FOUNDATION = {"base", "schema", "format", "codec", "defs"}
+FOUNDATION = {"base", "schema", "format", "store", "codec", "defs"}
 
 # The other parts whose private headers a part may include.
 MAY_USE = {
@@ -16,8 +16,9 @@ MAY_USE = {
     "lib/base": set(),
     "lib/schema": {"base"},
     "lib/format": {"base", "schema"},
+    "lib/store": {"base", "format"},
     "lib/codec": {"base", "schema", "format"},
-    "lib/defs": {"base", "schema", "format"},
+    "lib/defs": {"base", "schema", "format", "store"},
     "lib/coll": {"base", "format"},
     "lib/write": FOUNDATION | {"coll"},
     "lib/read": FOUNDATION,
@@ -69,6 +70,26 @@ def test_includes_point_one_way(part):
         allowed.add("lib/support")
     assert [f"{path}: {name}" for path, name in includes(part)
             if part_of(path, name) not in allowed] == []
+
+
+BY_PATH = re.compile(
+    r"(f?open|creat|opendir|scandir|n?ftw|glob|f?access|[fl]?stat|statx|statv?fs|mkdir|mk[sd]temp"
+    r"|rmdir|rename|remove|unlink|(sym|read)?link|truncate|chmod|chdir|getcwd|realpath)(at2?)?"
+    r"|(path|file|directory|pooled_file|layout)_[a-z_]+|(input|descriptor)_open")
+
+
+def calls_by_path(part):
+    text = "".join(path.read_text() for path in (SOURCE / part).glob("*.[ch]"))
+    code = re.sub(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', "", text, flags=re.S)
+    own = re.findall(r"^static [^;(]*?(\w+)\(", code, re.M)
+    return set(filter(BY_PATH.fullmatch, re.findall(r"(?<![.>\w])(\w+)\(", code))) - set(own)
+
+
+@pytest.mark.parametrize("part", ["lib/write", "lib/read", "lib/copy", "lib/format", "lib/defs"])
+def test_only_the_store_knows_an_archives_paths(part):
+    assert {"rename", "unlink", "path_format", "directory_list"} <= calls_by_path("lib/store")
+    assert calls_by_path(part) == set()
+    assert [path for path, name in includes(part) if name == "store/layout.h"] == []
 
 
 def test_mpi_stays_out_of_the_core():

@@ -21,12 +21,10 @@ static const base_archive *base_with_newer_kinds(void)
     return base;
 }
 
-static void replace_in_part(const base_archive *base, const char *name, const void *data,
+static void replace_in_part(const base_archive *base, stream_id stream, const void *data,
                             size_t size)
 {
-    file_path path;
-    MUST(layout_part_path(&path, base->parts.at, name));
-    replace_file(path.text, data, size);
+    replace_file(STREAM_NAME(base->parts.at, stream), data, size);
 }
 
 /* The input is a chunk's count of events, its coded times with their size, and its body unpacked.
@@ -50,24 +48,26 @@ static void save_chunk(const frame_file *frames, uint64_t offset, const frame_he
 
 static void seed_chunk(void)
 {
-    file_path archive, path;
-    MUST(path_format(&archive, "%s.seeds", base_with_newer_kinds()->path.text));
+    file_path path;
+    store archive;
+    MUST(path_format(&path, "%s.seeds", base_with_newer_kinds()->files.path));
+    MUST(store_locate(&archive, path.text, NULL));
     for (unsigned events = 2; events < 1000; events *= 4) {
-        specimen_write(archive.text, SPECIMEN_DECLARED, 1, events);
+        specimen_write(archive.path, SPECIMEN_DECLARED, 1, events);
         part_places parts = {0};
-        MUST(layout_list_parts(archive.text, &parts));
-        MUST(layout_stream_path(&path, parts.at, 0));
-        frame_file frames = {.seed = frame_seed(parts.at->id)};
+        MUST(store_list_parts(&archive, &parts));
+        frame_file frames;
         frame_header header;
-        MUST(input_open(&frames.file, path.text));
+        MUST(store_open(parts.at, 0, &frames));
         for (uint64_t offset = 0; frame_read_header(&frames, offset, &header) == TARC_OK;
              offset += frame_size(&header))
             if (header.type == FRAME_CHUNK)
                 save_chunk(&frames, offset, &header);
-        input_close(&frames.file);
+        input_close(&frames.file, TARC_OK);
         free(parts.at);
-        remove_tree(archive.text);
+        remove_tree(archive.path);
     }
+    store_free(&archive);
 }
 
 static void pack_chunk(span input, bytes *payload)
@@ -89,7 +89,7 @@ static bool decodes(const bytes *payload, uint64_t events)
 {
     static anchor head;
     if (!head.newer_kinds)
-        MUST(anchor_read(&head, base_with_newer_kinds()->path.text, ANCHOR_NAME));
+        MUST(store_read_anchor(&base_with_newer_kinds()->files, ANCHOR_STREAM, &head));
     bytes exact = {calloc(1, payload->size + sizeof(uint64_t)), payload->size, 0, false};
     REQUIRE(exact.data);
     if (payload->size > 0)
@@ -122,7 +122,7 @@ static void run_chunk(uint8_t mode, span input)
         size_t start = frame_begin(&file);
         bytes_append(&file, payload.data, payload.size);
         MUST(frame_end(&file, start, &header, frame_seed(base->parts.at->id)));
-        replace_in_part(base, "1.events", file.data, file.size);
+        replace_in_part(base, 1, file.data, file.size);
         read_everything(base);
     }
     bytes_free(&payload);
@@ -142,7 +142,7 @@ static void seed_stage(void)
     const part_place *part = base_with_newer_kinds()->parts.at;
     stage_snapshot stage = {0};
     bool found;
-    MUST(part_snapshot_stage(part, false, &stage, &found));
+    MUST(store_read_stage(part, false, &stage, &found));
     bytes pieces = {0};
     for (size_t i = 0; i < stage.count; i++) {
         /* The journal's buffer is sorted last, and lies first. */
@@ -185,8 +185,8 @@ static void run_stage(uint8_t mode, span input)
         bytes_append(&stage, piece.at, piece.left);
         bytes_append(&stage, zeros, SMALLEST_BUFFER - stage.size % SMALLEST_BUFFER);
     }
-    replace_in_part(base, STAGE_NAME, stage.data, stage.size);
-    replace_in_part(base, CHECKPOINT_NAME, checkpoint.data, checkpoint.size);
+    replace_in_part(base, STAGE_STREAM, stage.data, stage.size);
+    replace_in_part(base, CHECKPOINT_STREAM, checkpoint.data, checkpoint.size);
     bytes_free(&stage);
     bytes_free(&checkpoint);
     read_everything(base);

@@ -19,9 +19,10 @@ static victim choose(uint8_t mode)
     const part_place *part = file.base->parts.at;
     unsigned sort = mode / 2 % FILE_SORTS;
     file.seed = frame_seed(sort == INDEX ? file.base->head.statement.uuid : part->id);
-    MUST(sort == EVENTS    ? layout_stream_path(&file.path, part, 1)
-         : sort == JOURNAL ? layout_part_path(&file.path, part, JOURNAL_NAME)
-                           : path_format(&file.path, "%s/" INDEX_NAME, part->archive));
+    store_name(&file.path, part,
+               sort == EVENTS    ? 1
+               : sort == JOURNAL ? (stream_id)JOURNAL_STREAM
+                                 : INDEX_STREAM);
     return file;
 }
 

@@ -5,8 +5,7 @@
 #define TARC_TESTS_FAULTS_FUZZ_H
 
 #include "../common.h"
-#include "format/anchor.h"
-#include "format/journal.h"
+#include "store/layout.h"
 
 typedef struct {
     const char *name;
@@ -27,7 +26,7 @@ void fuzz_write_seeds(const fuzz_target *target, const char *directory);
 void seed_save(uint8_t mode, const bytes *contents);
 
 typedef struct {
-    file_path path;
+    store files;
     anchor head;
     part_places parts; /* in the order of opening */
 } base_archive;

@@ -79,13 +79,15 @@ base_archive *base_for(unsigned flags)
     base_archive *base = &bases[flags];
     if (base->parts.count > 0)
         return base;
-    MUST(path_format(&base->path, "%s/%u.tarc", scratch.text, flags));
+    file_path path;
+    MUST(path_format(&path, "%s/%u.tarc", scratch.text, flags));
+    MUST(store_locate(&base->files, path.text, NULL));
     uint64_t keys_before = keys;
     keys = 0;
-    specimen_write(base->path.text, flags, 3, 8);
+    specimen_write(base->files.path, flags, 3, 8);
     keys = keys_before;
-    MUST(anchor_read(&base->head, base->path.text, ANCHOR_NAME));
-    MUST(layout_list_parts(base->path.text, &base->parts));
+    MUST(store_read_anchor(&base->files, ANCHOR_STREAM, &base->head));
+    MUST(store_list_parts(&base->files, &base->parts));
     qsort(base->parts.at, base->parts.count, sizeof *base->parts.at, compare_parts);
     return base;
 }
@@ -93,12 +95,13 @@ base_archive *base_for(unsigned flags)
 void load_file(const char *path, bytes *contents)
 {
     input_file file;
-    MUST(input_open(&file, path));
+    MUST(path_format(&file.name, "%s", path));
+    MUST(input_open(&file));
     uint8_t *room = bytes_room(contents, file.size);
     REQUIRE(room);
     MUST(input_read(&file, room, file.size, 0));
     contents->size += file.size;
-    input_close(&file);
+    input_close(&file, TARC_OK);
 }
 
 void replace_file(const char *path, const void *data, size_t size)
@@ -111,7 +114,7 @@ void replace_file(const char *path, const void *data, size_t size)
 
 void read_everything(const base_archive *base)
 {
-    reading taken = reading_take(base->path.text, READING_CHECKS | READING_SEEKS);
+    reading taken = reading_take(base->files.path, READING_CHECKS | READING_SEEKS);
     REQUIRE(taken.status == TARC_OK || taken.status == TARC_ERROR_VERSION ||
             taken.status == TARC_ERROR_LIMIT);
     reading_free(&taken);

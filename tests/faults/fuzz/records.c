@@ -2,7 +2,6 @@
 #include "fuzz.h"
 
 #include "../specimen.h"
-#include "format/index.h"
 
 enum { PREAMBLE_BYTES = 16 };
 
@@ -17,7 +16,7 @@ static void put_frame(bytes *file, span records, frame_header header, uint64_t s
 static void replace_in(const base_archive *base, const char *name, const void *data, size_t size)
 {
     file_path path;
-    MUST(path_format(&path, "%s/%s", base->path.text, name));
+    MUST(path_format(&path, "%s/%s", base->files.path, name));
     replace_file(path.text, data, size);
 }
 
@@ -75,7 +74,7 @@ static void seed_index(void)
     for (unsigned mode = 0; mode < MIXTURES; mode++) {
         const base_archive *base = base_for(mode + 1);
         bytes records = {0};
-        MUST(index_read(base->path.text, &base->head, &records));
+        MUST(store_read_index(&base->files, &base->head, &records));
         seed_save(mode, &records);
         bytes_free(&records);
     }
@@ -85,7 +84,7 @@ static void run_index(uint8_t mode, span input)
 {
     const base_archive *base = base_for(mode % MIXTURES + 1);
     bytes records = {(uint8_t *)input.at, input.left, input.left, false};
-    MUST(index_write(base->path.text, &base->head, &records, false));
+    MUST(store_write_index(&base->files, &base->head, &records, false));
     read_everything(base);
 }
 
@@ -98,7 +97,7 @@ static void seed_journal(void)
         bytes journals = {0};
         for (size_t i = 0; i < base->parts.count; i++) {
             journal_contents journal;
-            MUST(journal_read(&base->parts.at[i], &journal));
+            MUST(store_read_journal(&base->parts.at[i], &journal));
             bytes_append(&journals, journal.records.data, journal.records.size);
             piece_end(&journals);
             bytes_free(&journal.records);
@@ -113,20 +112,17 @@ static void seed_journal(void)
 static void run_journal(uint8_t mode, span input)
 {
     const base_archive *base = base_for(mode % MIXTURES + 1);
-    file_path path;
-    MUST(path_format(&path, "%s/" INDEX_NAME, base->path.text));
-    unlink(path.text);
+    unlink(STREAM_NAME(WHOLE_ARCHIVE(&base->files), INDEX_STREAM));
     for (const part_place *part = base->parts.at; part < base->parts.at + base->parts.count;
          part++) {
         bytes file = {0};
         put_frame(&file, piece_next(&input), (frame_header){.previous_offset = NO_OFFSET},
                   frame_seed(part->id));
-        MUST(layout_part_path(&path, part, JOURNAL_NAME));
-        replace_file(path.text, file.data, file.size);
+        replace_file(STREAM_NAME(part, JOURNAL_STREAM), file.data, file.size);
         bytes_free(&file);
     }
     if (mode >> 7)
-        tarc_reindex(base->path.text);
+        tarc_reindex(base->files.path);
     read_everything(base);
 }
 

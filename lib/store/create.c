@@ -1,0 +1,146 @@
+/* Creating an archive or joining one that is there, and making a part in it. */
+#include "base/host.h"
+#include "store/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SAME_LAUNCH_NANOSECONDS (60 * NANOSECONDS_PER_SECOND)
+#define CREATED_BY ". It was created by process %" PRIu64 " on %s"
+#define MAKE_WAY ": remove it, or choose another path"
+
+/* An NFS client may remember that the name did not exist, until it opens the directory above. */
+static bool directory_exists(const char *path)
+{
+    file_path parent;
+    if (access(path, F_OK) != 0 &&
+        path_format(&parent, "%.*s/", (int)(strrchr(path, '/') - path), path) == TARC_OK) {
+        int descriptor = descriptor_open(parent.text, O_RDONLY | O_DIRECTORY);
+        if (descriptor >= 0)
+            descriptor_close(descriptor);
+    }
+    return access(path, F_OK) == 0;
+}
+
+static tarc_status fail_exists(const store *archive, store_request request)
+{
+    anchor head;
+    bool is_archive = store_read_anchor(archive, ANCHOR_STREAM, &head) == TARC_OK;
+    bool is_old = is_archive &&
+                  clock_realtime() - head.statement.created >= SAME_LAUNCH_NANOSECONDS &&
+                  access(STREAM_NAME(WHOLE_ARCHIVE(archive), INDEX_STREAM), F_OK) == 0;
+    failure fault = {0};
+    failure_keep(&fault, tarc_set_error(TARC_ERROR_EXISTS, EEXIST, "cannot create the archive '%s'",
+                                        archive->path));
+    if (is_archive)
+        failure_add(&fault, CREATED_BY MAKE_WAY, head.statement.pid, head.host);
+    else
+        failure_add(&fault, ". Name a new path, which becomes a directory");
+    if (is_archive && !is_old && !request.together)
+        failure_add(&fault,
+                    ". If that process is part of this launch, several believe that they are "
+                    "rank 0: open the archive together, or have each join it");
+    anchor_free(&head);
+    return failure_raise(&fault);
+}
+
+static tarc_status fill_and_rename(const char *temporary, const char *path, const anchor *head)
+{
+    file_path file;
+    TRY(path_format(&file, "%s/" ANCHOR_NAME, temporary));
+    TRY(file_create(file.text, &head->stored, false));
+    if (rename(temporary, path) == 0)
+        return TARC_OK;
+    if (errno == ENOTEMPTY || errno == ENOTDIR)
+        errno = EEXIST;
+    tarc_status status = fail_system("create the archive", path);
+    unlink(file.text);
+    return status;
+}
+
+/* The directory appears with its anchor in it, by a rename, which of several racing processes only
+ * one can win: it does not replace a directory that holds anything. */
+static tarc_status create(const char *path, store_request request, anchor *head)
+{
+    file_path temporary;
+    TRY(anchor_make(head, request.creator, request.job, request.flags));
+    TRY(path_temporary(&temporary, path));
+    int made = mkdir(temporary.text, 0777);
+    if (made != 0 && errno == ENOENT) {
+        TRY(directory_make_parents(path));
+        made = mkdir(temporary.text, 0777);
+    }
+    if (made != 0)
+        return fail_system("create the archive", path);
+    tarc_status status = fill_and_rename(temporary.text, path, head);
+    if (status != TARC_OK)
+        rmdir(temporary.text);
+    return status;
+}
+
+static tarc_status join(const store *archive, const char *job, anchor *head)
+{
+    const char *path = archive->path;
+    tarc_status status = store_read_anchor(archive, ANCHOR_STREAM, head);
+    if (status == TARC_ERROR_NOT_FOUND || status == TARC_ERROR_NOT_ARCHIVE ||
+        (status == TARC_ERROR_IO && tarc_error_errno() == ENOTDIR))
+        return tarc_set_error(TARC_ERROR_EXISTS, EEXIST,
+                              "cannot join '%s', which is not a tarc archive", path);
+    TRY(status);
+    if (strcmp(head->job, job) == 0 && !(head->statement.flags & ARCHIVE_FINAL))
+        return TARC_OK;
+    failure fault = {0};
+    failure_keep(&fault, tarc_set_error(TARC_ERROR_EXISTS, EEXIST, "cannot join '%s'", path));
+    failure_add(&fault, CREATED_BY " for another job ('%s', not '%s')" MAKE_WAY,
+                head->statement.pid, head->host, head->job, job);
+    return failure_raise(&fault);
+}
+
+tarc_status store_create(const store *archive, store_request request, anchor *head, bool *created)
+{
+    *head = (anchor){0};
+    *created = false;
+    struct stat facts;
+    if (request.join && access(STREAM_NAME(WHOLE_ARCHIVE(archive), ANCHOR_STREAM), F_OK) == 0)
+        return join(archive, request.job, head);
+    if (!request.join && lstat(archive->path, &facts) == 0)
+        return fail_exists(archive, request);
+    tarc_status status = create(archive->path, request, head);
+    *created = status == TARC_OK;
+    if (status != TARC_ERROR_EXISTS)
+        return status;
+    anchor_free(head);
+    return directory_exists(archive->path) && request.join ? join(archive, request.job, head)
+                                                           : fail_exists(archive, request);
+}
+
+tarc_status store_create_unsealed(const store *archive)
+{
+    return directory_make(archive->path);
+}
+
+tarc_status store_seal(const store *archive, const anchor *head)
+{
+    return file_create(STREAM_NAME(WHOLE_ARCHIVE(archive), ANCHOR_STREAM), &head->stored, false);
+}
+
+tarc_status store_create_part(const store *archive, uint64_t number, tarc_key id, part_place *part)
+{
+    file_path path;
+    *part = (part_place){archive, number / SHARD_ENTRIES, id};
+    tarc_status status = directory_make(store_name(&path, part, WHOLE_PART));
+    if (status == TARC_ERROR_NOT_FOUND) {
+        /* Only within the archive: if this rank cannot see that, it must not make a second one. */
+        if (!directory_exists(archive->path))
+            return fail_system("find the archive (is its file system shared?)", archive->path);
+        TRY(directory_make_parents(path.text));
+        status = directory_make(path.text);
+    }
+    TRY(status);
+    return archive->stages ? directory_make_parents(store_name(&path, part, STAGE_STREAM))
+                           : TARC_OK;
+}

@@ -1,0 +1,160 @@
+/* Writing streams, and getting them onto stable storage. */
+#include "format/checkpoint.h"
+#include "format/index.h"
+#include "store/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+tarc_status store_append(store_output *output, const bytes *frames)
+{
+    file_path room;
+    const char *path = store_name(&room, output->part, output->stream);
+    int descriptor;
+    if (!output->file.exists && is_in_stream_shard(output->stream))
+        TRY(directory_make_parents(path));
+    TRY(pooled_file_acquire(&output->file, path, &descriptor));
+    tarc_status status = file_write_at(descriptor, path, frames->data, frames->size, output->size);
+    status = pooled_file_release(&output->file, path, descriptor, status);
+    /* A frame that failed only at close() would hide the staged copy, which is the good one. */
+    if (status != TARC_OK)
+        TEMP_FAILURE_RETRY(truncate(path, (off_t)output->size));
+    else
+        output->size += frames->size;
+    return status;
+}
+
+/* Blocks are allocated before they are mapped, or a full disk would arrive as SIGBUS. */
+static tarc_status map_file(int descriptor, const char *path, uint64_t offset, size_t size,
+                            uint8_t **start)
+{
+    TRY(file_may_grow(path, offset + size));
+    do
+        errno = posix_fallocate(descriptor, (off_t)offset, (off_t)size);
+    while (errno == EINTR);
+    if (errno != 0)
+        return fail_system("allocate room in", path);
+    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset);
+    if (mapped == MAP_FAILED)
+        return tarc_set_error(errno == ENOMEM ? TARC_ERROR_MEMORY : TARC_ERROR_IO, errno,
+                              "cannot map '%s' (TARC_STAGE names another place for it)", path);
+    *start = mapped;
+    return TARC_OK;
+}
+
+tarc_status store_map(store_output *output, uint64_t offset, size_t size, uint8_t **start)
+{
+    const char *path = STREAM_NAME(output->part, output->stream);
+    int descriptor;
+    TRY(pooled_file_acquire(&output->file, path, &descriptor));
+    return pooled_file_release(&output->file, path, descriptor,
+                               map_file(descriptor, path, offset, size, start));
+}
+
+static tarc_status sync_stream(const part_place *part, stream_id stream)
+{
+    const char *path = STREAM_NAME(part, stream);
+    TRY(file_sync(path));
+    return is_in_stream_shard(stream) ? file_sync_name(path) : TARC_OK;
+}
+
+tarc_status store_close(store_output *output, bool durable)
+{
+    failure first = {0};
+    if (!output->file.exists)
+        return TARC_OK;
+    if (durable)
+        failure_keep(&first, sync_stream(output->part, output->stream));
+    if (durable && first.status == TARC_OK)
+        failure_keep(&first, sync_stream(output->part, WHOLE_PART));
+    failure_keep(&first,
+                 pooled_file_close(&output->file, STREAM_NAME(output->part, output->stream)));
+    return failure_raise(&first);
+}
+
+tarc_status store_discard(store_output *output)
+{
+    if (!output->file.exists)
+        return TARC_OK;
+    const char *path = STREAM_NAME(output->part, output->stream);
+    failure first = {0};
+    failure_keep(&first, unlink(path) == 0 ? TARC_OK : fail_system("remove", path));
+    pooled_file_close(&output->file, path);
+    return failure_raise(&first);
+}
+
+tarc_status store_write_index(const store *archive, const anchor *head, const bytes *records,
+                              bool durable)
+{
+    const char *path = STREAM_NAME(WHOLE_ARCHIVE(archive), INDEX_STREAM);
+    file_path temporary;
+    TRY(path_temporary(&temporary, path));
+    bytes contents = {0};
+    tarc_status status = index_build(&contents, head, records);
+    if (status == TARC_OK)
+        status = file_replace(path, temporary.text, &contents, durable);
+    bytes_free(&contents);
+    return status;
+}
+
+/* A file of events does not exist until it has a frame. */
+tarc_status store_sync(const part_place *part, stream_id stream)
+{
+    tarc_status status = sync_stream(part, stream);
+    return status == TARC_ERROR_NOT_FOUND && stream != JOURNAL_STREAM ? TARC_OK : status;
+}
+
+/* Any of the directories above may be new, up to one that is another file system's or that this
+ * user cannot read. */
+tarc_status store_sync_way_to(const part_place *part)
+{
+    file_path path;
+    struct stat own, above;
+    TRY(sync_stream(part, ANCHOR_STREAM));
+    if (stat(store_name(&path, part, WHOLE_PART), &own) != 0)
+        return fail_system("examine", path.text);
+    for (char *slash; (slash = strrchr(path.text, '/'));) {
+        *slash = '\0';
+        const char *directory = slash == path.text ? "/" : path.text;
+        if (stat(directory, &above) != 0)
+            return fail_system("examine", directory);
+        if (above.st_dev != own.st_dev || access(directory, R_OK) != 0)
+            break;
+        TRY(file_sync(directory));
+    }
+    return TARC_OK;
+}
+
+/* A failure leaves the old one. */
+tarc_status store_checkpoint(const part_place *part, const stage_snapshot *snapshot)
+{
+    TRY(sync_stream(part, WHOLE_PART));
+    bytes contents = {0};
+    tarc_status status = checkpoint_build(&contents, snapshot, frame_seed(part->id));
+    if (status == TARC_OK)
+        status = file_replace(STREAM_NAME(part, CHECKPOINT_STREAM),
+                              STREAM_NAME(part, NEXT_CHECKPOINT), &contents, true);
+    bytes_free(&contents);
+    return status;
+}
+
+tarc_status store_sync_part(const part_place *part, bool keeps_stage)
+{
+    stream_numbers streams = {0};
+    tarc_status status = store_list_streams(part, &streams);
+    for (size_t i = 0; i < streams.count && status == TARC_OK; i++)
+        status = store_sync(part, streams.at[i]);
+    free(streams.at);
+    TRY(status);
+    TRY(sync_stream(part, JOURNAL_STREAM));
+    TRY(sync_stream(part, WHOLE_PART));
+    TRY(store_sync_way_to(part));
+    if (keeps_stage)
+        return sync_stream(part, STAGE_STREAM);
+    const char *path = STREAM_NAME(part, CHECKPOINT_STREAM);
+    return unlink(path) == 0 || errno == ENOENT ? TARC_OK : fail_system("remove", path);
+}
