@@ -1,10 +1,8 @@
 /* How far each input's times move. All lengths here are in ticks of the finest clock. */
 #include "merge/source.h"
 #include "support/map.h"
+#include "support/units.h"
 
-#include <stdlib.h>
-
-#define NANOSECONDS_PER_SECOND 1000000000
 #define MOST_TICKS_PER_SECOND (UINT64_C(1) << 60)
 #define NO_START ((__int128)1 << 126)
 
@@ -51,14 +49,6 @@ static tarc_status shift_to_wall_time(const source_list *list, source *input, ke
     input->shift = in_ticks(list, shared, NANOSECONDS_PER_SECOND) -
                    in_ticks(list, part->dated_time, part->ticks_per_second);
     return key_map_put(epochs, domain, shared) ? TARC_OK : fail_memory();
-}
-
-tarc_status refuse_undated(const source *input)
-{
-    return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
-                          "%s has no date, so it cannot be aligned by wall time: align by 'start' "
-                          "or 'none'",
-                          input->name);
 }
 
 /* Ranks of one job share their caller's clock, so they need no date among themselves. */
@@ -167,8 +157,7 @@ tarc_status sources_align(const conversion *run, source_list *list)
     if (align == TARC_ALIGN_WALL)
         TRY(require_dates(list));
     job *jobs = calloc(list->count, sizeof *jobs);
-    if (!jobs)
-        return fail_memory();
+    NEED(jobs);
     tarc_status status = align == TARC_ALIGN_NONE ? TARC_OK : shift_by_dates(list, jobs);
     if (align == TARC_ALIGN_START)
         shift_to_common_start(list, jobs);

@@ -1,8 +1,7 @@
-/* tarc_convert(): picks the direction, and puts the output in place once it is whole. */
+/* tarc_convert(): picks the direction. */
+#include "otf2/convert/convert.h"
 #include "merge/merge.h"
 #include "merge/selection.h"
-#include "otf2/convert/export.h"
-#include "otf2/convert/files.h"
 
 #include <string.h>
 #include <tarc/convert.h>
@@ -22,80 +21,35 @@ static tarc_status convert_to_tarc(conversion *run, source_list *inputs, const c
     return merge_to(run, inputs, output);
 }
 
-/* Without `obstacle` the export is unified. With one, nothing is written if it gets set. */
-static tarc_status try_export(conversion *run, tarc_reader *reader, const char *output,
-                              const char *stem, const char **obstacle)
-{
-    char built[PATH_MAX];
-    staging stage;
-    TRY(staging_open(&stage, output));
-    begin_activity(run, "writing OTF2", tarc_reader_summary(reader)->events);
-    tarc_status status = format_path(built, "%s/archive", stage.directory);
-    if (status == TARC_OK)
-        status = obstacle ? export_as_written(run, reader, built, output, obstacle)
-                          : export_unified(run, reader, built, output);
-    if (status == TARC_OK && !(obstacle && *obstacle))
-        status = publish_otf2(&stage, built, stem, run->options.force);
-    staging_close(&stage);
-    return status;
-}
-
-static tarc_status export_either_way(conversion *run, tarc_reader *reader, const char *output,
-                                     const char *stem)
-{
-    if (tarc_reader_summary(reader)->caller_ids && !run->options.unify) {
-        const char *obstacle = NULL;
-        TRY(try_export(run, reader, output, stem, &obstacle));
-        if (!obstacle)
-            return TARC_OK;
-        report(run, TARC_PROBLEM_NOTE, "ids are renumbered and times corrected, since %s",
-               obstacle);
-    }
-    return try_export(run, reader, output, stem, NULL);
-}
-
-static tarc_status export_archive(conversion *run, const char *archive, const char *output,
-                                  const char *stem)
-{
-    tarc_reader *reader;
-    TRY(tarc_reader_open(archive, &reader));
-    tarc_status status = export_either_way(run, reader, output, stem);
-    if (status == TARC_OK)
-        report_problems_of(run, reader, NULL);
-    tarc_reader_close(reader);
-    return status;
-}
-
 static tarc_status export_filtered(conversion *run, source_list *inputs, const char *output,
                                    const char *stem)
 {
-    char filtered[PATH_MAX];
+    file_path filtered;
     staging stage;
     run->options.effort = TARC_EFFORT_DEFAULT; /* of a copy that is thrown away */
     TRY(staging_open(&stage, output));
-    tarc_status status = assemble(run, inputs, &stage, filtered);
+    tarc_status status = assemble(run, inputs, &stage, &filtered);
     if (status == TARC_OK)
-        status = export_archive(run, filtered, output, stem);
+        status = export_otf2(run, filtered.text, stem, output);
     staging_close(&stage);
     return status;
 }
 
 static tarc_status convert_to_otf2(conversion *run, source_list *inputs, const char *output)
 {
-    char stem[PATH_MAX];
-    char anchor[PATH_MAX];
+    file_path stem, anchor;
     bool filters = has_filters(&run->options);
     if (inputs->at->stem && !filters && !run->options.unify)
         return refuse_same_format(inputs->at->name, "an OTF2", TARC_ENDING);
     int length = (int)(strlen(output) - strlen(OTF2_ANCHOR_ENDING));
-    TRY(format_path(stem, "%.*s", length, output));
-    TRY(format_path(anchor, "%s" OTF2_ANCHOR_ENDING, stem));
-    TRY(check_inputs_are_outside(inputs, anchor));
-    TRY(check_otf2_output(stem, run->options.force));
-    if (strcmp(output, anchor) != 0)
-        report(run, TARC_PROBLEM_NOTE, "the anchor is %s, as OTF2 needs lower case", anchor);
-    return filters || inputs->at->stem ? export_filtered(run, inputs, output, stem)
-                                       : export_archive(run, inputs->at->archive, output, stem);
+    TRY(path_format(&stem, "%.*s", length, output));
+    TRY(path_format(&anchor, "%s" OTF2_ANCHOR_ENDING, stem.text));
+    TRY(check_inputs_are_outside(inputs, anchor.text));
+    TRY(check_otf2_output(stem.text, run->options.force));
+    if (strcmp(output, anchor.text) != 0)
+        report(run, TARC_PROBLEM_NOTE, "the anchor is %s, as OTF2 needs lower case", anchor.text);
+    return filters || inputs->at->stem ? export_filtered(run, inputs, output, stem.text)
+                                       : export_otf2(run, inputs->at->archive, stem.text, output);
 }
 
 static bool is_named_for(const char *output, const char *ending)
@@ -105,8 +59,9 @@ static bool is_named_for(const char *output, const char *ending)
 
 static tarc_status convert(conversion *run, const char *input, const char *typed_output)
 {
-    char output[PATH_MAX];
-    TRY(tidy_path(output, typed_output));
+    file_path tidy;
+    TRY(tidy_path(&tidy, typed_output));
+    const char *output = tidy.text;
     bool to_tarc = is_named_for(output, TARC_ENDING);
     if (!to_tarc && !is_named_for(output, OTF2_ANCHOR_ENDING))
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0,

@@ -4,7 +4,6 @@
 #include "support/map.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 typedef struct {
     key_map owners;          /* by part: the input that has it */
@@ -12,14 +11,6 @@ typedef struct {
     key_map jobs;            /* by world and generation: the first input that has it */
     key_map present;         /* the same: the number of its ranks */
 } register_of_jobs;
-
-tarc_status refuse_double(const source *first, const source *second)
-{
-    return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
-                          "%s and %s are the same archive, or one was made from the other: its "
-                          "events would count twice",
-                          first->name, second->name);
-}
 
 static tarc_key within(tarc_key world, uint64_t number)
 {
@@ -89,8 +80,7 @@ static int compare_openings(const void *left_pointer, const void *right_pointer)
 tarc_status sources_find_jobs(conversion *run, source_list *list)
 {
     source **in_order = calloc(list->count, sizeof *in_order);
-    if (!in_order)
-        return fail_memory();
+    NEED(in_order);
     for (size_t i = 0; i < list->count; i++)
         in_order[i] = &list->at[i];
     qsort(in_order, list->count, sizeof *in_order, compare_openings);

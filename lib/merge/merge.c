@@ -2,7 +2,7 @@
 
 #include "merge/combine.h"
 #include "merge/selection.h"
-#include "otf2/convert/files.h"
+#include "otf2/convert/convert.h"
 
 static tarc_status combine_inputs(conversion *run, source_list *inputs,
                                   const tarc_merge_options *how, const char *path)
@@ -18,19 +18,18 @@ static tarc_status combine_inputs(conversion *run, source_list *inputs,
 static tarc_status combine_then_filter(conversion *run, source_list *inputs,
                                        const tarc_merge_options *how, const char *path)
 {
-    char whole[PATH_MAX];
-    TRY(format_path(whole, "%s.unfiltered", path));
-    TRY(combine_inputs(run, inputs, &(tarc_merge_options){0}, whole));
+    file_path whole;
+    TRY(path_format(&whole, "%s.unfiltered", path));
+    TRY(combine_inputs(run, inputs, &(tarc_merge_options){0}, whole.text));
     source_list merged;
-    tarc_status status = sources_find(run, &merged, (const char *[]){whole}, 1);
+    tarc_status status = sources_find(run, &merged, (const char *[]){whole.text}, 1);
     if (status == TARC_OK)
         status = combine_inputs(run, &merged, how, path);
     sources_free(&merged);
     return status;
 }
 
-tarc_status assemble(conversion *run, source_list *inputs, const staging *stage,
-                     char built[PATH_MAX])
+tarc_status assemble(conversion *run, source_list *inputs, const staging *stage, file_path *built)
 {
     tarc_merge_options how = run->options;
     bool filters = has_filters(&how), imports = false;
@@ -39,13 +38,13 @@ tarc_status assemble(conversion *run, source_list *inputs, const staging *stage,
     /* No effort goes into events that a filter may drop. */
     how.recompress |= imports && filters && how.effort != TARC_EFFORT_DEFAULT;
     bool only_imports = imports && inputs->count == 1 && !filters;
-    TRY(sources_import(run, inputs, stage->directory,
+    TRY(sources_import(run, inputs, stage->directory.text,
                        how.recompress && !only_imports ? TARC_EFFORT_DEFAULT : how.effort));
     if (only_imports)
-        return format_path(built, "%s", inputs->at->archive);
-    TRY(format_path(built, "%s/output", stage->directory));
-    return filters && inputs->count > 1 ? combine_then_filter(run, inputs, &how, built)
-                                        : combine_inputs(run, inputs, &how, built);
+        return path_format(built, "%s", inputs->at->archive);
+    TRY(path_format(built, "%s/output", stage->directory.text));
+    return filters && inputs->count > 1 ? combine_then_filter(run, inputs, &how, built->text)
+                                        : combine_inputs(run, inputs, &how, built->text);
 }
 
 static tarc_status count_result(conversion *run, const char *path)
@@ -61,34 +60,35 @@ static tarc_status count_result(conversion *run, const char *path)
 tarc_status check_inputs_are_outside(const source_list *inputs, const char *output)
 {
     for (const source *input = inputs->at; input < inputs->at + inputs->count; input++) {
-        char path[PATH_MAX];
-        TRY(input->stem ? format_path(path, "%s" OTF2_ANCHOR_ENDING, input->stem)
-                        : format_path(path, "%s", input->archive));
-        TRY(check_input_is_outside(output, path));
+        file_path path;
+        TRY(input->stem ? path_format(&path, "%s" OTF2_ANCHOR_ENDING, input->stem)
+                        : path_format(&path, "%s", input->archive));
+        TRY(check_input_is_outside(output, path.text));
     }
     return TARC_OK;
 }
 
 tarc_status merge_to(conversion *run, source_list *inputs, const char *output)
 {
-    char built[PATH_MAX];
+    file_path built;
     staging stage;
     TRY(check_inputs_are_outside(inputs, output));
     TRY(check_tarc_output(output, run->options.force));
     TRY(staging_open(&stage, output));
-    tarc_status status = assemble(run, inputs, &stage, built);
+    tarc_status status = assemble(run, inputs, &stage, &built);
     if (status == TARC_OK)
-        status = count_result(run, built);
+        status = count_result(run, built.text);
     if (status == TARC_OK)
-        status = publish_tarc(&stage, built, output, run->options.force);
+        status = publish_tarc(&stage, built.text, output, run->options.force);
     staging_close(&stage);
     return status;
 }
 
 static tarc_status merge(conversion *run, const char *const *paths, size_t count, const char *typed)
 {
-    char output[PATH_MAX];
-    TRY(tidy_path(output, typed));
+    file_path tidy;
+    TRY(tidy_path(&tidy, typed));
+    const char *output = tidy.text;
     if (has_ending(output, OTF2_ANCHOR_ENDING) || has_ending(output, ".json"))
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
                               "%s would be a tarc archive: name it NAME.tarc, and convert that",

@@ -6,8 +6,7 @@
 #include "rewrite/staging.h"
 
 /* Builds the archive inside the staging directory, and says where. */
-tarc_status assemble(conversion *run, source_list *inputs, const staging *stage,
-                     char built[PATH_MAX]);
+tarc_status assemble(conversion *run, source_list *inputs, const staging *stage, file_path *built);
 
 /* The same, and then puts it at `output`. */
 tarc_status merge_to(conversion *run, source_list *inputs, const char *output);

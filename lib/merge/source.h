@@ -37,12 +37,13 @@ void sources_free(source_list *list);
 tarc_status sources_import(conversion *run, source_list *list, const char *directory,
                            tarc_effort effort);
 
+tarc_status refuse_double(const source *first, const source *second);
+tarc_status refuse_undated(const source *input);
+
 /* In jobs.c: sets `job` and `generation`, and refuses an archive that is there twice. */
 tarc_status sources_find_jobs(conversion *run, source_list *list);
-tarc_status refuse_double(const source *first, const source *second);
 
 /* In alignment.c: sets `shift`. */
 tarc_status sources_align(const conversion *run, source_list *list);
-tarc_status refuse_undated(const source *input);
 
 #endif

@@ -1,27 +1,38 @@
 #include "rewrite/conversion.h"
 
-#include "rewrite/workers.h"
-
 #include <errno.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
-enum { MESSAGE_BYTES = 2 * PATH_MAX };
+enum { MESSAGE_BYTES = 2 * PATH_MAX, DESCRIPTORS_OF_CALLER = 12, DESCRIPTORS_PER_THREAD = 4 };
+
+/* One for each core, as far as the limit on descriptors allows. */
+static int usable_threads(void)
+{
+    cpu_set_t cores;
+    struct rlimit limit;
+    long count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
+                                                                 : sysconf(_SC_NPROCESSORS_ONLN);
+    count = count < MOST_THREADS ? count : MOST_THREADS;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+        limit.rlim_cur < (rlim_t)(DESCRIPTORS_OF_CALLER + count * DESCRIPTORS_PER_THREAD))
+        count = ((long)limit.rlim_cur - DESCRIPTORS_OF_CALLER) / DESCRIPTORS_PER_THREAD;
+    return count > 1 ? (int)count : 1;
+}
 
 tarc_status conversion_begin(conversion *run, const tarc_merge_options *options, size_t size)
 {
     *run = (conversion){.spare_threads = usable_threads() - 1,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .result = {.lossless = true, .complete = true}};
-    if (!options)
-        return TARC_OK;
-    for (size_t i = sizeof run->options; i < size; i++)
-        if (((const char *)options)[i] != 0)
-            return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "an option needs a newer libtarc-merge");
-    memcpy(&run->options, options, size < sizeof run->options ? size : sizeof run->options);
+    if (take_options(&run->options, sizeof run->options, options, size) != TARC_OK)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "an option needs a newer libtarc-merge");
     if (run->options.align > TARC_ALIGN_NONE || run->options.effort > TARC_EFFORT_HIGHEST)
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "there is no such alignment or effort");
     if (run->options.has_to && run->options.to < run->options.from)
@@ -32,11 +43,10 @@ tarc_status conversion_begin(conversion *run, const tarc_merge_options *options,
 tarc_status conversion_end(const conversion *run, tarc_status status, tarc_merge_result *result,
                            size_t size)
 {
-    if (result)
-        memset(result, 0, size);
-    if (result && status == TARC_OK)
-        memcpy(result, &run->result, size < sizeof run->result ? size : sizeof run->result);
-    return status;
+    give_result(result, size, &run->result, status == TARC_OK ? sizeof run->result : 0);
+    /* To callers, a path that is too long is a wrong argument. */
+    bool long_path = status == TARC_ERROR_LIMIT && tarc_error_errno() == ENAMETOOLONG;
+    return long_path ? TARC_ERROR_ARGUMENT : status;
 }
 
 void begin_activity(conversion *run, const char *activity, uint64_t total)
@@ -103,9 +113,9 @@ void report_problems_of(conversion *run, tarc_reader *reader, const char *name)
 }
 
 /* Without the errno's text, which tarc_set_error() appends again. */
-failure save_failure(tarc_status status)
+saved_failure save_failure(tarc_status status)
 {
-    failure saved = {.status = status, .error_number = tarc_error_errno()};
+    saved_failure saved = {.status = status, .error_number = tarc_error_errno()};
     const char *message = tarc_error_message();
     const char *cause = saved.error_number ? strrchr(message, ':') : NULL;
     (void)snprintf(saved.message, sizeof saved.message, "%.*s",
@@ -113,44 +123,21 @@ failure save_failure(tarc_status status)
     return saved;
 }
 
-tarc_status restore_failure(const failure *saved)
+tarc_status restore_failure(const saved_failure *saved)
 {
     if (saved->status == TARC_OK)
         return TARC_OK;
-    return tarc_set_error((tarc_status)saved->status, saved->error_number, "%s", saved->message);
+    return tarc_set_error(saved->status, saved->error_number, "%s", saved->message);
 }
 
-tarc_status system_failure(int error_number, const char *action, const char *path)
-{
-    tarc_status status = TARC_ERROR_IO;
-    if (error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG)
-        status = TARC_ERROR_NO_SPACE;
-    else if (error_number == ENOENT)
-        status = TARC_ERROR_NOT_FOUND;
-    else if (error_number == ENOMEM)
-        status = TARC_ERROR_MEMORY;
-    return tarc_set_error(status, error_number, "cannot %s %s", action, path);
-}
-
-tarc_status format_path(char path[PATH_MAX], const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(path, PATH_MAX, format, arguments);
-    va_end(arguments);
-    if (length >= 0 && length < PATH_MAX)
-        return TARC_OK;
-    return tarc_set_error(TARC_ERROR_ARGUMENT, ENAMETOOLONG, "cannot use %.100s...", path);
-}
-
-tarc_status tidy_path(char path[PATH_MAX], const char *typed)
+tarc_status tidy_path(file_path *path, const char *typed)
 {
     if (!typed || *typed == '\0')
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "a path is empty");
     size_t length = strnlen(typed, PATH_MAX);
     while (length > 1 && typed[length - 1] == '/')
         length--;
-    return format_path(path, "%.*s", (int)length, typed);
+    return path_format(path, "%.*s", (int)length, typed);
 }
 
 bool has_ending(const char *path, const char *ending)

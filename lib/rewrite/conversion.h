@@ -3,9 +3,8 @@
 #ifndef TARC_REWRITE_CONVERSION_H
 #define TARC_REWRITE_CONVERSION_H
 
-#include "base/error.h"
+#include "support/path.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <tarc/merge.h>
@@ -29,6 +28,8 @@ tarc_status conversion_begin(conversion *run, const tarc_merge_options *options,
 tarc_status conversion_end(const conversion *run, tarc_status status, tarc_merge_result *result,
                            size_t size);
 
+enum { MOST_THREADS = 256 };
+
 /* How many events pass between two calls of report_progress(). */
 enum { EVENTS_PER_PROGRESS = 1 << 14 };
 
@@ -48,19 +49,18 @@ void report_count(conversion *run, tarc_problem_kind kind, const char *what, uin
 /* All that a reader has met. `name`, unless NULL, goes in front of each message. */
 void report_problems_of(conversion *run, tarc_reader *reader, const char *name);
 
+typedef struct saved_failure {
+    tarc_status status;
+    int error_number;
+    char message[1024];
+} saved_failure;
+
 /* These carry the thread's error to another thread, or past cleaning up, which may overwrite it. */
-failure save_failure(tarc_status status);
-tarc_status restore_failure(const failure *saved);
-
-/* "cannot ACTION PATH", with the status that fits the errno. */
-tarc_status system_failure(int error_number, const char *action, const char *path);
-
-/* Fails if the path would be too long. */
-tarc_status format_path(char path[PATH_MAX], const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+saved_failure save_failure(tarc_status status);
+tarc_status restore_failure(const saved_failure *saved);
 
 /* A path as it was typed, without its final slashes. Fails if it is empty. */
-tarc_status tidy_path(char path[PATH_MAX], const char *typed);
+tarc_status tidy_path(file_path *path, const char *typed);
 
 /* Some writers of OTF2 put 0 for "unknown". */
 static inline bool is_date(uint64_t date)

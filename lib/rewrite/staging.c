@@ -9,29 +9,15 @@
 
 enum { WALK_DESCRIPTORS = 4 };
 
-static tarc_status create_parents(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST)
-            return system_failure(errno, "create", path);
-        *slash = '/';
-    }
-    return TARC_OK;
-}
-
 tarc_status staging_open(staging *stage, const char *output)
 {
     stage->keep = false;
     const char *name = basename(output);
     /* A long name is cut, to leave room for the suffix. */
-    tarc_status status = format_path(stage->directory, "%.*s%.200s.partial-XXXXXX",
-                                     (int)(name - output), output, name);
-    if (status == TARC_OK)
-        status = create_parents(stage->directory);
-    if (status == TARC_OK && !mkdtemp(stage->directory))
-        status = system_failure(errno, "create", output);
-    return status;
+    TRY(path_format(&stage->directory, "%.*s%.200s.partial-XXXXXX", (int)(name - output), output,
+                    name));
+    TRY(directory_make_parents(stage->directory.text));
+    return mkdtemp(stage->directory.text) ? TARC_OK : fail_system("create", output);
 }
 
 static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *place)
@@ -44,19 +30,19 @@ static int remove_entry(const char *path, const struct stat *about, int type, st
 void staging_close(staging *stage)
 {
     if (!stage->keep)
-        (void)nftw(stage->directory, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
+        (void)nftw(stage->directory.text, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
 }
 
 tarc_status staging_keep(staging *stage, tarc_status status)
 {
     stage->keep = true;
     return tarc_set_error(status, 0, "%s; the result is in %s", tarc_error_message(),
-                          stage->directory);
+                          stage->directory.text);
 }
 
 tarc_status move_path(const char *from, const char *to)
 {
-    return rename(from, to) == 0 ? TARC_OK : system_failure(errno, "create", to);
+    return rename(from, to) == 0 ? TARC_OK : fail_system("create", to);
 }
 
 bool path_exists(const char *path)
@@ -100,8 +86,7 @@ tarc_status check_tarc_output(const char *output, bool force)
         return tarc_set_error(TARC_ERROR_EXISTS, 0, "will not replace %s: it is a link", output);
     tarc_reader *old = NULL;
     tarc_status status = tarc_reader_open(output, &old);
-    if (old)
-        tarc_reader_close(old);
+    tarc_reader_close(old);
     if (status == TARC_ERROR_NOT_ARCHIVE || status == TARC_ERROR_NOT_FOUND)
         return tarc_set_error(TARC_ERROR_EXISTS, 0, "will not replace %s: it is no tarc archive",
                               output);

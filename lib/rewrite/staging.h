@@ -6,7 +6,7 @@
 #include "rewrite/conversion.h"
 
 typedef struct staging {
-    char directory[PATH_MAX];
+    file_path directory;
     bool keep; /* it holds a whole result that could not be moved */
 } staging;
 

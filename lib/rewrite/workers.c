@@ -1,11 +1,6 @@
 #include "rewrite/workers.h"
 
 #include <errno.h>
-#include <sched.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-enum { MOST_THREADS = 256, DESCRIPTORS_OF_CALLER = 12, DESCRIPTORS_PER_THREAD = 4 };
 
 struct task_queue {
     conversion *run;
@@ -16,21 +11,8 @@ struct task_queue {
     pthread_mutex_t lock; /* over the rest */
     size_t next, helper_count;
     pthread_t helpers[MOST_THREADS];
-    failure first;
+    saved_failure first;
 };
-
-int usable_threads(void)
-{
-    cpu_set_t cores;
-    struct rlimit limit;
-    long count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
-                                                                 : sysconf(_SC_NPROCESSORS_ONLN);
-    count = count < MOST_THREADS ? count : MOST_THREADS;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
-        limit.rlim_cur < (rlim_t)(DESCRIPTORS_OF_CALLER + count * DESCRIPTORS_PER_THREAD))
-        count = ((long)limit.rlim_cur - DESCRIPTORS_OF_CALLER) / DESCRIPTORS_PER_THREAD;
-    return count > 1 ? (int)count : 1;
-}
 
 /* A thread is spare from here on, even the one that goes on to wait for the others. */
 static void *work_until_done(void *pointer)

@@ -14,7 +14,4 @@ bool next_task(task_queue *queue, size_t *task);
 /* Returns the first failure, with its message. */
 tarc_status run_workers(conversion *run, size_t tasks, worker *work, void *context);
 
-/* One for each core, as far as the limit on descriptors allows. */
-int usable_threads(void);
-
 #endif

@@ -1,6 +1,6 @@
 /* flatten ARCHIVE FILE: writes the flat file of a tarc archive, or of an OTF2 archive's anchor. */
 #include "measure.h"
-#include "otf2/convert/files.h"
+#include "otf2/convert/convert.h"
 #include "otf2/convert/input.h"
 #include "trace.h"
 
@@ -55,12 +55,12 @@ static tarc_status put_definition(void *file, const tarc_definition *definition)
 static void flatten_otf2(const char *anchor, FILE *file)
 {
     static otf2_input input;
-    char stem[PATH_MAX];
+    file_path stem;
     conversion run = {0};
-    must(otf2_find_stem(anchor, stem));
-    must(otf2_input_open(&input, &run, stem));
+    must(otf2_find_stem(anchor, &stem));
+    must(otf2_input_open(&input, &run, stem.text));
     for (size_t i = 0; i < input.definitions.count; i++)
-        put_definition(file, &input.definitions.at[i]->record);
+        put_definition(file, &input.definitions.at[i]);
     input.sink.context = file;
     input.sink.take_event = put_event;
     input.sink.take_definition = put_definition;

@@ -253,7 +253,7 @@ def test_unfinished_inputs_give_a_closed_archive_that_says_so(tmp_path):
     (["-o", "new", "--rank=5", "a.tarc"], 2, "no rank 5"),
     (["-o", "new", "--region=nothing", "a.tarc"], 2, "no region matches 'nothing'"),
     (["-o", "new", "--from=1h", "a.tarc"], 2, "after the last event"),
-    (["-o", "new", "a.tarc", "absent"], 1, "absent: No such file"),
+    (["-o", "new", "a.tarc", "absent"], 1, "'absent': No such file"),
     (["-o", "new", "a.tarc", "old/traces.def"], 1, "no OTF2 anchor file, and is no tarc archive"),
     (["-o", "copy.tarc", "a.tarc"], 1, "--force"),
     (["-f", "-o", "old", "a.tarc"], 1, "no tarc archive"),

@@ -51,7 +51,7 @@ def test_output_names(tarc, here, name):
     (["run é", "out.tarc", "--effort=9"], 2, "'fast' or 'highest'"),
     (["-f", "run é", "run é/traces.otf2"], 2, "OTF2 archive already"),
     (["-f", "run.tarc", "run.tarc"], 2, "tarc archive already"),
-    (["absent", "out.tarc"], 1, "absent: No such file"),
+    (["absent", "out.tarc"], 1, "'absent': No such file"),
     (["absent", "out.otf2"], 1, "absent"),
     (["run é/traces.def", "out.tarc"], 1, "no OTF2 anchor"),
     (["run é/traces.def", "out.otf2"], 1, "tarc archive"),

@@ -34,7 +34,8 @@ def errno_numbers(text):
 def test_exports_the_whole_writing_side_unversioned_and_nothing_else():
     ours, real = exports(LIBRARY), exports(real_library())
     assert set(filter(WRITING_SIDE.match, real)) <= ours <= real
-    assert "otf2" not in run(require("ldd"), LIBRARY).stdout
+    needed = [line.split()[0] for line in run(require("ldd"), LIBRARY).stdout.splitlines()]
+    assert "libtarc.so.0" in needed and not re.search("otf2|trace-format", " ".join(needed))
 
 
 def test_a_program_built_against_the_installed_otf2_root_needs_no_libotf2(tmp_path):

@@ -20,10 +20,6 @@ INLINE_FUNCTION = re.compile(r"^static inline [^;{(]*?(\w+)\(", re.M)
 # Entries may shrink or go; never add one.
 CIRCLES_STILL_TO_BREAK = [{f"{name}.c" for name in names.split()} for names in [
     "error units",
-    "conversion workers",
-    "inventory placeholders",
-    "archive events locations properties storage",
-    "errors real",
     "cycles diagnosis",
 ]]
 

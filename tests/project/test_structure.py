@@ -23,7 +23,7 @@ MAY_USE = {
     "lib/write": FOUNDATION | {"coll"},
     "lib/read": FOUNDATION,
     "lib/copy": FOUNDATION | {"read", "write"},
-    "lib/rewrite": {"base"},
+    "lib/rewrite": set(),
     "lib/merge": {"copy", "rewrite", "otf2/convert"},
     "lib/mpi": set(),
     "lib/trace": set(),
@@ -90,6 +90,17 @@ def test_only_the_store_knows_an_archives_paths(part):
     assert {"rename", "unlink", "path_format", "directory_list"} <= calls_by_path("lib/store")
     assert calls_by_path(part) == set()
     assert [path for path, name in includes(part) if name == "store/layout.h"] == []
+
+
+def test_merge_reaches_otf2_through_one_header():
+    assert {name for _, name in includes("lib/merge") if "otf2" in name} == {
+        "otf2/convert/convert.h"}
+
+
+def test_only_conversion_and_the_drop_in_need_otf2s_headers():
+    assert {part for part in MAY_USE for _, name in includes(part)
+            if re.match(r"otf2/(otf2|OTF2_\w+)\.h", name)} == {
+        "lib/otf2", "lib/otf2/convert", "lib/otf2/drop_in"}
 
 
 def test_mpi_stays_out_of_the_core():

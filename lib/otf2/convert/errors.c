@@ -1,6 +1,5 @@
 #include "otf2/convert/errors.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>

@@ -2,6 +2,9 @@
 #ifndef TARC_OTF2_CONVERT_ERRORS_H
 #define TARC_OTF2_CONVERT_ERRORS_H
 
+#include "support/status.h"
+
+#include <errno.h>
 #include <otf2/otf2.h>
 
 typedef struct otf2_error {
@@ -22,5 +25,11 @@ bool otf2_error_pending(void);
 
 /* Returns and forgets the first error since the last call, or else describes `code`. */
 otf2_error otf2_take_error(OTF2_ErrorCode code);
+
+static inline tarc_status fail_with_errno(int error_number, const char *action, const char *path)
+{
+    errno = error_number;
+    return fail_system(action, path);
+}
 
 #endif

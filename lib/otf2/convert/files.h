@@ -1,29 +1,20 @@
-/* The files of an OTF2 archive: STEM.otf2, STEM.def, and STEM/ with the files of each location. */
+/* Finding, checking and replacing the files of an OTF2 archive, which needs no libotf2. */
 #ifndef TARC_OTF2_CONVERT_FILES_H
 #define TARC_OTF2_CONVERT_FILES_H
 
+#include "otf2/convert/convert.h"
 #include "rewrite/staging.h"
 
-#define OTF2_ANCHOR_ENDING ".otf2"
+typedef struct otf2_file {
+    const char *path, *name;
+    uint64_t location;  /* the number that its name starts with */
+    const char *ending; /* what follows that number, or "" if there is none */
+} otf2_file;
 
-/* `input` is an anchor file, the directory that holds it, or the stem. */
-tarc_status otf2_find_stem(const char *input, char stem[PATH_MAX]);
-
-/* Calls `visit` for each STEM/LOCATION.evt. */
-tarc_status otf2_list_event_files(const char *stem,
-                                  tarc_status (*visit)(void *context, uint64_t location),
-                                  void *context);
-
-typedef struct otf2_glance {
-    tarc_key identity; /* the same for copies of an archive */
-    uint64_t event_bytes;
-} otf2_glance;
-
-tarc_status otf2_take_glance(const char *stem, otf2_glance *glance);
-
-/* Whether an archive may be written to `stem`: none of its files exists, or with `force` they are
- * an OTF2 archive and nothing else. */
-tarc_status check_otf2_output(const char *stem, bool force);
+/* A directory that is not there counts as empty. */
+tarc_status for_each_file(const char *directory,
+                          tarc_status (*visit)(void *context, const otf2_file *file),
+                          void *context);
 
 /* Moves the archive `built` to `stem`, the anchor last. */
 tarc_status publish_otf2(staging *stage, const char *built, const char *stem, bool force);

@@ -4,12 +4,9 @@
 #include "otf2/convert/files.h"
 #include "otf2/convert/scan.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <tarc/records.h>
 
 /* libotf2 keeps each location's mapping tables until close, and finds a location by linear search.
  * A fresh reader now and then bounds both. */
@@ -18,21 +15,19 @@ enum { MOST_FILES_NAMED = 20 };
 
 static tarc_status open_reader(otf2_input *input)
 {
-    char anchor[PATH_MAX];
-    tarc_status status = format_path(anchor, "%s" OTF2_ANCHOR_ENDING, input->stem);
-    if (status != TARC_OK)
-        return status;
+    file_path anchor;
+    TRY(path_format(&anchor, "%s" OTF2_ANCHOR_ENDING, input->stem));
     if (input->reader)
         OTF2_Reader_Close(input->reader);
     input->uses_of_reader = 0;
-    input->reader = OTF2_Reader_Open(anchor);
+    input->reader = OTF2_Reader_Open(anchor.text);
     if (input->reader && OTF2_Reader_SetSerialCollectiveCallbacks(input->reader) == OTF2_SUCCESS)
         return TARC_OK;
     otf2_error error = otf2_take_error(OTF2_ERROR_INVALID_DATA);
     if (error.error_number)
-        return system_failure(error.error_number, "open", anchor);
+        return fail_with_errno(error.error_number, "open", anchor.text);
     return tarc_set_error(TARC_ERROR_DAMAGED, 0, "libotf2 " OTF2_VERSION " cannot read %s: %s",
-                          anchor, error.text);
+                          anchor.text, error.text);
 }
 
 static otf2_extent extent_of(const otf2_input *input, const char *path, bool holds_events)
@@ -48,13 +43,12 @@ static tarc_status judge_file(otf2_input *input, const char *path, otf2_extent e
                               uint64_t records_read, OTF2_ErrorCode code)
 {
     otf2_error error = otf2_take_error(code);
-    if (input->sink.status != TARC_OK)
-        return input->sink.status;
+    TRY(input->sink.status);
     if (code == OTF2_SUCCESS && extent.whole)
         return TARC_OK;
     int cause = extent.error_number ? extent.error_number : error.error_number;
     if (cause == ENOMEM || cause == EMFILE || cause == ENFILE)
-        return system_failure(cause, "read", path);
+        return fail_with_errno(cause, "read", path);
     if (error.code == OTF2_ERROR_MEM_FAULT && !extent.whole)
         return fail_memory();
     if (input->first->faulty_files++ >= MOST_FILES_NAMED)
@@ -70,9 +64,21 @@ static tarc_status judge_file(otf2_input *input, const char *path, otf2_extent e
     return TARC_OK;
 }
 
-static tarc_status keep_definition(void *input, const tarc_definition *definition)
+static tarc_status add_location(otf2_input *input, otf2_location location)
 {
-    return definition_list_add(&((otf2_input *)input)->definitions, copy_definition(definition));
+    NEED(location.id == TARC_NO_LOCATION || ARRAY_PUSH(input->locations, location));
+    return TARC_OK;
+}
+
+static tarc_status keep_definition(void *context, const tarc_definition *definition)
+{
+    otf2_input *input = context;
+    NEED(definition_list_add(&input->definitions, definition));
+    if (definition->kind == TARC_DEFINITION_CLOCK_PROPERTIES)
+        input->clock = tarc_as_clock_properties(definition);
+    if (definition->kind != TARC_DEFINITION_LOCATION)
+        return TARC_OK;
+    return add_location(input, (otf2_location){.id = definition->fields[0], .defined = true});
 }
 
 static OTF2_ErrorCode read_global_records(otf2_input *input, uint64_t most, uint64_t *read)
@@ -91,103 +97,68 @@ static OTF2_ErrorCode read_global_records(otf2_input *input, uint64_t most, uint
 
 static tarc_status read_global_definitions(otf2_input *input)
 {
-    char path[PATH_MAX];
-    tarc_status status = format_path(path, "%s.def", input->stem);
-    if (status != TARC_OK)
-        return status;
+    file_path path;
+    TRY(path_format(&path, "%s.def", input->stem));
     input->sink.context = input;
     input->sink.take_definition = keep_definition;
-    otf2_extent extent = otf2_scan(path, input->definition_chunk_bytes, false);
+    otf2_extent extent = otf2_scan(path.text, input->definition_chunk_bytes, false);
     uint64_t read = 0;
     OTF2_ErrorCode code =
         extent.records ? read_global_records(input, extent.records, &read) : OTF2_SUCCESS;
-    return judge_file(input, path, extent, read, code);
+    return judge_file(input, path.text, extent, read, code);
 }
 
-static tarc_status add_location(otf2_input *input, otf2_location location)
-{
-    if (location.id == TARC_NO_LOCATION || ARRAY_PUSH(input->locations, location))
-        return TARC_OK;
-    return fail_memory();
-}
-
-static tarc_status add_event_file(void *context, uint64_t id)
+static tarc_status add_event_file(void *context, const otf2_file *file)
 {
     otf2_input *input = context;
-    char path[PATH_MAX];
+    file_path path; /* the one that libotf2 will open: "07.evt" is not location 7's */
     struct stat about;
-    tarc_status status = format_path(path, "%s/%" PRIu64 ".evt", input->stem, id);
-    if (status != TARC_OK || stat(path, &about) != 0)
-        return status;
-    return add_location(input, (otf2_location){.id = id, .file_bytes = (uint64_t)about.st_size});
+    TRY(path_format(&path, "%s/%" PRIu64 ".evt", input->stem, file->location));
+    if (strcmp(file->ending, ".evt") != 0 || stat(path.text, &about) != 0)
+        return TARC_OK;
+    return add_location(input, (otf2_location){file->location, (uint64_t)about.st_size, false});
 }
 
 static int compare_locations(const void *left, const void *right)
 {
-    uint64_t first = ((const otf2_location *)left)->id;
-    uint64_t second = ((const otf2_location *)right)->id;
-    return (first > second) - (first < second);
+    ORDER(((const otf2_location *)left)->id, ((const otf2_location *)right)->id);
+    return 0;
 }
 
 static void combine_equal_locations(otf2_input *input)
 {
-    qsort(input->locations.at, input->locations.count, sizeof *input->locations.at,
-          compare_locations);
+    SORT(input->locations, compare_locations);
     otf2_location *last = input->locations.at;
     for (size_t i = 1; i < input->locations.count; i++) {
         otf2_location next = input->locations.at[i];
         if (next.id != last->id)
             *++last = (otf2_location){.id = next.id};
-        last->declared_events += next.declared_events;
         last->file_bytes += next.file_bytes;
         last->defined |= next.defined;
     }
     input->locations.count = (size_t)(last - input->locations.at) + 1;
 }
 
-static tarc_status find_locations(otf2_input *input)
-{
-    tarc_status status = otf2_list_event_files(input->stem, add_event_file, input);
-    for (size_t i = 0; i < input->definitions.count && status == TARC_OK; i++) {
-        const tarc_definition *definition = &input->definitions.at[i]->record;
-        if (definition->kind == TARC_DEFINITION_LOCATION) {
-            tarc_location_fields fields = tarc_as_location(definition);
-            status =
-                add_location(input, (otf2_location){fields.self, fields.number_of_events, 0, true});
-        }
-    }
-    if (input->locations.count > 0)
-        combine_equal_locations(input);
-    return status;
-}
-
 static tarc_status prepare(otf2_input *input, otf2_input *first, conversion *run, const char *stem)
 {
     *input = (otf2_input){.run = run,
+                          .stem = stem,
                           .first = first,
                           .event_callbacks = otf2_event_callbacks(),
                           .local_callbacks = otf2_local_callbacks()};
     otf2_errors_catch();
-    if (!input->event_callbacks || !input->local_callbacks)
-        return fail_memory();
-    return format_path(input->stem, "%s", stem);
+    NEED(input->event_callbacks && input->local_callbacks);
+    return open_reader(input);
 }
 
 tarc_status otf2_input_open_beside(otf2_input *input, otf2_input *first)
 {
-    TRY(prepare(input, first, first->run, first->stem));
-    input->plain_files = first->plain_files;
-    input->event_chunk_bytes = first->event_chunk_bytes;
-    input->definition_chunk_bytes = first->definition_chunk_bytes;
-    return open_reader(input);
+    return prepare(input, first, first->run, first->stem);
 }
 
 tarc_status otf2_input_open(otf2_input *input, conversion *run, const char *stem)
 {
     TRY(prepare(input, input, run, stem));
-    tarc_status status = open_reader(input);
-    if (status != TARC_OK)
-        return status;
     OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_POSIX;
     OTF2_Reader_GetFileSubstrate(input->reader, &substrate);
     input->plain_files = substrate != OTF2_SUBSTRATE_SION;
@@ -195,17 +166,18 @@ tarc_status otf2_input_open(otf2_input *input, conversion *run, const char *stem
                              &input->definition_chunk_bytes);
     if (!is_chunk_size(input->event_chunk_bytes) || !is_chunk_size(input->definition_chunk_bytes))
         return tarc_set_error(TARC_ERROR_DAMAGED, 0, "%s.otf2 states a wrong chunk size", stem);
-    status = read_global_definitions(input);
+    TRY(read_global_definitions(input));
     input->uses_of_reader = LOCATIONS_PER_READER; /* this one knows every location */
-    return status == TARC_OK ? find_locations(input) : status;
+    TRY(for_each_file(stem, add_event_file, input));
+    if (input->locations.count > 0)
+        combine_equal_locations(input);
+    return TARC_OK;
 }
 
 void otf2_input_close(otf2_input *input)
 {
-    if (input->first != input) {
-        input->first->unknown_beside += input->sink.unknown;
-        input->first->oversized_beside += input->sink.oversized;
-    }
+    input->first->unknown += input->sink.unknown;
+    input->first->oversized += input->sink.oversized;
     if (input->reader)
         OTF2_Reader_Close(input->reader);
     OTF2_EvtReaderCallbacks_Delete(input->event_callbacks);
@@ -243,12 +215,9 @@ static OTF2_ErrorCode read_local_definitions(otf2_input *input, uint64_t locatio
 
 static tarc_status read_location_file(otf2_input *input, const otf2_location *location, bool events)
 {
-    char path[PATH_MAX];
-    tarc_status status =
-        format_path(path, "%s/%" PRIu64 ".%s", input->stem, location->id, events ? "evt" : "def");
-    if (status != TARC_OK)
-        return status;
-    otf2_extent extent = extent_of(input, path, events);
+    file_path path;
+    TRY(path_format(&path, "%s/%" PRIu64 ".%s", input->stem, location->id, events ? "evt" : "def"));
+    otf2_extent extent = extent_of(input->first, path.text, events);
     if (extent.error_number == ENOENT && !events) { /* writers need not make this file */
         input->first->missing_local_files += location->file_bytes > 0;
         return TARC_OK;
@@ -259,24 +228,21 @@ static tarc_status read_location_file(otf2_input *input, const otf2_location *lo
     if (extent.records > 0)
         code = (events ? read_events : read_local_definitions)(input, location->id, extent.records,
                                                                &read);
-    return judge_file(input, path, extent, read, code);
+    return judge_file(input, path.text, extent, read, code);
 }
 
 /* A SION container is opened for the locations selected before, so each gets its own reader. */
 tarc_status otf2_input_read(otf2_input *input, const otf2_location *location)
 {
-    tarc_status status = TARC_OK;
-    if (input->uses_of_reader >= LOCATIONS_PER_READER || !input->plain_files)
-        status = open_reader(input);
-    if (status != TARC_OK)
-        return status;
+    if (input->uses_of_reader >= LOCATIONS_PER_READER || !input->first->plain_files)
+        TRY(open_reader(input));
     OTF2_Reader_SelectLocation(input->reader, location->id);
     if (input->uses_of_reader++ == 0) {
         OTF2_Reader_OpenEvtFiles(input->reader);
         OTF2_Reader_OpenDefFiles(input->reader);
     }
-    status = read_location_file(input, location, true);
-    return status == TARC_OK ? read_location_file(input, location, false) : status;
+    TRY(read_location_file(input, location, true));
+    return read_location_file(input, location, false);
 }
 
 typedef struct {
@@ -292,23 +258,20 @@ static void tally(const loss_report *to, tarc_problem_kind kind, const char *wha
 
 static void report_side_files(otf2_input *input, const loss_report *to)
 {
-    char path[PATH_MAX];
-    uint32_t snapshots = 0;
-    uint32_t thumbnails = 0;
+    file_path path;
+    uint32_t snapshots = 0, thumbnails = 0;
     OTF2_Reader_GetNumberOfSnapshots(input->reader, &snapshots);
     OTF2_Reader_GetNumberOfThumbnails(input->reader, &thumbnails);
     tally(to, TARC_PROBLEM_DROPPED, "snapshots left out", snapshots);
     tally(to, TARC_PROBLEM_DROPPED, "thumbnails left out", thumbnails);
-    if (format_path(path, "%s.marker", input->stem) == TARC_OK)
+    if (path_format(&path, "%s.marker", input->stem) == TARC_OK)
         tally(to, TARC_PROBLEM_DROPPED, "markers and their definitions left out",
-              otf2_scan(path, input->definition_chunk_bytes, false).records);
+              otf2_scan(path.text, input->definition_chunk_bytes, false).records);
 }
 
 static void report_newer_version(otf2_input *input, const loss_report *to)
 {
-    uint8_t major = 0;
-    uint8_t minor = 0;
-    uint8_t patch = 0;
+    uint8_t major = 0, minor = 0, patch = 0;
     OTF2_Reader_GetVersion(input->reader, &major, &minor, &patch);
     if (major > 3 || (major == 3 && minor > 0))
         report(to->run, TARC_PROBLEM_NOTE,
@@ -334,9 +297,9 @@ void otf2_input_report_losses(otf2_input *input, const char *name)
     tally(&to, TARC_PROBLEM_NOTE, "event files kept although no location is defined for them",
           undefined);
     tally(&to, TARC_PROBLEM_DROPPED, "records of a newer OTF2 left out",
-          input->sink.unknown + input->unknown_beside);
+          input->sink.unknown + input->unknown);
     tally(&to, TARC_PROBLEM_DROPPED, "records past tarc's size limits left out",
-          input->sink.oversized + input->oversized_beside);
+          input->sink.oversized + input->oversized);
     report_side_files(input, &to);
     report_newer_version(input, &to);
 }

@@ -7,36 +7,37 @@
 #include "otf2/normalise/definition_list.h"
 #include "rewrite/conversion.h"
 
+#include <tarc/records.h>
+
 typedef struct otf2_location {
     uint64_t id;
-    uint64_t declared_events; /* a hint: tools get it wrong */
     uint64_t file_bytes;
     bool defined;
 } otf2_location;
 
 typedef struct otf2_input {
     conversion *run;
-    char stem[PATH_MAX];
+    const char *stem; /* the caller's */
     OTF2_Reader *reader;
-    definition_list definitions;    /* the global ones, in their order */
-    ARRAY(otf2_location) locations; /* by id: those defined, and those with an event file */
-    otf2_sink sink;                 /* the caller says where records go */
+    definition_list definitions;        /* the global ones, in their order */
+    ARRAY(otf2_location) locations;     /* by id: those defined, and those with an event file */
+    tarc_clock_properties_fields clock; /* zero if there is none */
+    otf2_sink sink;                     /* the caller says where records go */
 
-    uint64_t event_chunk_bytes, definition_chunk_bytes;
-    bool plain_files;
-    unsigned uses_of_reader;
-    struct otf2_input *first; /* that counts the losses: itself, or the one it was opened beside */
-    atomic_uint_least64_t faulty_files, local_files, missing_local_files;
-    atomic_uint_least64_t unknown_beside, oversized_beside;
     OTF2_EvtReaderCallbacks *event_callbacks;
     OTF2_DefReaderCallbacks *local_callbacks;
+    unsigned uses_of_reader;
+
+    struct otf2_input *first; /* whose following fields count: itself, or the one it is beside */
+    uint64_t event_chunk_bytes, definition_chunk_bytes;
+    bool plain_files;
+    atomic_uint_least64_t faulty_files, local_files, missing_local_files, unknown, oversized;
 } otf2_input;
 
 /* Reads the global definitions. Close it whatever the result. */
 tarc_status otf2_input_open(otf2_input *input, conversion *run, const char *stem);
 
-/* Another way into an open archive's locations, for another thread. Close it whatever the result.
- */
+/* Another way into an open archive, for another thread. Close it whatever the result. */
 tarc_status otf2_input_open_beside(otf2_input *input, otf2_input *first);
 void otf2_input_close(otf2_input *input);
 

@@ -31,7 +31,7 @@ static tarc_status checked(const otf2_output *output, OTF2_ErrorCode code)
         return TARC_OK;
     otf2_error error = otf2_take_error(code);
     if (error.error_number)
-        return system_failure(error.error_number, "write", output->name);
+        return fail_with_errno(error.error_number, "write", output->name);
     return tarc_set_error(TARC_ERROR_LIMIT, 0, "cannot write %s: libotf2 refuses: %s", output->name,
                           error.text);
 }
@@ -67,19 +67,18 @@ static void free_chunk(void *context, OTF2_FileType type, OTF2_LocationRef locat
     *chunk = NULL;
 }
 
-static OTF2_ErrorCode prepare_archive(OTF2_Archive *archive)
+static tarc_status prepare_archive(otf2_output *output)
 {
     /* Without a callback after the flush, libotf2 adds no BufferFlush event. */
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
     static const OTF2_MemoryCallbacks memory = {allocate_chunk, free_chunk};
-    OTF2_ErrorCode code = OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
-    if (code == OTF2_SUCCESS)
-        code = OTF2_Archive_SetMemoryCallbacks(archive, &memory, NULL);
-    if (code == OTF2_SUCCESS)
-        code = OTF2_Archive_SetSerialCollectiveCallbacks(archive);
-    if (code == OTF2_SUCCESS)
-        code = OTF2_Archive_OpenEvtFiles(archive);
-    return code == OTF2_SUCCESS ? OTF2_Archive_OpenDefFiles(archive) : code;
+    TRY(checked(output, OTF2_Archive_SetFlushCallbacks(output->archive, &flushing, NULL)));
+    TRY(checked(output, OTF2_Archive_SetMemoryCallbacks(output->archive, &memory, NULL)));
+    TRY(checked(output, OTF2_Archive_SetSerialCollectiveCallbacks(output->archive)));
+    TRY(checked(output, OTF2_Archive_OpenEvtFiles(output->archive)));
+    TRY(checked(output, OTF2_Archive_OpenDefFiles(output->archive)));
+    output->definitions = OTF2_Archive_GetGlobalDefWriter(output->archive);
+    return checked_handle(output, output->definitions);
 }
 
 tarc_status otf2_output_open(otf2_output *output, const char *stem, const char *name,
@@ -88,23 +87,15 @@ tarc_status otf2_output_open(otf2_output *output, const char *stem, const char *
     *output = (otf2_output){.name = name, .attributes = OTF2_AttributeList_New()};
     otf2_errors_catch();
     otf2_errors_hide_failed_writes(true);
-    char directory[PATH_MAX];
+    file_path directory;
     const char *base = basename(stem);
-    tarc_status status = format_path(directory, "%.*s.", (int)(base - stem), stem);
-    if (status == TARC_OK)
-        status = checked_handle(output, output->attributes);
-    if (status != TARC_OK)
-        return status;
+    TRY(path_format(&directory, "%.*s.", (int)(base - stem), stem));
+    TRY(checked_handle(output, output->attributes));
     output->archive = OTF2_Archive_Open(
-        directory, base, OTF2_FILEMODE_WRITE, (uint64_t)OTF2_CHUNK_SIZE_EVENTS_DEFAULT,
+        directory.text, base, OTF2_FILEMODE_WRITE, (uint64_t)OTF2_CHUNK_SIZE_EVENTS_DEFAULT,
         chunk_bytes_for(largest_definition_bytes), OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    status = checked_handle(output, output->archive);
-    if (status == TARC_OK)
-        status = checked(output, prepare_archive(output->archive));
-    if (status != TARC_OK)
-        return status;
-    output->definitions = OTF2_Archive_GetGlobalDefWriter(output->archive);
-    return checked_handle(output, output->definitions);
+    TRY(checked_handle(output, output->archive));
+    return prepare_archive(output);
 }
 
 tarc_status otf2_output_close(otf2_output *output, tarc_status so_far)
@@ -192,10 +183,8 @@ tarc_status otf2_output_local(otf2_output *output, const tarc_definition *defini
 
 tarc_status otf2_output_end_location(otf2_output *output)
 {
-    OTF2_ErrorCode code = OTF2_Archive_CloseEvtWriter(output->archive, output->events);
-    if (code == OTF2_SUCCESS)
-        code = OTF2_Archive_CloseDefWriter(output->archive, output->local_definitions);
-    return checked(output, code);
+    TRY(checked(output, OTF2_Archive_CloseEvtWriter(output->archive, output->events)));
+    return checked(output, OTF2_Archive_CloseDefWriter(output->archive, output->local_definitions));
 }
 
 tarc_status otf2_output_global(otf2_output *output, const tarc_definition *definition)

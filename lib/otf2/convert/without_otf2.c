@@ -1,6 +1,5 @@
 /* Stands in for all that talks to libotf2, in a build without it. */
-#include "otf2/convert/export.h"
-#include "otf2/convert/import.h"
+#include "otf2/convert/convert.h"
 
 static tarc_status refuse(const char *path)
 {
@@ -21,15 +20,8 @@ tarc_status otf2_has_date(const char *stem, bool *dated)
     return refuse(stem);
 }
 
-tarc_status export_as_written(conversion *run, tarc_reader *reader, const char *stem,
-                              const char *name, const char **obstacle)
+tarc_status export_otf2(conversion *run, const char *path, const char *stem, const char *name)
 {
-    *obstacle = NULL;
-    return export_unified(run, reader, stem, name);
-}
-
-tarc_status export_unified(conversion *run, tarc_reader *reader, const char *stem, const char *name)
-{
-    (void)run, (void)reader, (void)stem;
+    (void)run, (void)path, (void)stem;
     return refuse(name);
 }

@@ -1,31 +1,17 @@
 /* Opening and closing an archive, its callbacks and its settings. */
-#include "archive.h"
+#include "state.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 static void free_archive(OTF2_Archive *archive)
 {
     free_writers(archive);
     free_texts(archive);
-    free(archive->directory);
     free(archive->name);
     free(archive->world);
     pthread_mutex_destroy(&archive->mutex);
     free_handle(archive);
-}
-
-/* The storage opens later, when the program may have changed its working directory. */
-static char *absolute(const char *path)
-{
-    if (path[0] == '/')
-        return strdup(path);
-    char *base = getcwd(NULL, 0), *result = NULL;
-    if (base && asprintf(&result, "%s/%s", base, path) < 0)
-        result = NULL;
-    free(base);
-    return result;
 }
 
 static OTF2_Archive *new_archive(const char *path, const char *name)
@@ -35,13 +21,13 @@ static OTF2_Archive *new_archive(const char *path, const char *name)
         return NULL;
     *archive = (OTF2_Archive){.tag = HANDLE_TAG,
                               .owner = getpid(),
-                              .directory = absolute(path),
                               .name = strdup(name),
                               .global_definitions = {.tag = HANDLE_TAG, .archive = archive},
                               .mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
     if (asprintf(&archive->world, "%s/%s", path, name) < 0)
         archive->world = NULL;
-    if (archive->directory && archive->name && archive->world)
+    if (archive->name && archive->world &&
+        path_absolute(&archive->directory, *path ? path : ".") == TARC_OK)
         return archive;
     free_archive(archive);
     return NULL;
@@ -93,21 +79,6 @@ OTF2_ErrorCode OTF2_Archive_Close(OTF2_Archive *archive)
     return code;
 }
 
-OTF2_ErrorCode lock_archive(OTF2_Archive *archive)
-{
-    if (archive->owner != getpid())
-        return FAIL(OTF2_ERROR_INVALID_CALL,
-                    "%s was opened by process %ld; a forked child must open it for itself",
-                    archive->world, (long)archive->owner);
-    pthread_mutex_lock(&archive->mutex);
-    return OTF2_SUCCESS;
-}
-
-void unlock_archive(OTF2_Archive *archive)
-{
-    pthread_mutex_unlock(&archive->mutex);
-}
-
 OTF2_ErrorCode OTF2_Archive_SetFlushCallbacks(OTF2_Archive *archive,
                                               const OTF2_FlushCallbacks *callbacks, void *data)
 {
@@ -117,13 +88,6 @@ OTF2_ErrorCode OTF2_Archive_SetFlushCallbacks(OTF2_Archive *archive,
     archive->flush = callbacks;
     archive->flush_data = data;
     return OTF2_SUCCESS;
-}
-
-void announce_flush(OTF2_Archive *archive, OTF2_FileType type, OTF2_LocationRef location,
-                    void *writer, bool final)
-{
-    if (archive->flush && archive->flush->otf2_pre_flush)
-        archive->flush->otf2_pre_flush(archive->flush_data, type, location, writer, final);
 }
 
 /* tarc stages events in a file, so it never asks the program for memory. */

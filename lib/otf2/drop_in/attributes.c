@@ -26,7 +26,7 @@ OTF2_ErrorCode OTF2_AttributeList_Delete(OTF2_AttributeList *list)
 
 static tarc_attribute *find(const OTF2_AttributeList *list, OTF2_AttributeRef id)
 {
-    for (uint32_t i = 0; i < list->count; i++)
+    for (size_t i = 0; i < list->count; i++)
         if (list->items[i].id == id)
             return &list->items[i];
     return NULL;
@@ -44,14 +44,12 @@ OTF2_ErrorCode add_attribute_slowly(OTF2_AttributeList *list, tarc_attribute att
     if (list->count == TARC_MAX_ATTRIBUTES)
         return FAIL(OTF2_ERROR_INVALID_SIZE_GIVEN, "a list holds at most %u attributes",
                     TARC_MAX_ATTRIBUTES);
-    tarc_attribute *items = reallocarray(NULL, list->capacity, 2 * sizeof *items);
-    if (!items)
+    tarc_attribute *items = list->items == list->first_items ? NULL : list->items;
+    if (!array_reserve(&items, &list->capacity, list->count + 1, sizeof *items))
         return FAIL_MEMORY();
-    memcpy(items, list->items, list->count * sizeof *items);
-    if (list->items != list->first_items)
-        free(list->items);
+    if (list->items == list->first_items)
+        memcpy(items, list->items, sizeof list->first_items);
     list->items = items;
-    list->capacity *= 2;
     items[list->count++] = attribute;
     return OTF2_SUCCESS;
 }
@@ -97,7 +95,7 @@ uint32_t OTF2_AttributeList_GetNumberOfElements(const OTF2_AttributeList *list)
 {
     if (!is_ours(list))
         return CALL_REAL_OR(0, OTF2_AttributeList_GetNumberOfElements, list);
-    return list->count;
+    return (uint32_t)list->count;
 }
 
 static OTF2_ErrorCode give(const tarc_attribute *item, OTF2_AttributeRef *id, OTF2_Type *type,
@@ -140,7 +138,7 @@ OTF2_ErrorCode OTF2_AttributeList_GetAttributeByIndex(const OTF2_AttributeList *
 {
     FORWARD_FOREIGN(OTF2_AttributeList_GetAttributeByIndex, list, index, id, type, value);
     if (index >= list->count)
-        return FAIL(OTF2_ERROR_INDEX_OUT_OF_BOUNDS, "the list has %u attributes", list->count);
+        return FAIL(OTF2_ERROR_INDEX_OUT_OF_BOUNDS, "the list has %zu attributes", list->count);
     return give(&list->items[index], id, type, value);
 }
 

@@ -8,7 +8,7 @@
 
 struct OTF2_AttributeList_struct {
     uint64_t tag;
-    uint32_t count, capacity;
+    size_t count, capacity;
     tarc_attribute *items;
     tarc_attribute first_items[INLINE_ATTRIBUTES]; /* so that most lists are one allocation */
 };
@@ -21,7 +21,7 @@ static inline OTF2_ErrorCode add_attribute(OTF2_AttributeList *list, OTF2_Attrib
                                            OTF2_Type type, OTF2_AttributeValue value)
 {
     const tarc_attribute attribute = {id, type, otf2_value_bits(type, value)};
-    uint32_t count = list->count, place = 0;
+    size_t count = list->count, place = 0;
     while (place < count && list->items[place].id != id)
         place++;
     if (__builtin_expect(place < count || count == list->capacity, 0))

@@ -37,9 +37,9 @@ static OTF2_ErrorCode write_mapping(OTF2_DefWriter *writer, OTF2_MappingType typ
                                     const OTF2_IdMap *map)
 {
     const uint64_t fields[] = {type, map->mode};
-    uint32_t count = map->count < UINT32_MAX ? (uint32_t)map->count : UINT32_MAX;
+    uint32_t count = map->pairs.count < UINT32_MAX ? (uint32_t)map->pairs.count : UINT32_MAX;
     const tarc_definition table = {TARC_DEFINITION_MAPPING_TABLE, count, fields,
-                                   (const uint64_t *)map->pairs, NULL};
+                                   (const uint64_t *)map->pairs.at, NULL};
     return write_local_definition(writer, &table);
 }
 

@@ -2,7 +2,7 @@
 #ifndef TARC_OTF2_DROP_IN_DEFINITIONS_H
 #define TARC_OTF2_DROP_IN_DEFINITIONS_H
 
-#include "archive.h"
+#include "state.h"
 
 OTF2_ErrorCode write_global_definition(OTF2_GlobalDefWriter *writer,
                                        const tarc_definition *definition);

@@ -150,3 +150,9 @@ OTF2_ErrorCode report(const char *file, int line, const char *function, OTF2_Err
     errno = saved_errno;
     return code;
 }
+
+OTF2_ErrorCode report_no_real(const char *name)
+{
+    return FAIL(OTF2_ERROR_INVALID_ARGUMENT,
+                "%s: the handle is not valid; or the call reads, and libotf2 is not loaded", name);
+}

@@ -41,14 +41,14 @@ static OTF2_ErrorCode release(OTF2_EvtWriter *writer)
             keep_first(&code, refuse_event(writer, status));
         writer->past_events += !writer->stream && !writer->failure;
     }
-    if (writer->stream && writer->held.point_count == 0) {
+    if (writer->stream && writer->held.points.count == 0) {
         held_free(&writer->held);
         writer->direct = writer->stream;
     }
     return code;
 }
 
-static OTF2_ErrorCode release_if_placed(OTF2_EvtWriter *writer)
+OTF2_ErrorCode release_if_placed(OTF2_EvtWriter *writer)
 {
     bool placed = writer->location != OTF2_UNDEFINED_LOCATION && writer->archive->has_rank;
     return placed && held_count(&writer->held) > 0 ? release(writer) : OTF2_SUCCESS;
@@ -57,7 +57,7 @@ static OTF2_ErrorCode release_if_placed(OTF2_EvtWriter *writer)
 /* As in OTF2, a flush ends all rewind points. */
 static OTF2_ErrorCode flush(OTF2_EvtWriter *writer, bool final)
 {
-    writer->held.point_count = 0;
+    writer->held.points.count = 0;
     announce_flush(writer->archive, OTF2_FILETYPE_EVENTS, writer->location, writer, final);
     return held_count(&writer->held) > 0 ? release(writer) : OTF2_SUCCESS;
 }
@@ -136,23 +136,6 @@ OTF2_ErrorCode OTF2_EvtWriter_GetLocationID(const OTF2_EvtWriter *writer,
 {
     FORWARD_FOREIGN(OTF2_EvtWriter_GetLocationID, writer, location);
     return GIVE(location, writer->location);
-}
-
-OTF2_ErrorCode OTF2_EvtWriter_SetLocationID(OTF2_EvtWriter *writer, OTF2_LocationRef location)
-{
-    FORWARD_FOREIGN(OTF2_EvtWriter_SetLocationID, writer, location);
-    if (location == OTF2_UNDEFINED_LOCATION)
-        return FAIL(OTF2_ERROR_INVALID_ARGUMENT, "a writer cannot get the undefined location");
-    if (writer->location == location)
-        return OTF2_SUCCESS;
-    if (writer->location != OTF2_UNDEFINED_LOCATION)
-        return FAIL(OTF2_ERROR_INTEGRITY_FAULT, "the writer has another location already");
-    OTF2_ErrorCode code = lock_archive(writer->archive);
-    if (code != OTF2_SUCCESS)
-        return code;
-    code = place_event_writer(writer->archive, writer, location);
-    unlock_archive(writer->archive);
-    return code ? code : release_if_placed(writer);
 }
 
 OTF2_ErrorCode OTF2_EvtWriter_SetUserData(OTF2_EvtWriter *writer, void *data)

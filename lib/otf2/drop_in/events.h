@@ -2,9 +2,9 @@
 #ifndef TARC_OTF2_DROP_IN_EVENTS_H
 #define TARC_OTF2_DROP_IN_EVENTS_H
 
-#include "archive.h"
 #include "attributes.h"
 #include "held.h"
+#include "state.h"
 
 struct OTF2_EvtWriter_struct {
     uint64_t tag;
@@ -26,6 +26,8 @@ OTF2_ErrorCode write_event_slowly(OTF2_EvtWriter *writer, OTF2_AttributeList *li
 /* Reports a writer's first refusal only, since a full disk refuses every event. */
 OTF2_ErrorCode refuse_event(OTF2_EvtWriter *writer, tarc_status status) __attribute__((cold));
 
+/* Writes what is held back, once the location and the rank are known. */
+OTF2_ErrorCode release_if_placed(OTF2_EvtWriter *writer);
 OTF2_ErrorCode close_event_writer(OTF2_EvtWriter *writer);
 
 /* In OTF2, writing an event empties its list. */
@@ -34,7 +36,7 @@ static inline void move_attributes(OTF2_AttributeList *list, tarc_event *event)
     if (!list)
         return;
     event->attributes = list->items;
-    event->attribute_count = list->count;
+    event->attribute_count = (uint32_t)list->count;
     list->count = 0;
 }
 

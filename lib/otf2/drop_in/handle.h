@@ -3,8 +3,9 @@
 #ifndef TARC_OTF2_DROP_IN_HANDLE_H
 #define TARC_OTF2_DROP_IN_HANDLE_H
 
+#include "support/array.h"
+
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 #include <tarc/tarc.h>
 
@@ -37,6 +38,8 @@ static inline void free_handle(void *handle)
 /* Passes a message to the program's error callback, or else prints it. Returns the code. */
 OTF2_ErrorCode report(const char *file, int line, const char *function, OTF2_ErrorCode code,
                       const char *format, ...) __attribute__((cold, format(printf, 5, 6)));
+
+OTF2_ErrorCode report_no_real(const char *name) __attribute__((cold));
 
 /* The OTF2 code for the calling thread's latest failure in libtarc. */
 OTF2_ErrorCode code_of(tarc_status status);

@@ -12,32 +12,24 @@ typedef struct held_header {
 static void drop_taken_events(held_events *held)
 {
     size_t taken = held->begin.words;
-    memmove(held->words, held->words + taken, (held->end.words - taken) * sizeof *held->words);
-    for (size_t i = 0; i < held->point_count; i++)
-        held->points[i].position.words -= taken;
+    memmove(held->words.at, held->words.at + taken, (held->end.words - taken) * sizeof(uint64_t));
+    for (size_t i = 0; i < held->points.count; i++)
+        held->points.at[i].position.words -= taken;
     held->begin.words = 0;
     held->end.words -= taken;
 }
 
 static bool make_room(held_events *held, size_t words)
 {
-    if (held->end.words + words > held->capacity && held->begin.words > held->end.words / 2)
+    if (held->end.words + words > held->words.capacity && held->begin.words > held->end.words / 2)
         drop_taken_events(held);
-    if (held->end.words + words <= held->capacity)
-        return true;
-    size_t capacity = 2 * (held->end.words + words);
-    uint64_t *grown = reallocarray(held->words, capacity, sizeof *grown);
-    if (!grown)
-        return false;
-    held->words = grown;
-    held->capacity = capacity;
-    return true;
+    return ARRAY_RESERVE(held->words, held->end.words + words);
 }
 
 static void append(held_events *held, const void *data, size_t words)
 {
     if (words > 0)
-        memcpy(held->words + held->end.words, data, words * sizeof *held->words);
+        memcpy(held->words.at + held->end.words, data, words * sizeof(uint64_t));
     held->end.words += words;
 }
 
@@ -60,13 +52,13 @@ bool held_add(held_events *held, const tarc_event *event)
 
 bool held_take(held_events *held, tarc_event *event)
 {
-    held_position limit = held->point_count ? held->points[0].position : held->end;
+    held_position limit = held->points.count ? held->points.at[0].position : held->end;
     if (held->begin.events == limit.events)
         return false;
     held_header header;
-    memcpy(&header, held->words + held->begin.words, sizeof header);
+    memcpy(&header, held->words.at + held->begin.words, sizeof header);
     const tarc_kind *kind = tarc_kind_of(header.kind);
-    const uint64_t *fields = held->words + held->begin.words + WORDS_OF(held_header);
+    const uint64_t *fields = held->words.at + held->begin.words + WORDS_OF(held_header);
     const uint64_t *items = fields + kind->field_count;
     const uint64_t *attributes = items + (size_t)header.item_count * kind->item_width;
     *event = (tarc_event){.time = header.time,
@@ -77,16 +69,16 @@ bool held_take(held_events *held, tarc_event *event)
                           .attributes = (const tarc_attribute *)attributes,
                           .attribute_count = header.attribute_count};
     held->begin.words =
-        (size_t)(attributes - held->words) + header.attribute_count * WORDS_OF(tarc_attribute);
+        (size_t)(attributes - held->words.at) + header.attribute_count * WORDS_OF(tarc_attribute);
     held->begin.events++;
     return true;
 }
 
 static rewind_point *find_point(const held_events *held, uint32_t id)
 {
-    for (size_t i = held->point_count; i-- > 0;)
-        if (held->points[i].id == id)
-            return &held->points[i];
+    for (size_t i = held->points.count; i-- > 0;)
+        if (held->points.at[i].id == id)
+            return &held->points.at[i];
     return NULL;
 }
 
@@ -95,20 +87,16 @@ bool held_clear_point(held_events *held, uint32_t id)
     rewind_point *point = find_point(held, id);
     if (!point)
         return false;
-    held->point_count--;
-    memmove(point, point + 1, (size_t)(held->points + held->point_count - point) * sizeof *point);
+    held->points.count--;
+    memmove(point, point + 1,
+            (size_t)(held->points.at + held->points.count - point) * sizeof *point);
     return true;
 }
 
 bool held_store_point(held_events *held, uint32_t id)
 {
-    rewind_point *points = reallocarray(held->points, held->point_count + 1, sizeof *points);
-    if (!points)
-        return false;
-    held->points = points;
     held_clear_point(held, id);
-    points[held->point_count++] = (rewind_point){id, held->end};
-    return true;
+    return ARRAY_PUSH(held->points, (rewind_point){id, held->end});
 }
 
 bool held_rewind(held_events *held, uint32_t id)
@@ -117,14 +105,14 @@ bool held_rewind(held_events *held, uint32_t id)
     if (!point)
         return false;
     held->end = point->position;
-    while (held->points[held->point_count - 1].position.events > held->end.events)
-        held->point_count--;
+    while (held->points.at[held->points.count - 1].position.events > held->end.events)
+        held->points.count--;
     return true;
 }
 
 void held_free(held_events *held)
 {
-    free(held->words);
-    free(held->points);
+    free(held->words.at);
+    free(held->points.at);
     *held = (held_events){0};
 }

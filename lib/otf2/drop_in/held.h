@@ -20,11 +20,9 @@ typedef struct rewind_point {
 
 /* All zero is empty. */
 typedef struct held_events {
-    uint64_t *words;
-    size_t capacity;
+    ARRAY(uint64_t) words; /* in use from `begin` to `end`, not by its count */
     held_position begin, end;
-    rewind_point *points; /* oldest first */
-    size_t point_count;
+    ARRAY(rewind_point) points; /* oldest first */
 } held_events;
 
 /* These two return false if memory ran out, and then change nothing. */

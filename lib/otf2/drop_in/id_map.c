@@ -24,7 +24,7 @@ OTF2_IdMap *OTF2_IdMap_Create(OTF2_IdMapMode mode, uint64_t capacity)
 
 static void destroy(OTF2_IdMap *map)
 {
-    free(map->pairs);
+    free(map->pairs.at);
     free_handle(map);
 }
 
@@ -39,12 +39,12 @@ void OTF2_IdMap_Free(OTF2_IdMap *map)
 /* The place of the first pair whose local id is not below `local`. */
 static size_t place_of(const OTF2_IdMap *map, uint64_t local)
 {
-    size_t low = 0, high = map->count;
-    if (high == 0 || map->pairs[high - 1].local < local)
+    size_t low = 0, high = map->pairs.count;
+    if (high == 0 || map->pairs.at[high - 1].local < local)
         return high;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (map->pairs[middle].local < local)
+        if (map->pairs.at[middle].local < local)
             low = middle + 1;
         else
             high = middle;
@@ -54,21 +54,15 @@ static size_t place_of(const OTF2_IdMap *map, uint64_t local)
 
 static OTF2_ErrorCode add_pair(OTF2_IdMap *map, uint64_t local, uint64_t global)
 {
-    if (map->mode == OTF2_ID_MAP_DENSE && local != map->count)
+    if (map->mode == OTF2_ID_MAP_DENSE && local != map->pairs.count)
         return FAIL(OTF2_ERROR_INVALID_DATA, "a dense id map expects id %zu next, not %" PRIu64,
-                    map->count, local);
-    if (map->count == map->capacity) {
-        size_t capacity = map->capacity ? 2 * map->capacity : 16;
-        id_pair *pairs = reallocarray(map->pairs, capacity, sizeof *pairs);
-        if (!pairs)
-            return FAIL_MEMORY();
-        map->pairs = pairs;
-        map->capacity = capacity;
-    }
+                    map->pairs.count, local);
+    if (!ARRAY_RESERVE(map->pairs, map->pairs.count + 1))
+        return FAIL_MEMORY();
     size_t place = place_of(map, local);
-    id_pair *pair = &map->pairs[place];
-    if (place == map->count || pair->local != local)
-        memmove(pair + 1, pair, (map->count++ - place) * sizeof *pair);
+    id_pair *pair = &map->pairs.at[place];
+    if (place == map->pairs.count || pair->local != local)
+        memmove(pair + 1, pair, (map->pairs.count++ - place) * sizeof *pair);
     *pair = (id_pair){local, global};
     return OTF2_SUCCESS;
 }
@@ -127,7 +121,7 @@ OTF2_IdMap *OTF2_IdMap_CreateFromUint32Array(uint64_t length, const uint32_t *id
 OTF2_ErrorCode OTF2_IdMap_GetSize(const OTF2_IdMap *map, uint64_t *size)
 {
     FORWARD_FOREIGN(OTF2_IdMap_GetSize, map, size);
-    return GIVE(size, map->count);
+    return GIVE(size, map->pairs.count);
 }
 
 OTF2_ErrorCode OTF2_IdMap_GetMode(const OTF2_IdMap *map, OTF2_IdMapMode *mode)
@@ -139,14 +133,15 @@ OTF2_ErrorCode OTF2_IdMap_GetMode(const OTF2_IdMap *map, OTF2_IdMapMode *mode)
 OTF2_ErrorCode OTF2_IdMap_Clear(OTF2_IdMap *map)
 {
     FORWARD_FOREIGN(OTF2_IdMap_Clear, map);
-    map->count = 0;
+    map->pairs.count = 0;
     return OTF2_SUCCESS;
 }
 
 static const id_pair *find(const OTF2_IdMap *map, uint64_t local)
 {
     size_t place = place_of(map, local);
-    return place < map->count && map->pairs[place].local == local ? &map->pairs[place] : NULL;
+    return place < map->pairs.count && map->pairs.at[place].local == local ? &map->pairs.at[place]
+                                                                           : NULL;
 }
 
 OTF2_ErrorCode OTF2_IdMap_GetGlobalId(const OTF2_IdMap *map, uint64_t local, uint64_t *global)
@@ -169,8 +164,8 @@ OTF2_ErrorCode OTF2_IdMap_Traverse(const OTF2_IdMap *map, OTF2_IdMap_TraverseCal
     FORWARD_FOREIGN(OTF2_IdMap_Traverse, map, visit, data);
     if (!visit)
         return FAIL_NULL();
-    for (size_t i = 0; i < map->count; i++)
-        visit(map->pairs[i].local, map->pairs[i].global, data);
+    for (size_t i = 0; i < map->pairs.count; i++)
+        visit(map->pairs.at[i].local, map->pairs.at[i].global, data);
     return OTF2_SUCCESS;
 }
 
@@ -199,8 +194,8 @@ OTF2_IdMap *copy_map_for_real(const OTF2_IdMap *map, const void *caller)
 {
     __auto_type create_real = REAL(OTF2_IdMap_Create, caller);
     __auto_type add = REAL(OTF2_IdMap_AddIdPair, caller);
-    OTF2_IdMap *copy = create_real && add ? create_real(map->mode, map->count + 1) : NULL;
-    for (size_t i = 0; copy && i < map->count; i++)
-        add(copy, map->pairs[i].local, map->pairs[i].global);
+    OTF2_IdMap *copy = create_real && add ? create_real(map->mode, map->pairs.count + 1) : NULL;
+    for (size_t i = 0; copy && i < map->pairs.count; i++)
+        add(copy, map->pairs.at[i].local, map->pairs.at[i].global);
     return copy;
 }

@@ -11,8 +11,7 @@ typedef struct id_pair {
 struct OTF2_IdMap_struct {
     uint64_t tag;
     OTF2_IdMapMode mode;
-    size_t count, capacity;
-    id_pair *pairs; /* sorted by local id */
+    ARRAY(id_pair) pairs; /* sorted by local id */
 };
 
 /* A copy of one of libotf2's maps as one of ours, and the reverse. NULL on failure. */

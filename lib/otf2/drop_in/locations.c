@@ -2,37 +2,25 @@
 #include "events.h"
 
 #include <inttypes.h>
-#include <search.h>
-
-static int compare_ids(const void *left, const void *right)
-{
-    OTF2_LocationRef a = ((const location_writers *)left)->id;
-    OTF2_LocationRef b = ((const location_writers *)right)->id;
-    return (a > b) - (a < b);
-}
 
 /* NULL, and reported, if memory ran out. */
 static location_writers *writers_of(OTF2_Archive *archive, OTF2_LocationRef id)
 {
-    const location_writers blank = {id, NULL, {HANDLE_TAG, archive, id, false}, archive->locations};
-    location_writers **known = tfind(&blank, &archive->location_tree, compare_ids);
-    if (known)
-        return *known;
-    location_writers *writers = malloc(sizeof *writers);
-    if (writers)
-        *writers = blank;
-    if (!writers || !tsearch(writers, &archive->location_tree, compare_ids)) {
-        free(writers);
+    map_entry *entry = key_map_insert(&archive->by_location, (tarc_key){id, 0});
+    if (entry && entry->pointer)
+        return entry->pointer;
+    location_writers *writers = entry ? malloc(sizeof *writers) : NULL;
+    if (!writers) {
         FAIL_MEMORY();
         return NULL;
     }
-    return archive->locations = writers;
+    *writers = (location_writers){id, NULL, {HANDLE_TAG, archive, id, false}, archive->locations};
+    return entry->pointer = archive->locations = writers;
 }
 
-OTF2_ErrorCode place_event_writer(OTF2_Archive *archive, OTF2_EvtWriter *writer,
-                                  OTF2_LocationRef location)
+static OTF2_ErrorCode place_event_writer(OTF2_EvtWriter *writer, OTF2_LocationRef location)
 {
-    location_writers *writers = writers_of(archive, location);
+    location_writers *writers = writers_of(writer->archive, location);
     if (!writers)
         return OTF2_ERROR_MEM_ALLOC_FAILED;
     if (writers->events)
@@ -41,6 +29,19 @@ OTF2_ErrorCode place_event_writer(OTF2_Archive *archive, OTF2_EvtWriter *writer,
     writers->events = writer;
     writer->location = location;
     return OTF2_SUCCESS;
+}
+
+OTF2_ErrorCode OTF2_EvtWriter_SetLocationID(OTF2_EvtWriter *writer, OTF2_LocationRef location)
+{
+    FORWARD_FOREIGN(OTF2_EvtWriter_SetLocationID, writer, location);
+    if (location == OTF2_UNDEFINED_LOCATION)
+        return FAIL(OTF2_ERROR_INVALID_ARGUMENT, "a writer cannot get the undefined location");
+    if (writer->location == location)
+        return OTF2_SUCCESS;
+    if (writer->location != OTF2_UNDEFINED_LOCATION)
+        return FAIL(OTF2_ERROR_INTEGRITY_FAULT, "the writer has another location already");
+    OTF2_ErrorCode code = LOCKED(writer->archive, place_event_writer(writer, location));
+    return code ? code : release_if_placed(writer);
 }
 
 static OTF2_EvtWriter *new_event_writer(OTF2_Archive *archive, OTF2_LocationRef location)
@@ -175,5 +176,7 @@ void free_writers(OTF2_Archive *archive)
         archive->event_writers = writer->next;
         free_handle(writer);
     }
-    tdestroy(archive->location_tree, free);
+    for (map_entry *entry = NULL; (entry = key_map_next(&archive->by_location, entry));)
+        free(entry->pointer);
+    key_map_free(&archive->by_location);
 }

@@ -1,11 +1,11 @@
 /* The texts about an archive: creator, machine name, description and OTF2's properties. */
-#include "archive.h"
+#include "state.h"
 
 static archive_text *find_text(const OTF2_Archive *archive, const char *name)
 {
-    for (size_t i = 0; i < archive->text_count; i++)
-        if (strcmp(archive->texts[i].name, name) == 0)
-            return &archive->texts[i];
+    for (size_t i = 0; i < archive->texts.count; i++)
+        if (strcmp(archive->texts.at[i].name, name) == 0)
+            return &archive->texts.at[i];
     return NULL;
 }
 
@@ -26,28 +26,18 @@ static OTF2_ErrorCode store_text(OTF2_Archive *archive, const archive_text *text
 
 void store_texts(OTF2_Archive *archive)
 {
-    for (size_t i = 0; i < archive->text_count; i++)
-        if (archive->texts[i].value[0])
-            store_text(archive, &archive->texts[i]);
+    for (size_t i = 0; i < archive->texts.count; i++)
+        if (archive->texts.at[i].value[0])
+            store_text(archive, &archive->texts.at[i]);
 }
 
 void free_texts(OTF2_Archive *archive)
 {
-    for (size_t i = 0; i < archive->text_count; i++) {
-        free(archive->texts[i].name);
-        free(archive->texts[i].value);
+    for (size_t i = 0; i < archive->texts.count; i++) {
+        free(archive->texts.at[i].name);
+        free(archive->texts.at[i].value);
     }
-    free(archive->texts);
-}
-
-static archive_text *add_text(OTF2_Archive *archive, const char *name)
-{
-    archive_text *texts = reallocarray(archive->texts, archive->text_count + 1, sizeof *texts);
-    if (!texts)
-        return NULL;
-    archive->texts = texts;
-    texts[archive->text_count] = (archive_text){strdup(name), NULL};
-    return texts[archive->text_count].name ? &texts[archive->text_count++] : NULL;
+    free(archive->texts.at);
 }
 
 static bool is_property(const archive_text *text)
@@ -62,11 +52,12 @@ static OTF2_ErrorCode change_text(OTF2_Archive *archive, const char *name, const
     archive_text *text = find_text(archive, name);
     if (is_property(text) && value[0] && !overwrite)
         return OTF2_ERROR_PROPERTY_EXISTS;
-    char *copy = strdup(value);
-    if (copy && !text)
-        text = add_text(archive, name);
+    char *copy = strdup(value), *new_name = text ? NULL : strdup(name);
+    if (copy && new_name && ARRAY_PUSH(archive->texts, (archive_text){new_name, NULL}))
+        text = &archive->texts.at[archive->texts.count - 1];
     if (!copy || !text) {
         free(copy);
+        free(new_name);
         return FAIL_MEMORY();
     }
     free(text->value);
@@ -77,14 +68,7 @@ static OTF2_ErrorCode change_text(OTF2_Archive *archive, const char *name, const
 static OTF2_ErrorCode set_text(OTF2_Archive *archive, const char *name, const char *value,
                                bool overwrite)
 {
-    if (!value)
-        return FAIL_NULL();
-    OTF2_ErrorCode code = lock_archive(archive);
-    if (code != OTF2_SUCCESS)
-        return code;
-    code = change_text(archive, name, value, overwrite);
-    unlock_archive(archive);
-    return code;
+    return value ? LOCKED(archive, change_text(archive, name, value, overwrite)) : FAIL_NULL();
 }
 
 static OTF2_ErrorCode get_text(OTF2_Archive *archive, const char *name, char **value,
@@ -170,16 +154,16 @@ static OTF2_ErrorCode list_properties(const OTF2_Archive *archive, uint32_t *cou
     size_t bytes = 0;
     *count = 0;
     *names = NULL;
-    for (size_t i = 0; i < archive->text_count; i++)
-        bytes += sizeof(char *) + strlen(archive->texts[i].name) + 1;
-    for (size_t i = 0; i < archive->text_count; i++) {
-        if (!is_property(&archive->texts[i]))
+    for (size_t i = 0; i < archive->texts.count; i++)
+        bytes += sizeof(char *) + strlen(archive->texts.at[i].name) + 1;
+    for (size_t i = 0; i < archive->texts.count; i++) {
+        if (!is_property(&archive->texts.at[i]))
             continue;
         if (!*names && !(*names = malloc(bytes)))
             return FAIL_MEMORY();
-        size_t size = strlen(archive->texts[i].name) + 1;
+        size_t size = strlen(archive->texts.at[i].name) + 1;
         bytes -= size;
-        (*names)[(*count)++] = memcpy((char *)*names + bytes, archive->texts[i].name, size);
+        (*names)[(*count)++] = memcpy((char *)*names + bytes, archive->texts.at[i].name, size);
     }
     return OTF2_SUCCESS;
 }
@@ -187,12 +171,5 @@ static OTF2_ErrorCode list_properties(const OTF2_Archive *archive, uint32_t *cou
 OTF2_ErrorCode OTF2_Archive_GetPropertyNames(OTF2_Archive *archive, uint32_t *count, char ***names)
 {
     FORWARD_FOREIGN(OTF2_Archive_GetPropertyNames, archive, count, names);
-    if (!count || !names)
-        return FAIL_NULL();
-    OTF2_ErrorCode code = lock_archive(archive);
-    if (code != OTF2_SUCCESS)
-        return code;
-    code = list_properties(archive, count, names);
-    unlock_archive(archive);
-    return code;
+    return count && names ? LOCKED(archive, list_properties(archive, count, names)) : FAIL_NULL();
 }

@@ -12,10 +12,7 @@ typedef struct loaded_object {
     uintptr_t begin, end;
 } loaded_object;
 
-typedef struct object_list {
-    loaded_object *objects;
-    size_t count;
-} object_list;
+typedef ARRAY(loaded_object) object_list;
 
 typedef struct real_library {
     void *handle; /* never closed, so that the addresses stay good */
@@ -51,12 +48,10 @@ static int list_object(struct dl_phdr_info *info, size_t size, void *context)
     uintptr_t here = (uintptr_t)list_object;
     if (!info->dlpi_name[0] || (object.begin <= here && here < object.end))
         return 0;
-    loaded_object *objects = reallocarray(list->objects, list->count + 1, sizeof object);
-    if (!objects)
+    if (!ARRAY_RESERVE(*list, list->count + 1))
         return 1;
-    list->objects = objects;
     object.name = strdup(info->dlpi_name);
-    list->objects[list->count++] = object;
+    list->at[list->count++] = object;
     return 0;
 }
 
@@ -102,10 +97,10 @@ static void find_libraries(void)
     object_list list = {0};
     dl_iterate_phdr(list_object, &list); /* dlopen() inside its callback could deadlock */
     for (size_t i = 0; i < list.count; i++) {
-        add_if_libotf2(&list.objects[i]);
-        free(list.objects[i].name);
+        add_if_libotf2(&list.at[i]);
+        free(list.at[i].name);
     }
-    free(list.objects);
+    free(list.at);
     dlerror();
     loads_seen = loads;
 }
@@ -138,10 +133,4 @@ void *find_real(real_function *function, const void *caller)
     if (!function->addresses[library])
         function->addresses[library] = dlsym(libraries[library].handle, function->name);
     return function->addresses[library];
-}
-
-OTF2_ErrorCode report_no_real(const char *name)
-{
-    return FAIL(OTF2_ERROR_INVALID_ARGUMENT,
-                "%s: the handle is not valid; or the call reads, and libotf2 is not loaded", name);
 }

@@ -19,8 +19,6 @@ void *find_real(real_function *function, const void *caller);
 /* Whether `caller` is inside a libotf2, which then reaches into the handles that it asks for. */
 bool is_inside_real(const void *caller);
 
-OTF2_ErrorCode report_no_real(const char *name) __attribute__((cold));
-
 #define CALLER __builtin_return_address(0)
 
 #define REAL(function_name, caller)                                                                \

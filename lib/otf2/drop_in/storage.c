@@ -1,11 +1,9 @@
 /* Where the tarc archive goes, and when it opens. doc/otf2.md gives the reasons. */
-#include "archive.h"
+#include "state.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <tarc/launcher.h>
 
 #define MAX_RUNS 100000u
@@ -24,21 +22,6 @@ static bool empties_its_directory(const OTF2_Archive *archive)
     const char *creator = archive_creator(archive);
     return (archive->collectives && !archive->global_context) ||
            (creator && strncmp(creator, "APEX", 4) == 0);
-}
-
-static tarc_status make_directories(char *path)
-{
-    if (mkdir(path, 0777) == 0 || errno == EEXIST)
-        return TARC_OK;
-    char *slash = strrchr(path, '/');
-    if (errno == ENOENT && slash && slash != path) {
-        *slash = '\0';
-        tarc_status status = make_directories(path);
-        *slash = '/';
-        if (status != TARC_OK || mkdir(path, 0777) == 0 || errno == EEXIST)
-            return status;
-    }
-    return tarc_set_error(TARC_ERROR_IO, errno, "cannot create %s", path);
 }
 
 static tarc_status join(OTF2_Archive *archive, const char *path)
@@ -102,7 +85,7 @@ static void explain_place(const OTF2_Archive *archive, const char *path, unsigne
 {
     if (run > 1)
         FAIL(OTF2_WARNING, "%s/%s.tarc is not this job's and stays as it is; writing to %s",
-             archive->directory, archive->name, path);
+             archive->directory.text, archive->name, path);
     else if (!job_tells_runs_apart(tarc_about(archive->storage)->job) && holds_finished_run(path))
         FAIL(OTF2_WARNING,
              "%s holds a finished run, to which this one is added as another world; to keep runs "
@@ -114,20 +97,19 @@ static void explain_place(const OTF2_Archive *archive, const char *path, unsigne
 static tarc_status join_first_free(OTF2_Archive *archive)
 {
     for (unsigned run = 1; run <= MAX_RUNS; run++) {
-        char number[16] = "", path[PATH_MAX];
+        char number[16] = "";
+        file_path path;
         if (run > 1)
             snprintf(number, sizeof number, ".%u", run);
-        if (snprintf(path, sizeof path, "%s/%s%s.tarc", archive->directory, archive->name,
-                     number) >= (int)sizeof path)
-            return tarc_set_error(TARC_ERROR_IO, ENAMETOOLONG, "cannot open %s", archive->world);
-        tarc_status status = join_beside_program(archive, path);
+        TRY(path_format(&path, "%s/%s%s.tarc", archive->directory.text, archive->name, number));
+        tarc_status status = join_beside_program(archive, path.text);
         if (status == TARC_OK && archive->rank == 0)
-            explain_place(archive, path, run);
+            explain_place(archive, path.text, run);
         if (status != TARC_ERROR_EXISTS && status != TARC_ERROR_NOT_ARCHIVE)
             return status;
     }
     return tarc_set_error(TARC_ERROR_EXISTS, 0, "%s holds the archives of %u earlier jobs",
-                          archive->directory, MAX_RUNS);
+                          archive->directory.text, MAX_RUNS);
 }
 
 static OTF2_ErrorCode open_storage(OTF2_Archive *archive)
@@ -142,19 +124,20 @@ static OTF2_ErrorCode open_storage(OTF2_Archive *archive)
     return OTF2_SUCCESS;
 }
 
-OTF2_ErrorCode need_storage(OTF2_Archive *archive)
+static OTF2_ErrorCode open_storage_once(OTF2_Archive *archive)
 {
-    OTF2_ErrorCode code = lock_archive(archive);
-    if (code != OTF2_SUCCESS)
-        return code;
     if (!archive->storage_tried) {
         int saved_errno = errno;
         archive->storage_tried = true;
         archive->storage_failure = open_storage(archive);
         errno = saved_errno;
     }
-    unlock_archive(archive);
     return archive->storage_failure;
+}
+
+OTF2_ErrorCode need_storage(OTF2_Archive *archive)
+{
+    return LOCKED(archive, open_storage_once(archive));
 }
 
 OTF2_ErrorCode begin_storage(OTF2_Archive *archive)
@@ -167,7 +150,9 @@ OTF2_ErrorCode begin_storage(OTF2_Archive *archive)
     if (code != OTF2_SUCCESS || !output_setting())
         return code;
     /* The events go elsewhere, but the program may keep files of its own here. */
-    if (make_directories(archive->directory) != TARC_OK)
+    file_path inside;
+    if (path_format(&inside, "%s/", archive->directory.text) != TARC_OK ||
+        directory_make_parents(inside.text) != TARC_OK)
         FAIL(OTF2_WARNING, "%s", tarc_error_message());
     return OTF2_SUCCESS;
 }

@@ -1,4 +1,4 @@
-/* Definitions that are kept after the call that gave them. */
+/* Definitions that are kept after the call that gave them. Zero is an empty list. */
 #ifndef TARC_OTF2_NORMALISE_DEFINITION_LIST_H
 #define TARC_OTF2_NORMALISE_DEFINITION_LIST_H
 
@@ -6,19 +6,14 @@
 
 #include <tarc/schema.h>
 
-/* A definition whose values may be changed, in one allocation. */
-typedef struct owned_definition {
-    tarc_definition record;
-    size_t value_count;
-    uint64_t values[]; /* fields, then items */
-} owned_definition;
+typedef struct definition_list {
+    tarc_definition *at;
+    size_t count, capacity;
+    arena values;
+} definition_list;
 
-owned_definition *copy_definition(const tarc_definition *definition);
-
-typedef ARRAY(owned_definition *) definition_list;
-
-/* Takes over `definition`, even on failure. Fails for NULL, as copy_definition() may return. */
-tarc_status definition_list_add(definition_list *list, owned_definition *definition);
+/* Returns the copy's fields, which may be changed and never move. NULL if memory ran out. */
+uint64_t *definition_list_add(definition_list *list, const tarc_definition *definition);
 void definition_list_free(definition_list *list);
 
 #endif

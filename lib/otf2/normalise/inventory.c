@@ -1,14 +1,7 @@
 #include "otf2/normalise/inventory.h"
 
-#include "support/status.h"
-
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <tarc/records.h>
-
-/* The longest chain of references to later definitions that is followed. */
-enum { MOST_DEPTH = 2048 };
 
 void inventory_remember(inventory *self, uint32_t domain, uint64_t key, uint64_t id)
 {
@@ -16,23 +9,15 @@ void inventory_remember(inventory *self, uint32_t domain, uint64_t key, uint64_t
         self->status = fail_memory();
 }
 
-static uint64_t append(inventory *self, owned_definition *definition)
-{
-    uint64_t id = 0;
-    tarc_space space = definition ? tarc_kind_of(definition->record.kind)->space : TARC_SPACE_NONE;
-    if (space == TARC_SPACE_LOCATION)
-        id = definition->values[0];
-    else if (space != TARC_SPACE_NONE)
-        id = definition->values[0] = self->next_id[space]++;
-    tarc_status status = definition_list_add(&self->definitions, definition);
-    if (self->status == TARC_OK)
-        self->status = status;
-    return id;
-}
-
 uint64_t inventory_add(inventory *self, const tarc_definition *definition)
 {
-    return append(self, copy_definition(definition));
+    uint64_t *fields = definition_list_add(&self->definitions, definition);
+    tarc_space space = tarc_kind_of(definition->kind)->space;
+    if (!fields)
+        self->status = fail_memory();
+    else if (space != TARC_SPACE_NONE && space != TARC_SPACE_LOCATION)
+        fields[0] = self->next_id[space]++;
+    return fields && space != TARC_SPACE_NONE ? fields[0] : 0;
 }
 
 tarc_id inventory_text(inventory *self, const char *format, ...)
@@ -55,108 +40,6 @@ tarc_id inventory_empty_text(inventory *self)
         inventory_remember(self, DOMAIN_SHARED, TARC_SPACE_STRING, id);
     }
     return (tarc_id)id;
-}
-
-static bool is_group_of_type(const tarc_definition *definition, tarc_group_type type)
-{
-    return definition->kind == TARC_DEFINITION_GROUP &&
-           tarc_as_group(definition).group_type == type;
-}
-
-/* Copying follows references, which makes these three recursive, to MOST_DEPTH. */
-/* NOLINTBEGIN(misc-no-recursion) */
-static uint64_t resolve_value(inventory *self, const tarc_definition *owner, tarc_value value)
-{
-    if (value.bits != tarc_space_undefined(value.space))
-        return inventory_resolve(self, value.space, value.bits, (id_use){0});
-    if (value.space == TARC_SPACE_LOCATION && owner->kind == TARC_DEFINITION_GROUP) {
-        self->absent_ranks++;
-        return add_idle_location(self, "absent rank");
-    }
-    if (value.space == TARC_SPACE_GROUP) /* no communicator can do without */
-        return inventory_resolve(self, value.space, value.bits, (id_use){0});
-    return value.bits;
-}
-
-static uint64_t copy_once(inventory *self, const tarc_definition *definition)
-{
-    const tarc_kind *kind = tarc_kind_of(definition->kind);
-    const uint64_t unfinished = tarc_space_undefined(kind->space);
-    uint64_t id = unfinished;
-    if (inventory_recall(self, DOMAIN_COPIED, (uintptr_t)definition, &id) ||
-        self->depth >= MOST_DEPTH || self->status != TARC_OK)
-        return id;
-    inventory_remember(self, DOMAIN_COPIED, (uintptr_t)definition, unfinished);
-    self->depth++;
-    if (is_group_of_type(definition, TARC_GROUP_TYPE_COMM_GROUP)) {
-        const tarc_definition *all_ranks = self->all_ranks[tarc_as_group(definition).paradigm];
-        if (all_ranks)
-            copy_once(self, all_ranks);
-    }
-    owned_definition *copy = copy_definition(definition);
-    for (size_t i = kind->space != TARC_SPACE_NONE; copy && i < copy->value_count; i++) {
-        tarc_value value = tarc_value_at(kind, definition->fields, definition->items, i);
-        if (value.space != TARC_SPACE_NONE)
-            copy->values[i] = resolve_value(self, definition, value);
-    }
-    self->depth--;
-    id = append(self, copy);
-    inventory_remember(self, DOMAIN_COPIED, (uintptr_t)definition, id);
-    return id;
-}
-
-uint64_t inventory_resolve(inventory *self, tarc_space space, uint64_t id, id_use use)
-{
-    uint64_t new_id;
-    if (inventory_recall(self, space, id, &new_id))
-        return new_id;
-    const tarc_definition *definition = tarc_reader_find(self->reader, space, id);
-    /* A parameter has one type, so one that is missing gets a placeholder for each kind of use. */
-    uint64_t key = id;
-    if (!definition && space == TARC_SPACE_PARAMETER && use.event)
-        key |= (uint64_t)use.event->kind << 32;
-    if (inventory_recall(self, space, key, &new_id))
-        return new_id;
-    self->placeholders += !definition;
-    new_id = definition ? copy_once(self, definition) : add_placeholder(self, space, id, use);
-    if (new_id == tarc_space_undefined(space))
-        self->cycles++;
-    else
-        inventory_remember(self, space, key, new_id);
-    return new_id;
-}
-/* NOLINTEND(misc-no-recursion) */
-
-static void take_definition(inventory *self, const tarc_definition *definition)
-{
-    const tarc_kind *kind = tarc_kind_of(definition->kind);
-    if (!kind || kind->flags & TARC_KIND_NOT_OTF2 ||
-        kind->number == TARC_DEFINITION_CLOCK_PROPERTIES)
-        return;
-    bool superseded =
-        kind->space != TARC_SPACE_NONE &&
-        tarc_reader_find(self->reader, kind->space, definition->fields[0]) != definition;
-    self->duplicates += superseded;
-    /* The earlier one is kept under an id of its own, but a location's id cannot change. */
-    if (!superseded || kind->space != TARC_SPACE_LOCATION)
-        copy_once(self, definition);
-}
-
-void inventory_fill(inventory *self, tarc_reader *reader)
-{
-    *self = (inventory){.reader = reader};
-    const tarc_definition *definition;
-    for (size_t i = 0; (definition = tarc_reader_definition(reader, i)); i++)
-        if (is_group_of_type(definition, TARC_GROUP_TYPE_COMM_LOCATIONS))
-            self->all_ranks[tarc_as_group(definition).paradigm] = definition;
-    for (size_t i = 0; (definition = tarc_reader_definition(reader, i)); i++)
-        take_definition(self, definition);
-
-    const tarc_location_info *location;
-    for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++)
-        inventory_resolve(self, TARC_SPACE_LOCATION, location->id, (id_use){0});
-    if (!tarc_reader_location(reader, 0) && self->absent_ranks == 0)
-        add_idle_location(self, "no location"); /* OTF2's tools need one */
 }
 
 void inventory_free(inventory *self)

@@ -1,10 +1,11 @@
-/* The definitions of a unified export, as OTF2's readers want them: every id defined once, counting
+/* The definitions of an archive, as OTF2's readers want them: every id defined once, counting
  * up from 0, and each definition after those it refers to. Location ids stay as they are. */
 #ifndef TARC_OTF2_NORMALISE_INVENTORY_H
 #define TARC_OTF2_NORMALISE_INVENTORY_H
 
 #include "otf2/normalise/definition_list.h"
 #include "support/map.h"
+#include "support/status.h"
 
 #include <tarc/reader.h>
 
@@ -28,12 +29,16 @@ typedef struct id_use {
     uint32_t type;           /* of an attribute */
 } id_use;
 
-/* Copies the archive's definitions, except ClockProperties. */
-void inventory_fill(inventory *self, tarc_reader *reader);
-void inventory_free(inventory *self);
+static inline bool is_otf2_kind(uint32_t number)
+{
+    const tarc_kind *kind = tarc_kind_of(number);
+    return kind && !(kind->flags & TARC_KIND_NOT_OTF2);
+}
 
-/* The new id for one of the archive's. An id that nobody defined gets a placeholder. */
-uint64_t inventory_resolve(inventory *self, tarc_space space, uint64_t id, id_use use);
+static inline size_t value_count(const tarc_kind *kind, size_t item_count)
+{
+    return kind->field_count + item_count * kind->item_width;
+}
 
 /* Adds a definition whose references are new ids already, and returns its id. */
 uint64_t inventory_add(inventory *self, const tarc_definition *definition);
@@ -41,6 +46,7 @@ tarc_id inventory_text(inventory *self, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 tarc_id inventory_empty_text(inventory *self);
 
+void inventory_free(inventory *self);
 void inventory_remember(inventory *self, uint32_t domain, uint64_t key, uint64_t id);
 
 /* Leaves *id alone if nothing was remembered. */
@@ -53,5 +59,10 @@ static inline bool inventory_recall(const inventory *self, uint32_t domain, uint
 /* In placeholders.c. Both return the new id. */
 uint64_t add_placeholder(inventory *self, tarc_space space, uint64_t id, id_use use);
 uint64_t add_idle_location(inventory *self, const char *name);
+
+/* In renumber.c. The first copies the archive's definitions, except ClockProperties. The second
+ * gives the new id for one of the archive's; one that nobody defined gets a placeholder. */
+void inventory_fill(inventory *self, tarc_reader *reader);
+uint64_t inventory_resolve(inventory *self, tarc_space space, uint64_t id, id_use use);
 
 #endif

@@ -1,5 +1,8 @@
 #include "otf2/normalise/translation.h"
 
+#include "support/units.h"
+
+#include <string.h>
 #include <tarc/records.h>
 
 static void add_attribute(translation *self, uint64_t id, uint32_t type, uint64_t value)
@@ -18,17 +21,12 @@ static uint64_t resolved(translation *self, tarc_value value, const tarc_event *
     if (value.space == TARC_SPACE_NONE ||
         (value.bits == tarc_space_undefined(value.space) && !needed))
         return value.bits;
-    return inventory_resolve(self->inventory, value.space, value.bits, (id_use){.event = event});
-}
-
-static size_t value_count(const tarc_kind *kind, const tarc_event *event)
-{
-    return kind->field_count + (size_t)event->item_count * kind->item_width;
+    return inventory_resolve(&self->inventory, value.space, value.bits, (id_use){.event = event});
 }
 
 static void translate_values(translation *self, const tarc_kind *kind, const tarc_event *event)
 {
-    for (size_t i = 0; i < value_count(kind, event); i++)
+    for (size_t i = 0; i < value_count(kind, event->item_count); i++)
         self->values[i] =
             resolved(self, tarc_value_at(kind, event->fields, event->items, i), event);
     self->event.kind = event->kind;
@@ -87,20 +85,20 @@ static void carry_own_event(translation *self, const tarc_kind *kind, const tarc
 {
     self->own_events++;
     self->event.kind = TARC_EVENT_PARAMETER_STRING;
-    self->values[0] = own_event_parameter(self->inventory);
-    self->values[1] = kind_name(self->inventory, kind);
-    for (size_t i = 0; i < value_count(kind, event); i++) {
+    self->values[0] = own_event_parameter(&self->inventory);
+    self->values[1] = kind_name(&self->inventory, kind);
+    for (size_t i = 0; i < value_count(kind, event->item_count); i++) {
         tarc_value value = tarc_value_at(kind, event->fields, event->items, i);
         bool typed = value.space <= TARC_SPACE_LOCATION_GROUP;
         uint32_t type = typed ? TARC_TYPE_STRING + (uint32_t)value.space : value.type;
-        add_attribute(self, field_attribute(self->inventory, kind, i, value.field, type), type,
+        add_attribute(self, field_attribute(&self->inventory, kind, i, value.field, type), type,
                       resolved(self, value, NULL));
     }
 }
 
 static void keep_original_time(translation *self, uint64_t time)
 {
-    inventory *names = self->inventory;
+    inventory *names = &self->inventory;
     uint64_t id;
     if (!inventory_recall(names, DOMAIN_SHARED, TARC_SPACE_ATTRIBUTE, &id)) {
         id = define_attribute(names, inventory_text(names, "tarc::time"), TARC_TYPE_UINT64);
@@ -112,15 +110,17 @@ static void keep_original_time(translation *self, uint64_t time)
 
 const tarc_event *translate_event(translation *self, const tarc_event *event, uint64_t time)
 {
+    self->first_time = self->events++ == 0 || time < self->first_time ? time : self->first_time;
+    self->last_time = time > self->last_time ? time : self->last_time;
     self->event =
         (tarc_event){.time = time, .fields = self->values, .attributes = self->attributes};
     if (is_otf2_kind(event->kind))
         translate_values(self, tarc_kind_of(event->kind), event);
     else
-        carry_own_event(self, tarc_reader_kind(self->inventory->reader, event->kind), event);
+        carry_own_event(self, tarc_reader_kind(self->inventory.reader, event->kind), event);
     for (uint32_t i = 0; i < event->attribute_count; i++) {
         const tarc_attribute *attribute = &event->attributes[i];
-        uint64_t id = inventory_resolve(self->inventory, TARC_SPACE_ATTRIBUTE, attribute->id,
+        uint64_t id = inventory_resolve(&self->inventory, TARC_SPACE_ATTRIBUTE, attribute->id,
                                         (id_use){.type = attribute->type});
         add_attribute(self, id, attribute->type,
                       resolved(self, tarc_attribute_value(attribute), NULL));
@@ -128,4 +128,18 @@ const tarc_event *translate_event(translation *self, const tarc_event *event, ui
     if (time != event->time)
         keep_original_time(self, event->time);
     return &self->event;
+}
+
+const tarc_definition *translated_clock(translation *self)
+{
+    const tarc_summary *summary = tarc_reader_summary(self->inventory.reader);
+    uint64_t date = summary->date;
+    if (date != TARC_NO_TIME && self->first_time > summary->first_time)
+        date += (uint64_t)((unsigned __int128)(self->first_time - summary->first_time) *
+                           NANOSECONDS_PER_SECOND / summary->ticks_per_second);
+    const uint64_t fields[] = {summary->ticks_per_second, self->first_time,
+                               self->last_time - self->first_time, date};
+    self->clock = (tarc_definition){.kind = TARC_DEFINITION_CLOCK_PROPERTIES,
+                                    .fields = memcpy(self->values, fields, sizeof fields)};
+    return &self->clock;
 }

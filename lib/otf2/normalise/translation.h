@@ -4,8 +4,11 @@
 
 #include "otf2/normalise/inventory.h"
 
+/* Start with zeros, and fill the inventory. */
 typedef struct translation {
-    inventory *inventory;
+    inventory inventory;
+    uint64_t events, first_time, last_time;
+    tarc_definition clock;
     uint64_t own_events, moved_events, lost_attributes;
     tarc_event event;
     uint64_t values[TARC_MAX_EVENT_VALUES];
@@ -15,10 +18,7 @@ typedef struct translation {
 /* The result is at `time`, and valid until the next call. */
 const tarc_event *translate_event(translation *self, const tarc_event *event, uint64_t time);
 
-static inline bool is_otf2_kind(uint32_t number)
-{
-    const tarc_kind *kind = tarc_kind_of(number);
-    return kind && !(kind->flags & TARC_KIND_NOT_OTF2);
-}
+/* ClockProperties that span the events translated so far. Valid until the next call of either. */
+const tarc_definition *translated_clock(translation *self);
 
 #endif

@@ -1,11 +1,13 @@
 /* An OTF2 archive that is open for writing, and the tarc archive behind it. */
-#ifndef TARC_OTF2_DROP_IN_ARCHIVE_H
-#define TARC_OTF2_DROP_IN_ARCHIVE_H
+#ifndef TARC_OTF2_DROP_IN_STATE_H
+#define TARC_OTF2_DROP_IN_STATE_H
 
 #include "real.h"
+#include "support/map.h"
+#include "support/path.h"
 
 #include <pthread.h>
-#include <sys/types.h>
+#include <unistd.h>
 
 struct OTF2_GlobalDefWriter_struct {
     uint64_t tag;
@@ -36,8 +38,8 @@ typedef struct archive_text {
 struct OTF2_Archive_struct {
     uint64_t tag;
     pid_t owner;
-    char *directory, *name; /* the first is absolute */
-    char *world;
+    file_path directory; /* absolute: the program may change directory before the storage opens */
+    char *name, *world;
     uint64_t event_chunk_size, definition_chunk_size;
     OTF2_FileSubstrate substrate;
     OTF2_Compression compression;
@@ -58,20 +60,46 @@ struct OTF2_Archive_struct {
     bool storage_tried;
     OTF2_ErrorCode storage_failure;
     tarc_archive *storage;
-    archive_text *texts;
-    size_t text_count;
-    void *location_tree;
+    ARRAY(archive_text) texts;
+    key_map by_location; /* the same as in the following list */
     location_writers *locations;
     OTF2_EvtWriter *event_writers;
 };
 
 /* Fails in a forked child, where the mutex may be held by a thread that does not exist. */
-OTF2_ErrorCode lock_archive(OTF2_Archive *archive);
-void unlock_archive(OTF2_Archive *archive);
+static inline OTF2_ErrorCode lock_archive(OTF2_Archive *archive)
+{
+    if (archive->owner != getpid())
+        return FAIL(OTF2_ERROR_INVALID_CALL,
+                    "%s was opened by process %ld; a forked child must open it for itself",
+                    archive->world, (long)archive->owner);
+    pthread_mutex_lock(&archive->mutex);
+    return OTF2_SUCCESS;
+}
+
+static inline void unlock_archive(OTF2_Archive *archive)
+{
+    pthread_mutex_unlock(&archive->mutex);
+}
+
+/* The code of `call`, made under the lock. */
+#define LOCKED(archive, call)                                                                      \
+    __extension__({                                                                                \
+        OTF2_ErrorCode locked_code = lock_archive(archive);                                        \
+        if (locked_code == OTF2_SUCCESS) {                                                         \
+            locked_code = (call);                                                                  \
+            unlock_archive(archive);                                                               \
+        }                                                                                          \
+        locked_code;                                                                               \
+    })
 
 /* Calls the program's pre-flush callback, which some use to name a location at the last moment. */
-void announce_flush(OTF2_Archive *archive, OTF2_FileType type, OTF2_LocationRef location,
-                    void *writer, bool final);
+static inline void announce_flush(OTF2_Archive *archive, OTF2_FileType type,
+                                  OTF2_LocationRef location, void *writer, bool final)
+{
+    if (archive->flush && archive->flush->otf2_pre_flush)
+        archive->flush->otf2_pre_flush(archive->flush_data, type, location, writer, final);
+}
 
 /* storage.c */
 
@@ -90,8 +118,6 @@ void free_texts(OTF2_Archive *archive);
 
 /* locations.c; the caller holds the lock */
 
-OTF2_ErrorCode place_event_writer(OTF2_Archive *archive, OTF2_EvtWriter *writer,
-                                  OTF2_LocationRef location);
 OTF2_ErrorCode close_writers(OTF2_Archive *archive);
 void free_writers(OTF2_Archive *archive);
 
