@@ -157,6 +157,15 @@ def test_an_archive_that_cannot_be_opened_costs_one_warning(mpi, builder, tmp_pa
     assert "running untraced" in warning and "file" in warning and result.stdout == "ring ended\n"
 
 
+@only_open_mpi
+def test_each_bad_setting_costs_one_warning(scenario):
+    archive = scenario(2, "ring", env={"TARC_INDEPENDENT": "maybe", "TARC_DEADLINE": "soon"})
+    deadline, independent = sorted(warnings(archive.result))
+    assert "TARC_DEADLINE is ignored: 'soon' is not a duration" in deadline
+    assert "TARC_INDEPENDENT is 'maybe', not 0 or 1; taking it as 1" in independent
+    assert archive.matched_messages() == 6
+
+
 def test_an_archive_that_cannot_be_written_costs_one_warning(scenario):
     result = scenario(2, "full_disk").result
     (warning,) = warnings(result)
