@@ -27,9 +27,9 @@ typedef struct recorder {
 
 static const recorder mpi_tracer = {
     "libtarc-pmpi.so.0", "TARC_OUTPUT",
-    "no process reached MPI_Init through the tracer; it needs a dynamically linked MPI that tarc "
-    "was built for",
-    "the command failed before any process had started MPI through the tracer"};
+    "no process reached MPI_Init through the tracer, in a dynamically linked MPI that tarc was "
+    "built for",
+    "the command failed before tracing had begun in any process"};
 
 static const recorder otf2_drop_in = {
     "libtarc-otf2.so.0", "TARC_OTF2_OUTPUT",
