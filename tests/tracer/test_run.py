@@ -7,13 +7,11 @@ import subprocess
 
 import pytest
 
-from support.build import CONFIG, LIBRARIES, tarc_path
+from support.build import LIBRARIES, tarc_path
 from support.process import run
 from support.tracing import Trace, trace, warnings
 
 only_open_mpi = pytest.mark.parametrize("mpi", ["openmpi"], indirect=True)
-pytestmark = pytest.mark.skipif(not CONFIG["openmpi"]["mpicc"] and not CONFIG["mpich"]["mpicc"],
-                                reason="configured without MPI")
 
 
 def snapshot(directory):
