@@ -1,7 +1,5 @@
 #include "base/error.h"
 
-#include "support/units.h"
-
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,16 +10,6 @@ static _Thread_local failure latest;
 const char *tarc_version(void)
 {
     return PACKAGE_VERSION;
-}
-
-tarc_status tarc_parse_size(const char *text, uint64_t *bytes)
-{
-    return parse_size(text, bytes);
-}
-
-tarc_status tarc_parse_duration(const char *text, uint64_t *nanoseconds)
-{
-    return parse_duration(text, nanoseconds);
 }
 
 const char *tarc_status_name(tarc_status status)

@@ -55,15 +55,14 @@ uint64_t clock_cycles(void *unused)
 #endif
 }
 
-/* Leaves `text` as it is where the file cannot be read. */
-static void read_kernel_text(const char *path, char *text, size_t size)
+size_t read_kernel_text(const char *path, char *text, size_t size)
 {
     int descriptor = descriptor_open(path, O_RDONLY);
-    if (descriptor < 0)
-        return;
-    ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, text, size - 1));
+    ssize_t got = descriptor < 0 ? 0 : TEMP_FAILURE_RETRY(read(descriptor, text, size - 1));
+    if (descriptor >= 0)
+        descriptor_close(descriptor);
     text[got > 0 ? got : 0] = '\0';
-    descriptor_close(descriptor);
+    return got > 0 ? (size_t)got : 0;
 }
 
 bool clock_cycles_trusted(void)

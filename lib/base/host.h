@@ -26,6 +26,9 @@ uint64_t clock_epoch(void);
 /* Equal in processes that see the same monotonic clock. */
 uint64_t clock_domain(void);
 
+/* The start of a file in /proc or /sys, and a NUL. Returns its length: 0 if it is unreadable. */
+size_t read_kernel_text(const char *path, char *text, size_t size);
+
 enum { HOST_NAME_BYTES = 256 };
 void host_name(char name[HOST_NAME_BYTES]);
 

@@ -1,26 +1,18 @@
 /* Hydra puts nothing about the launch in the environment. But the proxy above every rank has
  * mpiexec's address and the number of the world among its arguments. */
-#include "base/descriptor.h"
+#include "base/host.h"
 #include "coll/launcher.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Fills `text` with the start of a file of the process and a NUL, and returns its length. */
 static size_t read_process_file(long process, const char *name, char *text, size_t size)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%ld/%s", process, name);
-    int file = descriptor_open(path, O_RDONLY);
-    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
-    if (file >= 0)
-        descriptor_close(file);
-    length = length < 0 ? 0 : length;
-    text[length] = '\0';
-    return (size_t)length;
+    return read_kernel_text(path, text, size);
 }
 
 static long parent_of(long process)

@@ -192,7 +192,7 @@ tarc_status copy_journal(const archive_copy *copy, size_t part,
 {
     rewriter work = {.copy = copy,
                      .part = &copy->reader->parts.at[part],
-                     .file = NEW_JOURNAL_FILE(&copy->places[part]),
+                     .file.output = {.part = &copy->places[part], .stream = JOURNAL_STREAM},
                      .zstd = ZSTD_createCCtx()};
     failure first = {0};
     failure_keep(&first, rewrite(&work, streams, stream_count, note));

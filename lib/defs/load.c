@@ -9,8 +9,7 @@ typedef struct {
     uint64_t instance;
     bool from_journal; /* one part, whose entry is there already */
     bool only_details; /* and whose statements are too */
-    bool keep_declared;
-    part_entry *part; /* that the statements are about */
+    part_entry *part;  /* that the statements are about */
     translated_definition scratch;
 } loader;
 
@@ -42,7 +41,7 @@ static tarc_status take_declaration(loader *load, const record *item,
         load->part->covers.holds |= HOLDS_DECLARATIONS;
     if (load->part && local && item->kind == TARC_DEFINITION_CLOCK_OFFSET)
         TRY(take_offset(load, item->location, definition->fields));
-    if (!load->keep_declared)
+    if (!load->only_details)
         return TARC_OK;
     definition_table *table = local ? &load->details->local : &load->details->declared;
     TRY(table_append(table, definition));
@@ -194,7 +193,7 @@ static tarc_status take_record(void *context, const record *item)
 static tarc_status run(loader load, const bytes *records)
 {
     part_details unwanted = {0};
-    load.keep_declared = load.details != NULL;
+    load.only_details = load.details != NULL;
     if (!load.details)
         load.details = &unwanted;
     tarc_status status = records_parse(records->data, records->size, take_record, &load);
@@ -221,10 +220,7 @@ tarc_status catalog_add_journal(catalog *summary, const part_place *place, uint6
 tarc_status catalog_read_details(catalog *summary, uint64_t instance, const bytes *records,
                                  part_details *details)
 {
-    return run(
-        (loader){
-            .summary = summary, .details = details, .instance = instance, .only_details = true},
-        records);
+    return run((loader){.summary = summary, .details = details, .instance = instance}, records);
 }
 
 tarc_status catalog_add_records(catalog *summary, const bytes *records)

@@ -68,12 +68,10 @@ tarc_status anchor_make(anchor *head, const char *creator, const char *job, uint
     for (uint32_t number = 0; number < TARC_KIND_LIMIT; number++)
         if (builtin_kinds[number])
             put_kind(&records, builtin_kinds[number]);
-    ZSTD_CCtx *zstd = ZSTD_createCCtx();
     tarc_status status = bytes_status(&records);
     if (status == TARC_OK)
-        status = records_to_frame(&head->stored, records.data, records.size, zstd,
+        status = records_to_frame(&head->stored, records.data, records.size, NULL,
                                   &(frame_header){.previous_offset = NO_OFFSET}, 0);
-    ZSTD_freeCCtx(zstd);
     bytes_free(&records);
     return status;
 }

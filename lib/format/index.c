@@ -7,17 +7,15 @@ tarc_status index_build(bytes *contents, const anchor *head, const bytes *record
 {
     bytes_append(contents, head->stored.data, head->stored.size);
     size_t frames = records->size / RECORD_BYTES_PER_FRAME + 1;
-    ZSTD_CCtx *zstd = ZSTD_createCCtx();
-    tarc_status status = bytes_status(records);
-    for (size_t i = 0; status == TARC_OK && i < frames; i++) {
+    TRY(bytes_status(records));
+    for (size_t i = 0; i < frames; i++) {
         size_t start = i * RECORD_BYTES_PER_FRAME;
         size_t size = i + 1 < frames ? RECORD_BYTES_PER_FRAME : records->size - start;
         frame_header header = {.sequence = i, .previous_offset = NO_OFFSET, .events = frames};
-        status = records_to_frame(contents, size ? records->data + start : NULL, size, zstd,
-                                  &header, frame_seed(head->statement.uuid));
+        TRY(records_to_frame(contents, size ? records->data + start : NULL, size, NULL, &header,
+                             frame_seed(head->statement.uuid)));
     }
-    ZSTD_freeCCtx(zstd);
-    return status;
+    return TARC_OK;
 }
 
 static tarc_status read_frames(const frame_file *frames, const anchor *head, bytes *piece,

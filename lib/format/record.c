@@ -115,9 +115,11 @@ tarc_status records_to_frame(bytes *output, const void *data, size_t size, ZSTD_
 {
     size_t start = frame_begin(output), bound = ZSTD_compressBound(size);
     uint8_t *room = bytes_room(output, bound);
-    if (!room || !zstd)
+    ZSTD_CCtx *own = room && !zstd ? ZSTD_createCCtx() : NULL;
+    if (!room || !(zstd || own))
         return fail_memory();
-    size_t packed = ZSTD_compressCCtx(zstd, room, bound, data, size, RECORDS_LEVEL);
+    size_t packed = ZSTD_compressCCtx(zstd ? zstd : own, room, bound, data, size, RECORDS_LEVEL);
+    ZSTD_freeCCtx(own);
     if (ZSTD_isError(packed))
         return fail_memory();
     output->size += packed;

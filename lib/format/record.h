@@ -43,7 +43,7 @@ tarc_status record_skip_unknown(const record *item);
 typedef tarc_status record_visitor(void *context, const record *item);
 tarc_status records_parse(const void *data, size_t size, record_visitor *visit, void *context);
 
-/* Appends a frame that holds `size` bytes of records, compressed. */
+/* Appends a frame that holds `size` bytes of records, compressed. `zstd` may be NULL. */
 tarc_status records_to_frame(bytes *output, const void *data, size_t size, ZSTD_CCtx *zstd,
                              frame_header *header, uint64_t seed);
 

@@ -140,11 +140,10 @@ static int compare_buffers(const void *left_pointer, const void *right_pointer)
 {
     const stage_buffer *left = *(stage_buffer *const *)left_pointer;
     const stage_buffer *right = *(stage_buffer *const *)right_pointer;
-    if (left->stream != right->stream)
-        return left->stream < right->stream ? -1 : 1;
-    if (left->sequence != right->sequence)
-        return left->sequence < right->sequence ? -1 : 1;
-    return (left->used < right->used) - (left->used > right->used);
+    ORDER(left->stream, right->stream);
+    ORDER(left->sequence, right->sequence);
+    ORDER(right->used, left->used);
+    return 0;
 }
 
 void stage_snapshot_sort(stage_snapshot *snapshot)

@@ -33,8 +33,11 @@ tarc_status reader_read_journal(tarc_reader *reader, const part_state *part,
     return reader_tolerate(reader, failure_raise(&journal->damage));
 }
 
-static tarc_status read_details(tarc_reader *reader, const part_state *part, part_details *details)
+static tarc_status load_locked(tarc_reader *reader, part_state *part)
 {
+    part_details *details = calloc(1, sizeof *details);
+    if (!details)
+        return fail_memory();
     journal_contents journal;
     tarc_status status = reader_read_journal(reader, part, &journal);
     if (status == TARC_OK && journal.damage.status == TARC_OK && reader->summary.indexed &&
@@ -47,15 +50,6 @@ static tarc_status read_details(tarc_reader *reader, const part_state *part, par
                                                               part->entry->covers.instance,
                                                               &journal.records, details));
     bytes_free(&journal.records);
-    return status;
-}
-
-static tarc_status load_locked(tarc_reader *reader, part_state *part)
-{
-    part_details *details = calloc(1, sizeof *details);
-    if (!details)
-        return fail_memory();
-    tarc_status status = read_details(reader, part, details);
     if (status != TARC_OK) {
         part_details_free(details);
         free(details);

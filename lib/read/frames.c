@@ -166,13 +166,6 @@ static tarc_status next_in_file(frame_walk *walk, const frame_file *frames, requ
     return TARC_OK;
 }
 
-static tarc_status next_in_stage(frame_walk *walk, request *wanted, bool *found)
-{
-    for (const staged_chunk *staged; !*found && (staged = next_staged(walk));)
-        TRY(take_staged(walk, staged, wanted, found));
-    return TARC_OK;
-}
-
 tarc_status walk_next(frame_walk *walk, chunk_filter *skip, const void *context,
                       frame_header *header, bytes *payload)
 {
@@ -191,7 +184,8 @@ tarc_status walk_next(frame_walk *walk, chunk_filter *skip, const void *context,
             return TARC_OK;
     }
     walk->offset = NO_OFFSET;
-    TRY(next_in_stage(walk, &wanted, &found));
+    for (const staged_chunk *staged; !found && (staged = next_staged(walk));)
+        TRY(take_staged(walk, staged, &wanted, &found));
     if (found)
         return TARC_OK;
     header->events = 0;

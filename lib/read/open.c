@@ -107,6 +107,7 @@ static tarc_status open_catalog(const char *path, const tarc_reader_options *opt
     tarc_reader *reader = *opened = calloc(1, sizeof *reader);
     if (!reader)
         return fail_memory();
+    reader->summary.read_at = clock_realtime();
     pthread_mutex_init(&reader->details_lock, NULL);
     pthread_mutex_init(&reader->problem_lock, NULL);
     bool from_environment = !options->stage && !options->ignore_environment;
@@ -134,12 +135,9 @@ static tarc_status interpret_catalog(tarc_reader *reader, bool with_definitions)
 tarc_status reader_open(const char *path, const tarc_reader_options *options, bool with_definitions,
                         tarc_reader **reader)
 {
-    uint64_t began = clock_realtime();
     tarc_status status = open_catalog(path, options, reader);
-    if (status == TARC_OK) {
-        (*reader)->summary.read_at = began;
+    if (status == TARC_OK)
         status = interpret_catalog(*reader, with_definitions);
-    }
     if (status != TARC_OK) {
         tarc_reader_close(*reader);
         *reader = NULL;

@@ -8,8 +8,7 @@ static tarc_status add_locked(tarc_reader *reader, tarc_problem problem)
 {
     tarc_key key = tarc_key_derive((tarc_key){problem.kind, problem.location}, problem.message,
                                    strlen(problem.message));
-    uint64_t ignored;
-    if (key_map_get(&reader->known_problems, key, &ignored))
+    if (key_map_find(&reader->known_problems, key))
         return TARC_OK;
     problem.message = arena_text(&reader->problem_memory, problem.message);
     tarc_problem *kept = arena_copy(&reader->problem_memory, &problem, sizeof problem);

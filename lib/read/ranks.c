@@ -69,7 +69,7 @@ static tarc_key member_key(const tarc_definition *group, const tarc_location_inf
 static tarc_status note_members(tarc_reader *reader, const tarc_definition *group)
 {
     tarc_key noted = {UINT64_MAX, group->fields[0]};
-    if (key_map_get(&reader->side_members, noted, &(uint64_t){0}))
+    if (key_map_find(&reader->side_members, noted))
         return TARC_OK;
     for (uint32_t rank = 0; rank < group->item_count; rank++) {
         const tarc_location_info *member = tarc_reader_group_member(reader, group, rank);
@@ -155,7 +155,7 @@ const tarc_location_info *tarc_reader_peer(const tarc_reader *reader, tarc_id co
     const tarc_definition *other = tarc_reader_comm_group(reader, communicator, 1);
     if (group && other && from) {
         const tarc_definition *noted = smaller(group, other);
-        bool inside = key_map_get(&reader->side_members, member_key(noted, from), &(uint64_t){0});
+        bool inside = key_map_find(&reader->side_members, member_key(noted, from));
         group = inside == (noted == group) ? other : group;
     }
     if (group && group->fields[GROUP_TYPE_FIELD] == TARC_GROUP_TYPE_COMM_SELF)

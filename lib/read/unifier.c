@@ -37,8 +37,7 @@ static tarc_status adopt(importer *import, const table_entry *entry)
     if (kind == TARC_DEFINITION_PARADIGM || kind == TARC_DEFINITION_PARADIGM_PROPERTY) {
         tarc_key paradigm = {definition->fields[0],
                              kind == TARC_DEFINITION_PARADIGM ? UINT64_MAX : definition->fields[1]};
-        uint64_t ignored;
-        if (key_map_get(&work->paradigms, paradigm, &ignored))
+        if (key_map_find(&work->paradigms, paradigm))
             return TARC_OK;
         if (!key_map_put(&work->paradigms, paradigm, 0))
             return fail_memory();

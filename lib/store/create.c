@@ -26,7 +26,7 @@ static bool directory_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
-static tarc_status fail_exists(const store *archive, store_request request)
+static tarc_status fail_exists(const store *archive, const tarc_options *options)
 {
     anchor head;
     bool is_archive = store_read_anchor(archive, ANCHOR_STREAM, &head) == TARC_OK;
@@ -40,7 +40,7 @@ static tarc_status fail_exists(const store *archive, store_request request)
         failure_add(&fault, CREATED_BY MAKE_WAY, head.statement.pid, head.host);
     else
         failure_add(&fault, ". Name a new path, which becomes a directory");
-    if (is_archive && !is_old && !request.together)
+    if (is_archive && !is_old && !(options->collective && options->size > 1))
         failure_add(&fault,
                     ". If that process is part of this launch, several believe that they are "
                     "rank 0: open the archive together, or have each join it");
@@ -64,10 +64,11 @@ static tarc_status fill_and_rename(const char *temporary, const char *path, cons
 
 /* The directory appears with its anchor in it, by a rename, which of several racing processes only
  * one can win: it does not replace a directory that holds anything. */
-static tarc_status create(const char *path, store_request request, anchor *head)
+static tarc_status create(const char *path, const tarc_options *options, uint64_t flags,
+                          anchor *head)
 {
     file_path temporary;
-    TRY(anchor_make(head, request.creator, request.job, request.flags));
+    TRY(anchor_make(head, options->creator, options->job, flags));
     TRY(path_temporary(&temporary, path));
     int made = mkdir(temporary.text, 0777);
     if (made != 0 && errno == ENOENT) {
@@ -100,22 +101,23 @@ static tarc_status join(const store *archive, const char *job, anchor *head)
     return failure_raise(&fault);
 }
 
-tarc_status store_create(const store *archive, store_request request, anchor *head, bool *created)
+tarc_status store_create(const store *archive, const tarc_options *options, uint64_t flags,
+                         anchor *head, bool *created)
 {
     *head = (anchor){0};
     *created = false;
     struct stat facts;
-    if (request.join && access(STREAM_NAME(WHOLE_ARCHIVE(archive), ANCHOR_STREAM), F_OK) == 0)
-        return join(archive, request.job, head);
-    if (!request.join && lstat(archive->path, &facts) == 0)
-        return fail_exists(archive, request);
-    tarc_status status = create(archive->path, request, head);
+    if (options->join && access(STREAM_NAME(WHOLE_ARCHIVE(archive), ANCHOR_STREAM), F_OK) == 0)
+        return join(archive, options->job, head);
+    if (!options->join && lstat(archive->path, &facts) == 0)
+        return fail_exists(archive, options);
+    tarc_status status = create(archive->path, options, flags, head);
     *created = status == TARC_OK;
     if (status != TARC_ERROR_EXISTS)
         return status;
     anchor_free(head);
-    return directory_exists(archive->path) && request.join ? join(archive, request.job, head)
-                                                           : fail_exists(archive, request);
+    return directory_exists(archive->path) && options->join ? join(archive, options->job, head)
+                                                            : fail_exists(archive, options);
 }
 
 tarc_status store_create_unsealed(const store *archive)

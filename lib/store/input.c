@@ -3,24 +3,6 @@
 #include "format/index.h"
 #include "store/layout.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
-tarc_status store_find(store *archive, const char *path, const char *stage)
-{
-    struct stat facts;
-    TRY(layout_find(archive, path, stage));
-    if (stat(archive->path, &facts) != 0)
-        return errno == ENOENT || errno == ENOTDIR
-                   ? tarc_set_error(TARC_ERROR_NOT_FOUND, errno, "cannot open '%s'", path)
-                   : fail_system("open", path);
-    if (!S_ISDIR(facts.st_mode))
-        return tarc_set_error(
-            TARC_ERROR_NOT_ARCHIVE, 0,
-            "'%s' is not a tarc archive: it is a file, and an archive is a directory", path);
-    return TARC_OK;
-}
-
 tarc_status store_open(const part_place *part, stream_id stream, frame_file *frames)
 {
     frames->seed = frame_seed(part->id);

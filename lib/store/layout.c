@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <tarc/archive.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define KEY_FORMAT "%016" PRIx64 "%016" PRIx64
@@ -38,10 +38,19 @@ tarc_status store_locate(store *archive, const char *path, const char *stage)
     return is_outside ? keep_directory(&archive->stages, stage) : TARC_OK;
 }
 
-tarc_status layout_find(store *archive, const char *path, const char *stage)
+tarc_status store_find(store *archive, const char *path, const char *stage)
 {
     file_path hidden;
+    struct stat facts;
     TRY(store_locate(archive, path, stage));
+    if (stat(archive->path, &facts) != 0)
+        return errno == ENOENT || errno == ENOTDIR
+                   ? tarc_set_error(TARC_ERROR_NOT_FOUND, errno, "cannot open '%s'", path)
+                   : fail_system("open", path);
+    if (!S_ISDIR(facts.st_mode))
+        return tarc_set_error(
+            TARC_ERROR_NOT_ARCHIVE, 0,
+            "'%s' is not a tarc archive: it is a file, and an archive is a directory", path);
     TRY(path_format(&hidden, "%s/" TARC_HIDDEN_ARCHIVE "/" ANCHOR_NAME, archive->path));
     if (access(STREAM_NAME(WHOLE_ARCHIVE(archive), ANCHOR_STREAM), F_OK) == 0 ||
         access(hidden.text, F_OK) != 0)
@@ -108,10 +117,11 @@ static bool parse_key(const char *name, tarc_key *key)
 
 static layout_entry recognise(const layout_entry *parent, const char *name)
 {
-    layout_entry entry = {ENTRY_FOREIGN, parent->part, 0};
+    layout_entry entry = {ENTRY_FOREIGN, parent->part, 0, parent->path};
     uint32_t number;
     if (parent->kind == ENTRY_PARTS && numbered(name, "", &number))
-        return (layout_entry){ENTRY_SHARD, {.archive = entry.part.archive, .shard = number}, 0};
+        return (layout_entry){
+            ENTRY_SHARD, {.archive = entry.part.archive, .shard = number}, 0, entry.path};
     if (parent->kind == ENTRY_SHARD && parse_key(name, &entry.part.id))
         entry.kind = ENTRY_PART;
     else if (parent->kind >= ENTRY_PART && numbered(name, EVENTS_ENDING, &entry.number))
@@ -144,7 +154,7 @@ static tarc_status walk(file_path *path, const layout_entry *entry, entry_kind d
     }
     bytes_free(&names);
     path->text[length] = '\0';
-    return status == TARC_OK ? visit(context, entry, path->text) : status;
+    return status == TARC_OK ? visit(context, entry) : status;
 }
 
 tarc_status layout_walk(const part_place *part, entry_kind top, entry_kind deepest,
@@ -152,12 +162,11 @@ tarc_status layout_walk(const part_place *part, entry_kind top, entry_kind deepe
 {
     file_path path;
     store_name(&path, part, top == ENTRY_PARTS ? ALL_PARTS : WHOLE_PART);
-    return walk(&path, &(layout_entry){top, *part, 0}, deepest, visit, context);
+    return walk(&path, &(layout_entry){top, *part, 0, path.text}, deepest, visit, context);
 }
 
-static tarc_status add_part(void *parts, const layout_entry *entry, const char *path)
+static tarc_status add_part(void *parts, const layout_entry *entry)
 {
-    (void)path;
     bool fits = entry->kind != ENTRY_PART || ARRAY_PUSH(*(part_places *)parts, entry->part);
     return fits ? TARC_OK : fail_memory();
 }
@@ -167,9 +176,8 @@ tarc_status store_list_parts(const store *archive, part_places *parts)
     return layout_walk(WHOLE_ARCHIVE(archive), ENTRY_PARTS, ENTRY_PART, add_part, parts);
 }
 
-static tarc_status add_stream(void *streams, const layout_entry *entry, const char *path)
+static tarc_status add_stream(void *streams, const layout_entry *entry)
 {
-    (void)path;
     bool fits =
         entry->kind != ENTRY_EVENTS || ARRAY_PUSH(*(stream_numbers *)streams, entry->number);
     return fits ? TARC_OK : fail_memory();

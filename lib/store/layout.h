@@ -18,9 +18,6 @@ static inline bool is_in_stream_shard(stream_id stream)
     return stream >= SHARD_ENTRIES && stream != JOURNAL_STREAM;
 }
 
-/* store_find(), but it need not exist. */
-tarc_status layout_find(store *archive, const char *path, const char *stage);
-
 /* What is in PARTS_NAME, from the top down. All from ENTRY_EVENTS on are files. */
 typedef enum {
     ENTRY_PARTS,
@@ -36,11 +33,12 @@ typedef struct {
     entry_kind kind;
     part_place part;
     uint32_t number; /* of the stream or its shard */
+    const char *path;
 } layout_entry;
 
 /* Visits `top`, which is ENTRY_PARTS or ENTRY_PART, and what is below it down to `deepest`: each
  * directory after its contents. It passes over names that tarc would not have made. */
-typedef tarc_status layout_visitor(void *context, const layout_entry *entry, const char *path);
+typedef tarc_status layout_visitor(void *context, const layout_entry *entry);
 tarc_status layout_walk(const part_place *part, entry_kind top, entry_kind deepest,
                         layout_visitor *visit, void *context);
 

@@ -4,16 +4,17 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <tarc/archive.h>
 #include <unistd.h>
 
+/* Readers follow a link that stands for one of the archive's directories, but deleting through it
+ * would delete what is outside the archive. */
 static tarc_status check_is_no_link(const char *path, struct stat *facts)
 {
     if (lstat(path, facts) != 0)
         return fail_system("remove", path);
     if (S_ISLNK(facts->st_mode))
         return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
-                              "'%s' is a symbolic link, so it was not removed", path);
+                              "'%s' is a symbolic link, so the archive was not removed", path);
     return TARC_OK;
 }
 
@@ -31,20 +32,13 @@ static tarc_status check_is_archive(const store *archive)
     return status == TARC_ERROR_DAMAGED ? TARC_OK : status;
 }
 
-/* Readers follow a link that stands for one of the archive's directories, but deleting through it
- * would delete what is outside the archive. */
-static tarc_status refuse_link(void *context, const layout_entry *entry, const char *path)
+static tarc_status refuse_link(void *context, const layout_entry *entry)
 {
     (void)context;
     struct stat facts;
-    if (entry->kind >= ENTRY_EVENTS)
-        return TARC_OK;
-    if (lstat(path, &facts) != 0)
-        return errno == ENOENT ? TARC_OK : fail_system("examine", path);
-    if (S_ISLNK(facts.st_mode))
-        return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
-                              "'%s' is a symbolic link, so the archive was not removed", path);
-    return TARC_OK;
+    tarc_status status =
+        entry->kind < ENTRY_EVENTS ? check_is_no_link(entry->path, &facts) : TARC_OK;
+    return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
 }
 
 /* A file that was being written, or the directory where ranks waited for each other in vain. */
@@ -84,10 +78,10 @@ static tarc_status remove_if_there(const char *path)
     return remove(path) == 0 || errno == ENOENT ? TARC_OK : fail_system("remove", path);
 }
 
-static tarc_status remove_entry(void *context, const layout_entry *entry, const char *path)
+static tarc_status remove_entry(void *context, const layout_entry *entry)
 {
-    (void)context, (void)entry;
-    return remove_if_there(path);
+    (void)context;
+    return remove_if_there(entry->path);
 }
 
 tarc_status store_remove_part(const part_place *part)
@@ -136,8 +130,8 @@ tarc_status tarc_remove(const char *path)
     TRY(path_absolute(&named, path));
     TRY(check_is_no_link(named.text, &facts));
     store archive;
-    tarc_status status = layout_find(&archive, path, NULL);
-    if (status == TARC_OK)
+    tarc_status status = store_find(&archive, path, NULL);
+    if (status == TARC_OK || status == TARC_ERROR_NOT_ARCHIVE) /* which is refused there */
         status = remove_found(&archive, named.text);
     store_free(&archive);
     return status;

@@ -7,6 +7,8 @@
 #include "format/anchor.h"
 #include "format/journal.h"
 
+#include <tarc/archive.h>
+
 typedef struct {
     char *path;   /* absolute; callers only show it, or hand it to another rank */
     char *stages; /* NULL, or a directory outside the archive */
@@ -37,15 +39,10 @@ tarc_status store_find(store *archive, const char *path, const char *stage);
 void store_free(store *archive);
 bool stage_is_in_memory(const char *stage);
 
-typedef struct {
-    const char *job, *creator;
-    bool join;
-    bool together;  /* several ranks have agreed that this one is the root */
-    uint64_t flags; /* of a new archive's statement */
-} store_request;
-
-/* Creates or joins it. A failure leaves what was there untouched. Free `head` after any result. */
-tarc_status store_create(const store *archive, store_request request, anchor *head, bool *created);
+/* Creates it, with `flags` in its anchor, or joins it, as the completed `options` say. A failure
+ * leaves what was there untouched. Free `head` after any result. */
+tarc_status store_create(const store *archive, const tarc_options *options, uint64_t flags,
+                         anchor *head, bool *created);
 
 /* Creating in two steps. Between them it has no anchor, and so reads as damaged. */
 tarc_status store_create_unsealed(const store *archive);

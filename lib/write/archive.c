@@ -147,8 +147,6 @@ static void retire_slab(void *slab)
 void archive_free(tarc_archive *archive)
 {
     helper_stop(archive->helper);
-    for (size_t i = 0; i < IDLE_ENCODERS; i++)
-        encoder_free(archive->idle_encoders[i]);
     for (size_t i = 0; i < archive->slabs.count; i++)
         retire_slab(archive->slabs.at[i]);
     free(archive->slabs.at);

@@ -100,7 +100,7 @@ void archive_return_encoder(tarc_archive *archive, encoder *coder);
 tarc_status archive_take_slot(tarc_archive *archive, writer_slot **slot);
 void archive_give_back_slot(tarc_archive *archive, writer_slot *slot);
 
-/* Frees the handle. The journal and the stage are closed already. */
+/* Frees the handle. The journal and the stage are closed already, and no encoder is left. */
 void archive_free(tarc_archive *archive);
 
 /* A writer that drops and counts all events, for when no real one can be made. */

@@ -6,7 +6,8 @@ tarc_status journal_file_add(journal_file *file, const void *records, size_t siz
 {
     uint64_t offset = file->output.size;
     bytes frame = {0};
-    frame_header header = {.sequence = file->frames, .previous_offset = file->previous_offset};
+    frame_header header = {.sequence = file->frames,
+                           .previous_offset = file->frames > 0 ? file->previous_offset : NO_OFFSET};
     tarc_status status =
         records_to_frame(&frame, records, size, zstd, &header, frame_seed(file->output.part->id));
     if (status == TARC_OK)
@@ -21,10 +22,7 @@ tarc_status journal_file_add(journal_file *file, const void *records, size_t siz
 static tarc_status write_frame(journal_writer *journal, const void *records, size_t size,
                                ZSTD_CCtx *zstd)
 {
-    ZSTD_CCtx *own = zstd ? NULL : ZSTD_createCCtx();
-    tarc_status status = journal_file_add(&journal->file, records, size, zstd ? zstd : own);
-    ZSTD_freeCCtx(own);
-    TRY(status);
+    TRY(journal_file_add(&journal->file, records, size, zstd));
     stage_advance(journal->buffer, 0, 0);
     atomic_store(&journal->has_staged, false);
     return TARC_OK;
@@ -33,7 +31,7 @@ static tarc_status write_frame(journal_writer *journal, const void *records, siz
 tarc_status journal_open(journal_writer *journal, const part_place *part, stage *buffers,
                          tarc_effort effort, const bytes *first)
 {
-    *journal = (journal_writer){.file = NEW_JOURNAL_FILE(part)};
+    *journal = (journal_writer){.file.output = {.part = part, .stream = JOURNAL_STREAM}};
     TRY(bytes_status(first));
     /* So that what was dropped for lack of memory can still be told. */
     if (!bytes_room(&journal->encoded, LARGEST_STATEMENT))

@@ -7,13 +7,11 @@
 
 #include <tarc/archive.h>
 
+/* Zero but for the part and JOURNAL_STREAM is new. */
 typedef struct {
     store_output output;
     uint64_t frames, previous_offset;
 } journal_file;
-
-#define NEW_JOURNAL_FILE(place)                                                                    \
-    ((journal_file){{.part = (place), .stream = JOURNAL_STREAM}, 0, NO_OFFSET})
 
 /* Appends the records as one frame. On failure nothing has changed. */
 tarc_status journal_file_add(journal_file *file, const void *records, size_t size, ZSTD_CCtx *zstd);

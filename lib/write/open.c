@@ -62,13 +62,13 @@ static tarc_key world_key(const tarc_options *options, tarc_key uuid)
                            sizeof options->size);
 }
 
-static tarc_status create(const char *path, store_request request, opening *state)
+static tarc_status create(const char *path, uint64_t flags, opening *state)
 {
     store files;
     tarc_status status = store_locate(&files, path, NULL);
     if (status == TARC_OK) {
         memcpy(state->news.path, files.path, strlen(files.path));
-        status = store_create(&files, request, &state->head, &state->created);
+        status = store_create(&files, &state->options, flags, &state->head, &state->created);
     }
     store_free(&files);
     return status;
@@ -80,10 +80,7 @@ static tarc_status open_as_root(opening *state, const char *path)
     welcome *news = &state->news;
     /* A process that writes one rank of many into an archive of its own leaves nobody missing. */
     bool alone = !options->collective && !options->join;
-    store_request request = {options->job, options->creator, options->join,
-                             state->ranks.backend.size > 1,
-                             alone && options->size > 1 ? ARCHIVE_FINAL : 0};
-    TRY(create(path, request, state));
+    TRY(create(path, alone && options->size > 1 ? ARCHIVE_FINAL : 0, state));
     news->uuid = state->head.statement.uuid;
     news->world = world_key(options, news->uuid);
     news->domain = clock_domain();
@@ -318,8 +315,7 @@ tarc_status tarc_create(const char *path, const char *job, const char *creator)
 {
     opening state = {.options = {.job = job, .creator = creator}};
     TRY(settings_complete(&state.options));
-    store_request request = {.job = state.options.job, .creator = state.options.creator};
-    tarc_status status = create(path, request, &state);
+    tarc_status status = create(path, 0, &state);
     anchor_free(&state.head);
     return status;
 }

@@ -9,6 +9,16 @@
 
 enum { DEFAULT_BUFFER = 256 * 1024, DEFAULT_MEMORY = 64 << 20 };
 
+tarc_status tarc_parse_size(const char *text, uint64_t *bytes)
+{
+    return parse_size(text, bytes);
+}
+
+tarc_status tarc_parse_duration(const char *text, uint64_t *nanoseconds)
+{
+    return parse_duration(text, nanoseconds);
+}
+
 static const char *variable_for(const tarc_options *options, const char *variable)
 {
     const char *text = options->ignore_environment ? NULL : getenv(variable);

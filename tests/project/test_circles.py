@@ -19,7 +19,6 @@ INLINE_FUNCTION = re.compile(r"^static inline [^;{(]*?(\w+)\(", re.M)
 # A circle passes if one entry has the names of all its files, in whichever folder they are.
 # Entries may shrink or go; never add one.
 CIRCLES_STILL_TO_BREAK = [{f"{name}.c" for name in names.split()} for names in [
-    "error units",
     "cycles diagnosis",
 ]]
 
