@@ -96,7 +96,7 @@ def with_arrays(record: Record, arrays: dict[str, str], width: int, no_memory: s
     """Returns the result of `call`. The arrays, by name and type, have `width` places an item."""
     for name, kind in arrays.items():
         if record.max_items:
-            yield f"{kind} {name}[{record.max_items * width}]; {name}[0] = ({kind}){{0}};"
+            yield f"{kind} {name}[{record.max_items * width}];"
         else:
             yield f"{kind} *{name} = calloc((size_t)item_count + 1, {width} * sizeof({kind}));"
             yield f"if (!{name}) return {no_memory};"
@@ -122,7 +122,9 @@ def into_otf2(record: Record, call: str) -> Iterator[str]:
         values[field.name] = from_bits(field, f"record->fields[{index}]")
     call += "".join(f", {values.get(name, name)}" for _, _, name in parameters(record)) + ")"
     width = len(record.item_fields)
-    unpacking = [f"for (size_t i = 0; i < item_count; i++) {field.name}[i] = "
+    # The compiler would warn that an empty array is passed on unset.
+    unpacking = [f"{field.name}[0] = ({c_type(field)}){{0}}; "
+                 f"for (size_t i = 0; i < item_count; i++) {field.name}[i] = "
                  f"{from_bits(field, f'record->items[i * {width} + {index}]')};"
                  for index, field in enumerate(record.item_fields)]
     return with_arrays(record, {field.name: c_type(field) for field in record.item_fields}, 1,
@@ -132,8 +134,8 @@ def into_otf2(record: Record, call: str) -> Iterator[str]:
 def written(record: Record, write: str) -> Iterator[str]:
     if record.text:
         yield f"if (!{record.text}) return FAIL_NULL();"
-    for field in record.item_fields:
-        yield f"if (item_count > 0 && !{field.name}) return FAIL_NULL();"
+    if missing := " || ".join(f"!{field.name}" for field in record.item_fields):
+        yield f"if (item_count > 0 && ({missing})) return FAIL_NULL();"
     yield from into_tarc(record, write, "FAIL_MEMORY()")
 
 
