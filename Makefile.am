@@ -28,6 +28,7 @@ tarcinclude_HEADERS =
 
 include lib/support/local.am
 include lib/local.am
+include lib/analysis/local.am
 include lib/merge/local.am
 include lib/mpi/local.am
 include lib/trace/local.am

@@ -41,6 +41,6 @@ TARC_DROP_IN
 TARC_TESTS
 
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
-AC_CONFIG_FILES([Makefile include/tarc/version.h lib/tarc.pc lib/merge/tarc-merge.pc])
+AC_CONFIG_FILES([Makefile include/tarc/version.h lib/tarc.pc lib/analysis/tarc-analysis.pc lib/merge/tarc-merge.pc])
 AC_CONFIG_FILES([lib/cmake/tarcConfig.cmake lib/cmake/tarcConfigVersion.cmake])
 AC_OUTPUT

@@ -97,7 +97,7 @@ static void print_summary(const char *path, tarc_reader *reader)
     const tarc_summary *summary = tarc_reader_summary(reader);
     table facts = {.columns = "ll"};
     table_row(&facts, "archive", path);
-    table_row(&facts, "state", archive_state(reader));
+    table_row(&facts, "state", tarc_archive_state(reader));
     if (summary->creator && *summary->creator)
         table_row(&facts, "creator", summary->creator);
     if (summary->date != TARC_NO_TIME)

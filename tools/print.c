@@ -93,7 +93,8 @@ static int print_events(const request *request, tarc_reader *reader, printer *pr
                         const uint64_t *locations, size_t count)
 {
     const tarc_summary *summary = tarc_reader_summary(reader);
-    range times = request->raw ? (range){0, UINT64_MAX} : filter_times(&request->filter, summary);
+    tarc_range times =
+        request->raw ? (tarc_range){0, UINT64_MAX} : filter_times(&request->filter, summary);
     tarc_cursor *cursor = NULL;
     if (tarc_cursor_open(reader, locations, count, request->raw ? TARC_RAW_IDS | TARC_RAW_TIMES : 0,
                          &cursor) != TARC_OK ||
@@ -116,7 +117,9 @@ static int print_events(const request *request, tarc_reader *reader, printer *pr
         if (into_file)
             progress_update("printing", seen, summary->events);
     }
-    return finish_cursor(cursor);
+    int status = outcome_of(tarc_cursor_status(cursor));
+    tarc_cursor_close(cursor);
+    return status;
 }
 
 static int print_archive(request *request, tarc_reader *reader)

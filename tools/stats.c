@@ -2,29 +2,18 @@
 #include "common/arguments.h"
 #include "common/input.h"
 #include "common/messages.h"
-#include "stats/caveats.h"
 #include "stats/output.h"
 #include "verb.h"
 
-#include <strings.h>
-
-#define SHEET_NAMES "summary, regions, spread, ranks, waits, traffic or sizes"
+#define TABLE_NAMES "summary, regions, spread, ranks, waits, traffic or sizes"
 
 enum { OPTION_CSV = 0x200 };
 
 typedef struct request {
     archive_arguments archive;
     bool csv;
-    const sheet *sheet;
+    const tarc_table *table;
 } request;
-
-static const sheet *sheet_argument(const char *text)
-{
-    for (const sheet *const *sheet = all_sheets; *sheet; sheet++)
-        if (strcasecmp((*sheet)->name, text) == 0)
-            return *sheet;
-    usage_error("there is no table '%s'; choose " SHEET_NAMES, text);
-}
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -37,9 +26,11 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         wanted->csv = true;
         return 0;
     case 't':
-        if (wanted->sheet && wanted->sheet != sheet_argument(text))
+        if (!tarc_table_named(text))
+            usage_error("there is no table '%s'; choose " TABLE_NAMES, text);
+        if (wanted->table && wanted->table != tarc_table_named(text))
             usage_error("one --table at a time; --json without it has them all");
-        wanted->sheet = sheet_argument(text);
+        wanted->table = tarc_table_named(text);
         return 0;
     case ARGP_KEY_END:
         if (wanted->csv && wanted->archive.json)
@@ -52,7 +43,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 
 static const struct argp_option options[] = {
     {"csv", OPTION_CSV, NULL, 0, "Write one table as CSV: the regions, or that of --table", 0},
-    {"table", 't', "NAME", 0, "Only this table, in full: " SHEET_NAMES, 0},
+    {"table", 't', "NAME", 0, "Only this table, in full: " TABLE_NAMES, 0},
     {0},
 };
 
@@ -76,27 +67,33 @@ static void warn(void *context, const char *text)
     warning("%s", text);
 }
 
+static void print_statistics(const statistics *all, const request *wanted)
+{
+    if (wanted->archive.json)
+        print_json(all, wanted->table);
+    else if (wanted->csv)
+        print_csv(all, wanted->table ? wanted->table : tarc_table_named("regions"));
+    else if (wanted->table)
+        print_table(all, wanted->table);
+    else
+        print_overview(all);
+    list_caveats(all, warn, NULL);
+}
+
 static int run(int argc, char **argv)
 {
     request wanted = {0};
     parse_arguments(&parser, argc, argv, 0, &wanted);
-    tarc_reader *reader = open_archive(wanted.archive.path);
-    if (!reader)
+    statistics all = {.reader = open_archive(wanted.archive.path)};
+    if (!all.reader)
         return EXIT_FAILED;
-    statistics *statistics = gather_statistics(reader, (statistics_options){0});
-    if (!statistics)
-        return close_archive(reader, failure("%s", tarc_error_message()));
-    if (wanted.archive.json)
-        print_json(statistics, wanted.sheet);
-    else if (wanted.csv)
-        print_csv(statistics, wanted.sheet ? wanted.sheet : &regions_sheet);
-    else if (wanted.sheet)
-        print_sheet(statistics, wanted.sheet);
-    else
-        print_overview(statistics);
-    list_caveats(statistics, warn, NULL);
-    statistics_free(statistics);
-    return close_archive(reader, EXIT_FINE);
+    all.analysis = open_analysis(all.reader);
+    int status = outcome_of(tarc_stats_make(all.analysis, NULL, 0, NULL, &all.stats));
+    if (status == EXIT_FINE)
+        print_statistics(&all, &wanted);
+    tarc_stats_free(all.stats);
+    tarc_analysis_close(all.analysis);
+    return close_archive(all.reader, status);
 }
 
 const verb stats_verb = {"stats", "Show what costs most, who is late, and who talks to whom",

@@ -2,7 +2,7 @@
 #include "common/arguments.h"
 #include "common/input.h"
 #include "common/messages.h"
-#include "stuck/diagnosis.h"
+#include "stuck/output.h"
 #include "verb.h"
 
 static const struct argp parser = {
@@ -25,18 +25,19 @@ static int run(int argc, char **argv)
     tarc_reader *reader = open_archive(arguments.path);
     if (!reader)
         return EXIT_FAILED;
-    diagnosis *diagnosis = diagnose(reader);
-    if (!diagnosis)
-        return close_archive(reader, failure("%s", tarc_error_message()));
-    if (arguments.json)
-        json_print(diagnosis_json(diagnosis));
-    else
-        print_diagnosis(diagnosis, stdout);
-    diagnosis_free(diagnosis);
+    tarc_analysis *analysis = open_analysis(reader);
+    tarc_diagnosis *diagnosis;
+    int status = outcome_of(tarc_diagnose(analysis, &diagnosis));
+    if (diagnosis && arguments.json)
+        json_print(diagnosis_json(reader, diagnosis));
+    else if (diagnosis)
+        print_diagnosis(reader, diagnosis, stdout);
+    tarc_diagnosis_free(diagnosis);
+    tarc_analysis_close(analysis);
     /* That the job is unfinished is the subject of the output, and needs no warning. */
     bool lost =
         archive_has(reader, TARC_PROBLEM_DAMAGED) || archive_has(reader, TARC_PROBLEM_DROPPED);
-    return (lost ? close_archive : close_archive_quietly)(reader, EXIT_FINE);
+    return (lost ? close_archive : close_archive_quietly)(reader, status);
 }
 
 const verb stuck_verb = {"stuck", "Show where a running or dead job is stuck", &parser, run};

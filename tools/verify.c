@@ -1,24 +1,28 @@
 /* tarc verify: is the archive whole, and do its events make sense? */
 #include "common/arguments.h"
 #include "common/input.h"
+#include "common/names.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "verb.h"
-#include "verify/findings.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const struct {
     const char *key, *noun, *what;
-} descriptions[FINDING_KINDS] = {
-    [TIME_STEPS_BACK] = {"time_steps_back", "step", "back in time"},
-    [UNMATCHED_LEAVES] = {"unmatched_leaves", "region", "left but not entered"},
-    [UNMATCHED_ENTERS] = {"unmatched_enters", "region", "entered but not left"},
-    [UNMATCHED_SENDS] = {"unmatched_sends", "send", "without a receive"},
-    [UNMATCHED_RECEIVES] = {"unmatched_receives", "receive", "without a send"},
-    [REVERSED_MESSAGES] = {"reversed_messages", "message", "received before the send"},
-    [UNDEFINED_REFERENCES] = {"undefined_references", "reference", "to an id without a definition"},
+} descriptions[] = {
+    [TARC_FINDING_STEP_BACK] = {"time_steps_back", "step", "back in time"},
+    [TARC_FINDING_UNMATCHED_LEAVE] = {"unmatched_leaves", "region", "left but not entered"},
+    [TARC_FINDING_UNMATCHED_ENTER] = {"unmatched_enters", "region", "entered but not left"},
+    [TARC_FINDING_UNMATCHED_SEND] = {"unmatched_sends", "send", "without a receive"},
+    [TARC_FINDING_UNMATCHED_RECEIVE] = {"unmatched_receives", "receive", "without a send"},
+    [TARC_FINDING_REVERSED_MESSAGE] = {"reversed_messages", "message", "received before the send"},
+    [TARC_FINDING_UNDEFINED_REFERENCE] = {"undefined_references", "reference",
+                                          "to an id without a definition"},
 };
+
+#define FINDING_KINDS (sizeof descriptions / sizeof *descriptions)
 
 static const struct argp parser = {
     .parser = pass_input_to_child,
@@ -32,63 +36,99 @@ static const struct argp parser = {
            "  tarc verify --json app.tarc | jq .unmatched_sends",
 };
 
-static void print_finding(const tarc_summary *summary, finding_kind kind, const finding *found)
+static char *describe(const tarc_reader *reader, tarc_finding_kind kind, const tarc_finding *found)
 {
-    print_line(stdout, "finding: %s %s", counted(found->count, descriptions[kind].noun).text,
-               descriptions[kind].what);
-    for (size_t i = 0; i < found->example_count; i++) {
-        const example *example = &found->examples[i];
-        print_line(stdout, "  at %.9f s on location %" PRIu64 ": %s",
-                   seconds_from_start(summary, example->time), example->location->id,
-                   example->text);
-    }
-    if (found->count > found->example_count)
-        print_line(stdout, "  and %s more", human_count(found->count - found->example_count).text);
+    short_text gap = human_seconds(
+        ticks_to_seconds(tarc_reader_summary(reader), found->later_time - found->time));
+    if (kind == TARC_FINDING_STEP_BACK)
+        return format_text("event %" PRIu64 " has the time %" PRIu64 ", after %" PRIu64
+                           " (%s back)",
+                           found->number + 1, found->time, found->later_time, gap.text);
+    if (kind == TARC_FINDING_UNDEFINED_REFERENCE)
+        return format_text("%s has %s %" PRIu64, tarc_reader_kind(reader, found->event_kind)->name,
+                           tarc_space_name(found->space), found->id);
+    char *name = name_or_number(reader, found->space, found->id);
+    if (found->space == TARC_SPACE_REGION)
+        return name;
+    bool reversed = kind == TARC_FINDING_REVERSED_MESSAGE;
+    char *text = format_text(
+        "%s %s rank %" PRIu32 " of %s, tag %" PRIu32 "%s%s%s%s", human_bytes(found->bytes).text,
+        kind == TARC_FINDING_UNMATCHED_SEND ? "to" : "from", found->peer_rank, name, found->tag,
+        reversed ? ", sent " : "", reversed ? gap.text : "", reversed ? " later" : "",
+        found->peer_is_known ? "" : "; the archive does not have that rank");
+    free(name);
+    return text;
 }
 
-static void print_report(const char *path, tarc_reader *reader, const findings *findings)
+static uint64_t print_findings(const tarc_reader *reader, const tarc_findings *findings,
+                               tarc_finding_kind kind)
+{
+    uint64_t count = tarc_findings_count(findings, kind), shown = 0;
+    if (count > 0)
+        print_line(stdout, "finding: %s %s", counted(count, descriptions[kind].noun).text,
+                   descriptions[kind].what);
+    for (const tarc_finding *found; (found = tarc_findings_example(findings, kind, shown));
+         shown++) {
+        char *text = describe(reader, kind, found);
+        print_line(stdout, "  at %.9f s on location %" PRIu64 ": %s",
+                   seconds_from_start(tarc_reader_summary(reader), found->time),
+                   found->place->info->id, text);
+        free(text);
+    }
+    if (count > shown)
+        print_line(stdout, "  and %s more", human_count(count - shown).text);
+    return count;
+}
+
+static void print_report(const char *path, tarc_reader *reader, const tarc_findings *findings)
 {
     const tarc_summary *summary = tarc_reader_summary(reader);
     const tarc_problem *problem;
     for (size_t i = 0; (problem = tarc_reader_problem(reader, i)); i++)
         print_line(stdout, "%s: %s", problem_kind_name(problem->kind), problem->message);
     uint64_t total = findings->open_receives;
-    for (finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
-        total += findings->of_kind[kind].count;
-        if (findings->of_kind[kind].count)
-            print_finding(summary, kind, &findings->of_kind[kind]);
-    }
+    for (tarc_finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+        total += print_findings(reader, findings, kind);
+    if (findings->moved_calls)
+        print_line(stdout,
+                   "cause: %s began on one thread and ended on another, as when a runtime moves a "
+                   "waiting task; record the task's turns (tarc_task_resume, tarc_task_suspend), "
+                   "and its calls go with it",
+                   counted(findings->moved_calls, "call").text);
     if (findings->open_receives)
         print_line(stdout, "finding: %s posted but not completed",
                    counted(findings->open_receives, "receive").text);
-    print_line(stdout, "%s: %s; %s on %s, %s matched, %s", path, archive_state(reader),
+    print_line(stdout, "%s: %s; %s on %s, %s matched, %s", path, tarc_archive_state(reader),
                counted(findings->events, "event").text,
                counted(summary->locations, "location").text,
                counted(findings->messages, "message").text,
                total ? counted(total, "finding").text : "no findings");
 }
 
-static json_object *report_json(tarc_reader *reader, const findings *findings)
+static json_object *report_json(tarc_reader *reader, const tarc_findings *findings)
 {
     json_object *object = json_new_object();
     json_put_flag(object, "complete", archive_is_whole(reader));
     json_put_flag(object, "damaged", archive_has(reader, TARC_PROBLEM_DAMAGED));
     json_put(object, "events", json_count(findings->events));
     json_put(object, "messages", json_count(findings->messages));
-    for (finding_kind kind = 0; kind < FINDING_KINDS; kind++)
-        json_put(object, descriptions[kind].key, json_count(findings->of_kind[kind].count));
+    for (tarc_finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+        json_put(object, descriptions[kind].key, json_count(tarc_findings_count(findings, kind)));
     json_put(object, "open_receives", json_count(findings->open_receives));
+    json_put(object, "moved_calls", json_count(findings->moved_calls));
     json_put_problems(object, reader);
     json_object *list = json_put_array(object, "findings");
-    for (finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
-        for (size_t i = 0; i < findings->of_kind[kind].example_count; i++) {
-            const example *example = &findings->of_kind[kind].examples[i];
+    for (tarc_finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
+        const tarc_finding *example;
+        for (size_t i = 0; (example = tarc_findings_example(findings, kind, i)); i++) {
+            char *text = describe(reader, kind, example);
             json_object *entry = json_append(list, json_new_object());
             json_put(entry, "kind", json_text(descriptions[kind].key));
-            json_put_location(entry, example->location);
+            json_put_location(entry, example->place->info);
             json_put(entry, "time", json_count(example->time));
             json_put(entry, "seconds", json_time(tarc_reader_summary(reader), example->time));
-            json_put(entry, "message", json_text(example->text));
+            json_put(entry, "message", json_text(text));
+            free(text);
         }
     }
     return object;
@@ -101,14 +141,17 @@ static int run(int argc, char **argv)
     tarc_reader *reader = open_archive(arguments.path);
     if (!reader)
         return EXIT_FAILED;
-    findings findings = {0};
-    int status = tarc_reader_check(reader) == TARC_OK ? find_in_events(&findings, reader)
-                                                      : failure("%s", tarc_error_message());
+    tarc_analysis *analysis = open_analysis(reader);
+    tarc_findings *findings = NULL;
+    int status = outcome_of(tarc_reader_check(reader));
+    if (status == EXIT_FINE)
+        status = outcome_of(tarc_verify(analysis, &findings));
     if (status == EXIT_FINE && arguments.json)
-        json_print(report_json(reader, &findings));
+        json_print(report_json(reader, findings));
     else if (status == EXIT_FINE)
-        print_report(arguments.path, reader, &findings);
-    findings_free(&findings);
+        print_report(arguments.path, reader, findings);
+    tarc_findings_free(findings);
+    tarc_analysis_close(analysis);
     return close_archive_quietly(reader, status);
 }
 

@@ -14,10 +14,6 @@ typedef enum tarc_alignment {
     TARC_ALIGN_NONE   /* times are taken as they are */
 } tarc_alignment;
 
-typedef struct tarc_range /* Frozen */ {
-    uint64_t first, last;
-} tarc_range;
-
 /* All zero is right for most callers. */
 typedef struct tarc_merge_options /* Sized */ {
     bool force;      /* replace an archive of the output's format, once the new one is whole */

@@ -28,6 +28,16 @@ typedef struct tarc_key /* Frozen */ {
     uint64_t low, high;
 } tarc_key;
 
+typedef struct tarc_range /* Frozen */ {
+    uint64_t first, last;
+} tarc_range;
+
+/* A set of numbers. */
+typedef struct tarc_ranges /* Frozen */ {
+    tarc_range *at;
+    size_t count, capacity;
+} tarc_ranges;
+
 /* Every value takes 64 bits: signed numbers are sign-extended, a double is its bit pattern, and a
  * float is its bit pattern in the low half. */
 typedef struct tarc_attribute /* Frozen */ {
@@ -55,6 +65,13 @@ typedef struct tarc_definition /* Frozen */ {
     const uint64_t *items;
     const char *text; /* of a String; otherwise NULL */
 } tarc_definition;
+
+/* A change to a location's events, which are numbered from 0 as they are read. */
+typedef struct tarc_edit /* Owned */ {
+    uint64_t number, time;
+    uint32_t kind; /* of an event to add before that one, or at the end; 0 drops that one */
+    uint64_t fields[3];
+} tarc_edit;
 
 typedef enum tarc_field_type {
     TARC_FIELD_U32,

@@ -42,8 +42,8 @@ typedef struct {
     uint64_t from, to; /* the times kept, as the reader gives them */
     /* Optional: whether the Enter and Leave events of a region stay. */
     bool (*keeps_region)(void *context, tarc_id region);
-    /* Optional: whether an event stays. `number` counts the location's readable events from 0. */
-    bool (*keeps_event)(void *context, size_t location, uint64_t number);
+    /* Optional: the edits of a location, in order, and NULL past the last. */
+    const tarc_edit *(*edit)(void *context, size_t location, size_t index);
     tarc_effort effort;
     bool recompress; /* encode every chunk again, not only those that change */
     bool decode;     /* leave out a chunk that has a good checksum and yet cannot be decoded */

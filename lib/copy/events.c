@@ -1,10 +1,7 @@
 /* One location's events, with ids and times as they were written. A chunk is encoded again only if
  * a filter changes it. */
-#include "copy/cut.h"
+#include "copy/edits.h"
 #include "copy/state.h"
-#include "read/stream.h"
-
-#include <stdlib.h>
 
 typedef struct {
     const copy_plan *plan;
@@ -14,41 +11,14 @@ typedef struct {
     event_stream input;
     decoder unpacker;
     bytes payload;
-    time_cut cut;
+    editor editor;
     stream_output output;
 } copier;
 
-/* The least written time in `times` that is read as later than `limit`; there is one. */
-static uint64_t first_written_after(const location_state *location, uint64_t limit)
-{
-    time_range times = location->end.times;
-    while (times.least < times.greatest) {
-        uint64_t middle = times.least + (times.greatest - times.least) / 2;
-        if (timeline_time(&location->part->clock, &location->offsets, middle) > limit)
-            times.greatest = middle;
-        else
-            times.least = middle + 1;
-    }
-    return times.least;
-}
-
-static time_range written_window(const location_state *location, const copy_plan *plan)
-{
-    time_range window = {0, UINT64_MAX};
-    if (plan->from > location->info.last_time || plan->to < location->info.first_time)
-        return NO_TIMES;
-    if (plan->from > location->info.first_time)
-        window.least = first_written_after(location, plan->from - 1);
-    if (plan->to < location->info.last_time)
-        window.greatest = first_written_after(location, plan->to) - 1;
-    return window;
-}
-
-static bool is_wanted(const copier *work, const tarc_event *event, size_t in_chunk)
+static bool is_wanted(const copier *work, const tarc_event *event)
 {
     const copy_plan *plan = work->plan;
-    if (plan->keeps_event && !plan->keeps_event(plan->context, work->location->info.index,
-                                                work->events_edited + in_chunk))
+    if (event->time < work->editor.window.least || event->time > work->editor.window.greatest)
         return false;
     if (!plan->keeps_region || (event->kind != TARC_EVENT_ENTER && event->kind != TARC_EVENT_LEAVE))
         return true;
@@ -56,11 +26,16 @@ static bool is_wanted(const copier *work, const tarc_event *event, size_t in_chu
     return plan->keeps_region(plan->context, (tarc_id)region);
 }
 
-static bool all_are_wanted(copier *work)
+static bool is_unchanged(copier *work, const frame_header *header)
 {
     chunk *events = &work->input.events;
-    size_t next = work->plan->keeps_region || work->plan->keeps_event ? 0 : events->count;
-    while (next < events->count && is_wanted(work, chunk_event(events, next), next))
+    const tarc_edit *edit = editor_next(&work->editor);
+    if (work->plan->recompress || (edit && edit->number < work->events_edited + events->count) ||
+        header->times.least < work->editor.window.least ||
+        header->times.greatest > work->editor.window.greatest)
+        return false;
+    size_t next = work->plan->keeps_region ? 0 : events->count;
+    while (next < events->count && is_wanted(work, chunk_event(events, next)))
         next++;
     chunk_move_to(events, 0);
     return next == events->count;
@@ -78,20 +53,23 @@ static tarc_status edit_chunk(copier *work, const frame_header *header)
 {
     chunk *events = &work->input.events;
     stream_output *output = &work->output;
-    bool as_it_is =
-        !work->plan->recompress && cut_passes(&work->cut, header->times) && all_are_wanted(work);
+    bool as_it_is = is_unchanged(work, header), drop;
     if (as_it_is)
         TRY(output_flush(output));
     /* A chunk also holds the regions that are open in front of it. */
     as_it_is = as_it_is && same_regions(&events->stack, &output->file.stack);
-    for (size_t i = 0; i < events->count; i++) {
+    for (size_t i = 0; !as_it_is && i < events->count; i++) {
         const tarc_event *event = chunk_event(events, i);
-        if (is_wanted(work, event, i))
-            TRY(cut_take(&work->cut, event, as_it_is ? NULL : output));
+        TRY(editor_reach(&work->editor, work->events_edited + i, output, &drop));
+        if (drop || !is_wanted(work, event))
+            continue;
+        work->editor.latest_time = event->time;
+        TRY(output_event(output, event));
     }
     work->events_edited += events->count;
     if (!as_it_is)
         return TARC_OK;
+    work->editor.latest_time = header->times.greatest;
     if (!chunk_stack_at(events, events->count, &output->file.stack))
         return fail_memory();
     return output_chunk(output, header, &work->payload);
@@ -110,23 +88,25 @@ static tarc_status take_chunk(copier *work, const frame_header *header)
 
 static bool lies_past_the_end(const void *context, const frame_header *header)
 {
-    const time_cut *cut = context;
-    return cut->passed_end && header->times.least > cut->window.greatest;
+    const tarc_edit *edit = editor_next(context);
+    return (!edit || edit->number == UINT64_MAX) &&
+           header->times.least > ((const editor *)context)->window.greatest;
 }
 
 static tarc_status copy_chunks(copier *work, tarc_reader *reader)
 {
     const copy_plan *plan = work->plan;
     frame_walk *walk = &work->input.walk;
-    TRY(stream_open(&work->input, reader, work->location, plan->keeps_region ? 0 : TARC_RAW_IDS));
+    TRY(stream_open(&work->input, reader, work->location,
+                    plan->keeps_region || plan->edit ? 0 : TARC_RAW_IDS));
     for (frame_header header = {.events = 1}; header.events > 0;) {
         uint64_t done = walk->events_before;
-        TRY(walk_next(walk, lies_past_the_end, &work->cut, &header, &work->payload));
+        TRY(walk_next(walk, lies_past_the_end, &work->editor, &header, &work->payload));
         if (header.events > 0)
             TRY(take_chunk(work, &header));
         TRY(plan->advance(plan->context, walk->events_before - done));
     }
-    TRY(cut_finish(&work->cut, &work->output));
+    TRY(editor_reach(&work->editor, UINT64_MAX, &work->output, &(bool){false}));
     return output_flush(&work->output);
 }
 
@@ -134,14 +114,14 @@ tarc_status tarc_private_copy_location(archive_copy *copy, size_t index)
 {
     const copy_plan *plan = &copy->plan;
     const location_state *location = &copy->reader->locations.at[index];
-    time_range window = written_window(location, plan);
+    time_range window = written_window(location, plan->from, plan->to);
     if (!location->has_stream || (location->info.events > 0 && window.least > window.greatest))
         return plan->advance(plan->context, location->info.events);
     copier work = {.plan = plan,
                    .location = location,
-                   .edits = plan->recompress || plan->keeps_region || plan->keeps_event ||
+                   .edits = plan->recompress || plan->keeps_region || plan->edit ||
                             window.least > 0 || window.greatest < UINT64_MAX,
-                   .cut.window = window,
+                   .editor = {plan, &work.input, .window = window},
                    .output.effort = plan->effort};
     event_file_init(&work.output.file, &copy->places[location->info.process],
                     (uint32_t)location->end.stream);
@@ -151,6 +131,6 @@ tarc_status tarc_private_copy_location(archive_copy *copy, size_t index)
     stream_free(&work.input);
     decoder_free(&work.unpacker);
     bytes_free(&work.payload);
-    free(work.cut.open.at);
+    key_map_free(&work.editor.written_ids);
     return failure_raise(&first);
 }

@@ -1,12 +1,12 @@
 #include "merge/combine.h"
 
-#include "merge/orphans.h"
 #include "merge/selection.h"
 #include "rewrite/workers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <tarc/analysis.h>
 
 typedef struct {
     conversion *run;
@@ -19,7 +19,7 @@ typedef struct {
     conversion *run;
     tarc_reader *reader;
     selection chosen;
-    orphans left_out;
+    tarc_cut *cut;
     archive_copy *copy;
 } transfer;
 
@@ -33,9 +33,34 @@ static bool keeps_region(void *context, tarc_id region)
     return selection_keeps_region(&((transfer *)context)->chosen, region);
 }
 
-static bool keeps_event(void *context, size_t location, uint64_t number)
+static const tarc_edit *edit_of(void *context, size_t location, size_t index)
 {
-    return !is_orphan(&((transfer *)context)->left_out, location, number);
+    return tarc_cut_edit(((transfer *)context)->cut, location, index);
+}
+
+static bool goes_on(void *context, const char *activity, uint64_t done, uint64_t total)
+{
+    (void)activity, (void)done, (void)total;
+    return advance(context, 0) == TARC_OK;
+}
+
+static tarc_status plan_cut(transfer *work, bool by_region)
+{
+    tarc_analysis *analysis;
+    TRY(tarc_analysis_open(work->reader, &(tarc_analysis_options){goes_on, work}, &analysis));
+    tarc_status status = tarc_cut_plan(analysis, work->chosen.from, work->chosen.to,
+                                       by_region ? keeps_region : NULL, work, &work->cut);
+    tarc_analysis_close(analysis);
+    TRY(status);
+    uint64_t orphans = 0;
+    const tarc_location_info *location;
+    for (size_t i = 0; (location = tarc_reader_location(work->reader, i)); i++)
+        if (selection_keeps_location(&work->chosen, location))
+            orphans += tarc_cut_orphans(work->cut, i);
+    report_count(work->run, TARC_PROBLEM_NOTE,
+                 "ends of messages and collectives left out, as their other side is before the cut",
+                 orphans);
+    return TARC_OK;
 }
 
 static tarc_status copy_some_locations(void *context, task_queue *queue)
@@ -74,11 +99,8 @@ static tarc_status copy_source(const combination *all, const source *input, tran
     TRY(all->list->count > 1 ? tarc_private_open_to_copy(input->archive, &work->reader)
                              : tarc_reader_open(input->archive, &work->reader));
     TRY(selection_make(&work->chosen, how, work->reader));
-    if (how->from > 0)
-        TRY(orphans_find(&work->left_out, all->run, work->reader, &work->chosen));
-    report_count(all->run, TARC_PROBLEM_NOTE,
-                 "ends of messages and collectives left out, as their other side is before the cut",
-                 work->left_out.operations);
+    if (how->from > 0 || how->has_to)
+        TRY(plan_cut(work, filters_regions(how)));
     copy_plan plan = {.shift = input->shift,
                       .shift_resolution = all->list->ticks_per_second,
                       .generation = input->generation,
@@ -86,7 +108,7 @@ static tarc_status copy_source(const combination *all, const source *input, tran
                       .from = work->chosen.from,
                       .to = work->chosen.to,
                       .keeps_region = filters_regions(how) ? keeps_region : NULL,
-                      .keeps_event = work->left_out.operations > 0 ? keeps_event : NULL,
+                      .edit = work->cut ? edit_of : NULL,
                       .effort = how->effort,
                       .recompress = how->recompress,
                       .decode = how->check,
@@ -108,7 +130,7 @@ static tarc_status copy_some_sources(void *context, task_queue *queue)
         tarc_status status = copy_source(all, &all->list->at[i], &work);
         tarc_private_copy_free(work.copy);
         selection_free(&work.chosen);
-        orphans_free(&work.left_out);
+        tarc_cut_free(work.cut);
         tarc_reader_close(work.reader);
         TRY(status);
     }

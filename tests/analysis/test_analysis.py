@@ -1,8 +1,12 @@
-"""The slices and messages that tools/analysis hands to the verbs built on it."""
+"""What libtarc-analysis hands to the verbs and programs built on it."""
+
+import random
+
+import pytest
 
 from support.build import program
-from support.process import run
-from support.script import WORLD, Script
+from support.process import run, tarc, tarc_json
+from support.script import ANY, BARRIER, RECEIVE, WORLD, Script
 
 
 def reported(script, what):
@@ -36,3 +40,69 @@ def test_message_ends_know_their_calls(tmp_path):
     b.enter(1, "MPI_Irecv").MpiIrecvRequest(2, 9).leave(3, "MPI_Irecv")
     b.enter(10, "MPI_Wait").MpiIrecv(60, 0, WORLD, 0, 8, 9).leave(61, "MPI_Wait")
     assert reported(script, "message") == [("MPI_Wait", 50, 51, 10, 60)]
+
+
+@pytest.mark.parametrize("depth", [1, 1024, 5000])
+def test_a_leave_finds_its_enter_under_any_number_of_open_calls(tmp_path, depth):
+    script = Script(tmp_path / "a.tarc", ticks=1)
+    [thread] = script.ranks(1)
+    thread.enter(0, "main").enter(0, "parse")
+    for _ in range(depth):
+        thread.enter(0, "node").leave(0, "stray")
+    thread.leave(1, "parse").enter(1, "solve").leave(2, "solve").leave(10, "main")
+    assert {row["region"]: row["exclusive_seconds"]
+            for row in tarc_json("stats", script.write())["regions"]} == {
+        "main": 8, "node": 1, "solve": 1, "parse": 0}
+
+
+@pytest.fixture(scope="module")
+def talkative(tmp_path_factory):
+    """Six ranks that are late for each other's messages and barriers."""
+    generator = random.Random(1)
+    script = Script(tmp_path_factory.mktemp("talkative") / "a.tarc")
+    for rank, thread in enumerate(script.ranks(6)):
+        for start in range(0, 50_000, 1000):
+            sent, came = start + generator.randrange(300), start + 500 + generator.randrange(300)
+            thread.enter(sent, "MPI_Send").MpiSend(sent, (rank + 1) % 6, WORLD, 0, sent)
+            thread.leave(sent, "MPI_Send").enter(sent, "MPI_Recv")
+            thread.MpiRecv(start + 400, (rank - 1) % 6, WORLD, 0, 8).leave(start + 400, "MPI_Recv")
+            thread.enter(came, "MPI_Barrier").MpiCollectiveBegin(came)
+            thread.MpiCollectiveEnd(start + 900, BARRIER, WORLD, ANY, 0, 0)
+            thread.leave(start + 900, "MPI_Barrier")
+    return script.write()
+
+
+@pytest.mark.parametrize("processes", [1, 2, 4, 6])
+def test_profiles_of_a_few_processes_each_join_to_the_same_tables(talkative, processes):
+    whole = run(program("analysis/analyse"), talkative, "0").stdout
+    assert "late_sender" in whole and "late_arrival" in whole
+    assert run(program("analysis/analyse"), talkative, str(processes)).stdout == whole
+
+
+def test_profiles_that_lack_a_process_are_refused(talkative):
+    refused = run(program("analysis/analyse"), talkative, "-2", status=1)
+    assert "each process once" in refused.stderr and refused.stdout == ""
+
+
+def test_verify_names_calls_that_end_on_another_thread(tmp_path):
+    script = Script(tmp_path / "a.tarc")
+    first, second = script.process(threads=(0, 1))
+    first.leave(0, "own").enter(1, "own").enter(2, "moved").enter(3, "moved")
+    second.leave(5, "moved").leave(6, "moved").leave(7, "moved")
+    assert tarc_json("verify", script.write())["moved_calls"] == 2
+    assert "2 calls began on one thread and ended on another" in tarc("verify", script.path).stdout
+
+
+@pytest.mark.parametrize("later_calls", [0, 400])
+def test_stuck_shows_the_calls_that_a_task_brought_along(tmp_path, later_calls):
+    script = Script(tmp_path / "a.tarc")
+    first, second = script.process(threads=(0, 1))
+    first.enter(0, "pool").TaskResume(1, 7).enter(2, "job").TaskSuspend(3, 7)
+    second.enter(0, "pool").TaskResume(4, 7)
+    for time in range(5, 5 + later_calls):
+        first.call(time, "steal")
+        second.call(time, "step")
+    second.enter(1000, "MPI_Recv").waits(1000, RECEIVE, 0)
+    threads = tarc_json("stuck", script.write(close=False), status=3)["threads"]
+    assert [[call["region"] for call in thread["stack"]] for thread in threads] == [
+        ["pool"], ["pool", "job", "MPI_Recv"]]

@@ -16,12 +16,6 @@ from support.process import run
 
 INLINE_FUNCTION = re.compile(r"^static inline [^;{(]*?(\w+)\(", re.M)
 
-# A circle passes if one entry has the names of all its files, in whichever folder they are.
-# Entries may shrink or go; never add one.
-CIRCLES_STILL_TO_BREAK = [{f"{name}.c" for name in names.split()} for names in [
-    "cycles diagnosis",
-]]
-
 
 def symbol_uses(directory, objects):
     """(user, used, symbol) for the objects of one library or program."""
@@ -90,9 +84,7 @@ def uses():
 
 
 def test_no_files_depend_on_each_other_in_a_circle(uses):
-    found = [describe(circle, uses) for circle in circles(uses)
-             if not any({Path(file).name for file in circle} <= known
-                        for known in CIRCLES_STILL_TO_BREAK)]
+    found = [describe(circle, uses) for circle in circles(uses)]
     if found:
         pytest.fail("\n".join(sorted(found)), pytrace=False)
 

@@ -23,6 +23,7 @@ MAY_USE = {
     "lib/write": FOUNDATION | {"coll"},
     "lib/read": FOUNDATION,
     "lib/copy": FOUNDATION | {"read", "write"},
+    "lib/analysis": set(),
     "lib/rewrite": set(),
     "lib/merge": {"copy", "rewrite", "otf2/convert"},
     "lib/mpi": set(),

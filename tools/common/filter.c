@@ -57,7 +57,7 @@ bool filter_keeps_location(const filter *filter, const tarc_location_info *locat
            (!filter->ranks.count || ranges_contain(&filter->ranks, location->rank));
 }
 
-static bool matches_a_location(const tarc_reader *reader, range wanted, bool by_rank)
+static bool matches_a_location(const tarc_reader *reader, tarc_range wanted, bool by_rank)
 {
     const tarc_location_info *location;
     for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++) {
@@ -68,7 +68,7 @@ static bool matches_a_location(const tarc_reader *reader, range wanted, bool by_
     return false;
 }
 
-static void require_matches(const tarc_reader *reader, const ranges *set, bool by_rank)
+static void require_matches(const tarc_reader *reader, const tarc_ranges *set, bool by_rank)
 {
     for (size_t i = 0; i < set->count; i++)
         if (!matches_a_location(reader, set->at[i], by_rank))
@@ -95,12 +95,12 @@ static unsigned __int128 first_tick(const tarc_summary *summary, unsigned __int1
     return summary->first_time + (nanoseconds * summary->ticks_per_second + 999999999) / 1000000000;
 }
 
-range filter_times(const filter *filter, const tarc_summary *summary)
+tarc_range filter_times(const filter *filter, const tarc_summary *summary)
 {
     unsigned __int128 first = first_tick(summary, filter->from);
     unsigned __int128 last = first_tick(summary, (unsigned __int128)filter->to + 1) - 1;
-    return (range){first < UINT64_MAX ? (uint64_t)first : UINT64_MAX,
-                   filter->has_to && last < UINT64_MAX ? (uint64_t)last : UINT64_MAX};
+    return (tarc_range){first < UINT64_MAX ? (uint64_t)first : UINT64_MAX,
+                        filter->has_to && last < UINT64_MAX ? (uint64_t)last : UINT64_MAX};
 }
 
 static bool choose_matching(bool *chosen, const tarc_reader *reader, bool events, const char *word)

@@ -9,8 +9,8 @@
 
 /* All zero keeps everything. */
 typedef struct filter {
-    ranges locations, ranks; /* an empty set keeps all */
-    uint64_t from, to;       /* nanoseconds since the first event, both included */
+    tarc_ranges locations, ranks; /* an empty set keeps all */
+    uint64_t from, to;            /* nanoseconds since the first event, both included */
     bool has_to;
 } filter;
 
@@ -26,7 +26,7 @@ bool filter_keeps_location(const filter *filter, const tarc_location_info *locat
 uint64_t *filter_locations(const filter *filter, const tarc_reader *reader, size_t *count);
 
 /* The first and last time kept, in the archive's ticks. */
-range filter_times(const filter *filter, const tarc_summary *summary);
+tarc_range filter_times(const filter *filter, const tarc_summary *summary);
 
 /* Sets chosen[number] for each kind in a list such as "Enter,mpi_send,Rma*". Case, '_' and '-' do
  * not matter. `events` says whether they are kinds of events or of definitions. */

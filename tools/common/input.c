@@ -1,5 +1,6 @@
 #include "input.h"
 
+#include "memory.h"
 #include "messages.h"
 #include "progress.h"
 #include "text.h"
@@ -39,6 +40,19 @@ tarc_reader *open_archive(const char *path)
     if (status == TARC_ERROR_NOT_ARCHIVE)
         hint_at_conversion(path);
     return reader;
+}
+
+tarc_analysis *open_analysis(tarc_reader *reader)
+{
+    tarc_analysis *analysis;
+    tarc_analysis_open(reader, &(tarc_analysis_options){.progress = progress_shown}, &analysis);
+    return must_have(analysis);
+}
+
+int outcome_of(tarc_status status)
+{
+    progress_end();
+    return status == TARC_OK ? EXIT_FINE : failure("%s", tarc_error_message());
 }
 
 static uint64_t bytes_of_processes(const tarc_reader *reader)
@@ -83,19 +97,9 @@ bool archive_has(tarc_reader *reader, tarc_problem_kind kind)
     return false;
 }
 
-const char *archive_state(tarc_reader *reader)
-{
-    if (archive_has(reader, TARC_PROBLEM_DAMAGED))
-        return "damaged";
-    if (archive_has(reader, TARC_PROBLEM_UNFINISHED))
-        return "unfinished";
-    bool dropped = archive_has(reader, TARC_PROBLEM_DROPPED);
-    return dropped || !tarc_reader_summary(reader)->complete ? "incomplete" : "complete";
-}
-
 bool archive_is_whole(tarc_reader *reader)
 {
-    return strcmp(archive_state(reader), "complete") == 0;
+    return strcmp(tarc_archive_state(reader), "complete") == 0;
 }
 
 const char *problem_kind_name(tarc_problem_kind kind)
@@ -151,13 +155,4 @@ void json_put_problems(json_object *object, tarc_reader *reader)
         json_put(entry, "from_seconds", json_time(summary, problem->first_time));
         json_put(entry, "to_seconds", json_time(summary, problem->last_time));
     }
-}
-
-int finish_cursor(tarc_cursor *cursor)
-{
-    progress_end();
-    int status =
-        tarc_cursor_status(cursor) == TARC_OK ? EXIT_FINE : failure("%s", tarc_error_message());
-    tarc_cursor_close(cursor);
-    return status;
 }

@@ -4,10 +4,16 @@
 
 #include "json_output.h"
 
-#include <tarc/reader.h>
+#include <tarc/analysis.h>
 
 /* NULL, after a message that says why, if the path cannot be read as an archive. */
 tarc_reader *open_archive(const char *path);
+
+/* One that shows its progress. The caller closes it. */
+tarc_analysis *open_analysis(tarc_reader *reader);
+
+/* After a library's work: wipes the progress. EXIT_FINE, or EXIT_FAILED after a message. */
+int outcome_of(tarc_status status);
 
 /* Warns of the problems met, closes the reader and returns the verb's exit status: `status`, or
  * EXIT_INCOMPLETE in place of EXIT_FINE if the archive is unfinished or damaged. */
@@ -19,8 +25,6 @@ int close_archive_quietly(tarc_reader *reader, int status);
 /* The size of all of an archive's files. */
 uint64_t archive_bytes(const tarc_reader *reader, const char *path);
 
-/* "complete", "unfinished", "incomplete" (events were dropped) or "damaged". */
-const char *archive_state(tarc_reader *reader);
 bool archive_has(tarc_reader *reader, tarc_problem_kind kind);
 
 /* Whether nothing is unfinished, dropped or damaged in what has been read so far. */
@@ -37,8 +41,5 @@ void json_put_location(json_object *object, const tarc_location_info *location);
 
 /* Adds the array "problems" to a verb's JSON. */
 void json_put_problems(json_object *object, tarc_reader *reader);
-
-/* Closes a cursor that has given NULL. Returns EXIT_FINE, or EXIT_FAILED after a message. */
-int finish_cursor(tarc_cursor *cursor);
 
 #endif

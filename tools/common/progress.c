@@ -37,6 +37,13 @@ void progress_update(const char *activity, uint64_t done, uint64_t total)
         (void)fprintf(stderr, WIPE_LINE "%s %.0f%%", activity, 100 * (double)done / (double)total);
 }
 
+bool progress_shown(void *unused, const char *activity, uint64_t done, uint64_t total)
+{
+    (void)unused;
+    progress_update(activity, done, total);
+    return true;
+}
+
 void progress_end(void)
 {
     if (shown)

@@ -22,7 +22,7 @@ static bool take_number(const char **text, uint64_t *number)
     return errno == 0;
 }
 
-static bool take_range(const char **text, range *taken)
+static bool take_range(const char **text, tarc_range *taken)
 {
     if (!take_number(text, &taken->first))
         return false;
@@ -35,11 +35,11 @@ static bool take_range(const char **text, range *taken)
     return take_number(text, &taken->last);
 }
 
-void ranges_parse(ranges *set, const char *option, const char *text)
+void ranges_parse(tarc_ranges *set, const char *option, const char *text)
 {
     const char *next = text + strspn(text, SEPARATORS);
     do {
-        range taken;
+        tarc_range taken;
         if (!take_range(&next, &taken))
             usage_error("%s: '%s' is not a list of numbers, such as 0,2,8-15", option, text);
         if (taken.first > taken.last)
@@ -50,73 +50,7 @@ void ranges_parse(ranges *set, const char *option, const char *text)
     } while (*next);
 }
 
-void ranges_add(ranges *set, uint64_t first, uint64_t last)
-{
-    range *latest = set->count ? &set->at[set->count - 1] : NULL;
-    if (!latest || first < latest->first || (first > latest->last && first - latest->last > 1))
-        APPEND(*set, (range){first, last});
-    else if (last > latest->last)
-        latest->last = last;
-}
-
-static int by_first(const void *left, const void *right)
-{
-    const range *a = left, *b = right;
-    return (a->first > b->first) - (a->first < b->first);
-}
-
-void ranges_tidy(ranges *set)
-{
-    size_t count = set->count;
-    if (count > 1)
-        qsort(set->at, count, sizeof *set->at, by_first);
-    set->count = 0;
-    for (size_t i = 0; i < count; i++)
-        ranges_add(set, set->at[i].first, set->at[i].last);
-}
-
-void ranges_remove(ranges *set, ranges *unwanted)
-{
-    ranges_tidy(set);
-    ranges_tidy(unwanted);
-    ranges kept = {0};
-    for (size_t i = 0, next = 0; i < set->count; i++) {
-        range rest = set->at[i];
-        bool used_up = false;
-        for (; next < unwanted->count && unwanted->at[next].first <= rest.last; next++) {
-            range gap = unwanted->at[next];
-            if (gap.first > rest.first)
-                ranges_add(&kept, rest.first, gap.first - 1);
-            used_up = gap.last >= rest.last;
-            if (used_up)
-                break;
-            if (gap.last >= rest.first)
-                rest.first = gap.last + 1;
-        }
-        if (!used_up)
-            ranges_add(&kept, rest.first, rest.last);
-    }
-    free(set->at);
-    *set = kept;
-}
-
-bool ranges_contain(const ranges *set, uint64_t number)
-{
-    for (size_t i = 0; i < set->count; i++)
-        if (set->at[i].first <= number && number <= set->at[i].last)
-            return true;
-    return false;
-}
-
-uint64_t ranges_size(const ranges *set)
-{
-    uint64_t size = 0;
-    for (size_t i = 0; i < set->count; i++)
-        size += set->at[i].last - set->at[i].first + 1;
-    return size;
-}
-
-char *ranges_text(const ranges *set, size_t most)
+char *ranges_text(const tarc_ranges *set, size_t most)
 {
     text_buffer text;
     FILE *stream = text_begin(&text);

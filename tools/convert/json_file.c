@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "convert/trace_events.h"
+#include "support/path.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -13,11 +14,6 @@
 bool names_json_file(const char *output)
 {
     return fnmatch("?*.json", basename(output), FNM_CASEFOLD) == 0;
-}
-
-static tarc_status fail_to(const char *action, const char *path)
-{
-    return tarc_set_error(TARC_ERROR_IO, errno, "cannot %s %s", action, path);
 }
 
 static tarc_status check_output(const char *output, bool force)
@@ -37,19 +33,6 @@ static tarc_status check_output(const char *output, bool force)
                                     "will not replace %s: tarc convert did not write it", output);
 }
 
-/* `directory` ends in XXXXXX. Its parents are made too. */
-static bool make_directory(char *directory)
-{
-    for (char *slash = strchr(directory + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        int made = mkdir(directory, 0777);
-        *slash = '/';
-        if (made != 0 && errno != EEXIST)
-            return false;
-    }
-    return mkdtemp(directory) != NULL;
-}
-
 /* OTF2 and filters go through a temporary archive. */
 static tarc_status open_input(const char *input, const char *temporary, tarc_merge_options how,
                               tarc_merge_result *result, tarc_reader **reader)
@@ -65,16 +48,16 @@ static tarc_status open_input(const char *input, const char *temporary, tarc_mer
 }
 
 static tarc_status write_file(tarc_reader *reader, const char *path, const char *output,
-                              uint64_t *events)
+                              const tarc_merge_options *options, uint64_t *events)
 {
     FILE *file = fopen(path, "wxe");
     if (!file)
-        return fail_to("create", output);
+        return fail_system("create", output);
     *events = 0;
-    tarc_status status = write_trace_events(reader, file, events);
+    tarc_status status = write_trace_events(reader, file, options, events);
     bool failed = ferror(file);
-    if ((fclose(file) != 0 || failed) && status == TARC_OK)
-        return fail_to("write", output);
+    if (fclose(file) != 0 || failed)
+        return fail_system("write", output);
     return status;
 }
 
@@ -105,11 +88,11 @@ static tarc_status convert_in(const char *directory, const char *input, const ch
     tarc_reader *reader = NULL;
     tarc_status status = open_input(input, archive, *options, result, &reader);
     if (status == TARC_OK)
-        status = write_file(reader, built, output, &result->events);
+        status = write_file(reader, built, output, options, &result->events);
     if (status == TARC_OK)
         status = check_output(output, options->force);
     if (status == TARC_OK && rename(built, output) != 0)
-        status = fail_to("create", output);
+        status = fail_system("create", output);
     if (status == TARC_OK)
         report_problems(reader, options, result);
     tarc_reader_close(reader);
@@ -129,11 +112,11 @@ tarc_status convert_to_json(const char *input, const char *output,
         return status;
     const char *name = basename(output);
     char *directory = format_text("%.*s%.200s.partial-XXXXXX", (int)(name - output), output, name);
-    if (make_directory(directory)) {
+    if (directory_make_parents(directory) == TARC_OK && mkdtemp(directory)) {
         status = convert_in(directory, input, output, options, result);
         rmdir(directory);
     } else {
-        status = fail_to("create", output);
+        status = fail_system("create", output);
     }
     free(directory);
     return status;

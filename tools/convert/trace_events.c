@@ -1,30 +1,27 @@
 /* Each name is quoted once, by json-c; the lines around the names hold nothing but numbers. */
 #include "convert/trace_events.h"
 
-#include "analysis/matching.h"
 #include "common/json_output.h"
+#include "common/memory.h"
 #include "common/names.h"
-#include "common/progress.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "merge/writing.h"
+#include "support/status.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <tarc/records.h>
+#include <tarc/analysis.h>
 
 enum { COUNTER_NAMES = TARC_SPACE_NONE + 1 };
 
 typedef struct exporter {
     tarc_reader *reader;
     const tarc_summary *summary;
-    topology *topology;
+    tarc_analysis *analysis;
     FILE *file;
     key_map quoted_names;
-    uint32_t *threads_of_process;
     uint64_t *latest_times; /* by place */
-    uint64_t arrows, lone_ends, reversed, never_left, never_entered, steps_back, not_finite,
+    uint64_t events, arrows, lone_ends, reversed, never_left, never_entered, steps_back, not_finite,
         unshown;
 } exporter;
 
@@ -46,7 +43,7 @@ static const char *quoted_name(exporter *self, tarc_space space, tarc_id id)
 
 /* Up to the event's further members. Times are microseconds since the first event. Perfetto gives
  * the process and thread 0 a meaning of their own, and wants no thread's number twice. */
-static void begin_event(const exporter *self, char phase, const place *place, uint64_t time)
+static void begin_event(const exporter *self, char phase, const tarc_place *place, uint64_t time)
 {
     const tarc_summary *summary = self->summary;
     uint64_t ticks = time > summary->first_time ? time - summary->first_time : 0;
@@ -59,7 +56,7 @@ static void begin_event(const exporter *self, char phase, const place *place, ui
         place->process + 1, place->index + 1, shown / 1000, (unsigned)(shown % 1000));
 }
 
-static void write_label(const exporter *self, const place *place, const char *what, char *text)
+static void write_label(const exporter *self, const tarc_place *place, const char *what, char *text)
 {
     char *name = quote(text);
     begin_event(self, 'M', place, 0);
@@ -83,44 +80,45 @@ static char *process_name(const exporter *self, const tarc_location_info *info)
 
 static void write_labels(exporter *self)
 {
-    for (size_t i = 0; i < self->topology->place_count; i++) {
-        const place *place = &self->topology->places[i];
-        if (self->threads_of_process[place->process]++ == 0)
+    const tarc_place *place;
+    for (size_t i = 0; (place = tarc_analysis_place(self->analysis, i)); i++) {
+        if (place->slot == tarc_analysis_process(self->analysis, place->process)->first_slot)
             write_label(self, place, "process", process_name(self, place->info));
         if (place->info->events > 0)
             write_label(self, place, "thread", thread_name(place->info));
     }
 }
 
-static void begin_slice(void *context, const place *place, const slice *slice, size_t depth)
+static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
-    (void)depth;
     exporter *self = context;
     begin_event(self, 'B', place, slice->begin);
     (void)fprintf(self->file, ",\"name\":%s}", quoted_name(self, TARC_SPACE_REGION, slice->region));
+    return TARC_OK;
 }
 
-static void end_slice(void *context, const place *place, const slice *slice, size_t depth,
-                      uint64_t time)
+static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
-    (void)slice, (void)depth;
     const exporter *self = context;
-    begin_event(self, 'E', place, time);
+    begin_event(self, 'E', place, slice->end);
     (void)fputc('}', self->file);
+    return TARC_OK;
 }
 
-static void count_imbalance(void *context, const place *place, imbalance what, tarc_id region,
-                            uint64_t time)
+static tarc_status count_imbalance(void *context, const tarc_place *place, tarc_id region,
+                                   uint64_t time, bool entered)
 {
     (void)place, (void)region, (void)time;
     exporter *self = context;
-    ++*(what == NEVER_LEFT ? &self->never_left : &self->never_entered);
+    ++*(entered ? &self->never_left : &self->never_entered);
+    return TARC_OK;
 }
 
 /* An arrow needs a slice to hold on to, and gets one even where no call is open. */
-static void write_message_end(exporter *self, const message_end *end, bool sends, bool has_arrow)
+static void write_message_end(exporter *self, const tarc_message_end *end, bool sends,
+                              bool has_arrow)
 {
-    begin_event(self, 'i', end->place, end->time);
+    begin_event(self, 'i', end->at.place, end->at.time);
     (void)fprintf(self->file,
                   ",\"s\":\"t\",\"cat\":\"message\",\"name\":\"%s\",\"args\":{\"%s\":%" PRIu32
                   ",\"communicator\":%s,\"tag\":%" PRIu32 ",\"bytes\":%" PRIu64 "}}",
@@ -128,15 +126,16 @@ static void write_message_end(exporter *self, const message_end *end, bool sends
                   quoted_name(self, TARC_SPACE_COMM, end->communicator), end->tag, end->bytes);
     if (!has_arrow)
         return;
-    begin_event(self, sends ? 's' : 'f', end->place, end->time);
+    begin_event(self, sends ? 's' : 'f', end->at.place, end->at.time);
     (void)fprintf(self->file, ",\"cat\":\"message\",\"name\":\"message\",\"id\":%" PRIu64 "%s}",
                   self->arrows, sends ? "" : ",\"bp\":\"e\"");
 }
 
-static void write_message(void *context, const message_end *send, const message_end *receive)
+static tarc_status write_message(void *context, const tarc_message_end *send,
+                                 const tarc_message_end *receive)
 {
     exporter *self = context;
-    bool has_arrow = send && receive && send->time <= receive->time;
+    bool has_arrow = send && receive && send->at.time <= receive->at.time;
     self->arrows += has_arrow;
     self->lone_ends += !send || !receive;
     self->reversed += send && receive && !has_arrow;
@@ -144,6 +143,7 @@ static void write_message(void *context, const message_end *send, const message_
         write_message_end(self, send, true, has_arrow);
     if (receive)
         write_message_end(self, receive, false, has_arrow);
+    return TARC_OK;
 }
 
 static const tarc_definition *metric_member(const tarc_reader *reader, tarc_id metric, size_t index)
@@ -158,7 +158,8 @@ static const tarc_definition *metric_member(const tarc_reader *reader, tarc_id m
 }
 
 /* Perfetto's counters belong to a process, so the name must tell its threads apart. */
-static char *counter_name(const exporter *self, const place *place, tarc_id metric, size_t index)
+static char *counter_name(const exporter *self, const tarc_place *place, tarc_id metric,
+                          size_t index)
 {
     const tarc_definition *member = metric_member(self->reader, metric, index);
     char *name = member ? name_or_number(self->reader, TARC_SPACE_METRIC_MEMBER, member->fields[0])
@@ -171,7 +172,7 @@ static char *counter_name(const exporter *self, const place *place, tarc_id metr
     (void)fputs(name, stream);
     if (unit && *unit)
         (void)fprintf(stream, " [%s]", unit);
-    if (self->threads_of_process[place->process] > 1)
+    if (tarc_analysis_process(self->analysis, place->process)->slots > 1)
         (void)fprintf(stream, " (location %" PRIu64 ")", place->info->id);
     free(name);
     return text_end(&text);
@@ -188,7 +189,7 @@ static double sample_value(const tarc_definition *member, uint64_t type, uint64_
     return value * pow(fields.base == TARC_BASE_BINARY ? 2 : 10, (double)fields.exponent);
 }
 
-static void write_samples(exporter *self, const place *place, const tarc_event *event)
+static void write_samples(exporter *self, const tarc_place *place, const tarc_event *event)
 {
     tarc_id metric = tarc_as_metric(event).metric;
     for (uint32_t i = 0; i < event->item_count; i++) {
@@ -216,30 +217,16 @@ static bool is_shown(uint32_t kind)
            kind == TARC_EVENT_CALLING_CONTEXT_ENTER || kind == TARC_EVENT_CALLING_CONTEXT_LEAVE;
 }
 
-static tarc_status write_events(exporter *self, tarc_cursor *cursor, uint64_t *count)
+static tarc_status take_event(void *context, const tarc_place *place, const tarc_event *event)
 {
-    stacks *calls = stacks_new(self->topology,
-                               (stack_callbacks){self, begin_slice, end_slice, count_imbalance});
-    matcher *messages = matcher_new(self->topology, NULL, write_message, self);
-    bool goes_on = true;
-    for (const tarc_event *event; goes_on && (event = tarc_cursor_next(cursor));) {
-        const place *place = place_of(self->topology, event->location);
-        self->steps_back += event->time < self->latest_times[place->index];
-        self->latest_times[place->index] = event->time;
-        self->unshown += !is_shown(event->kind);
-        stacks_feed(calls, place, event);
-        matcher_feed(messages, place, event);
-        if (event->kind == TARC_EVENT_METRIC)
-            write_samples(self, place, event);
-        if (++*count % PROGRESS_STEP == 0)
-            goes_on = writing_goes_on("writing JSON", *count, self->summary->events) &&
-                      !ferror(self->file);
-    }
-    matcher_finish(messages);
-    stacks_finish(calls);
-    if (!writing_goes_on("writing JSON", *count, self->summary->events))
-        return tarc_set_error(TARC_ERROR_IO, ECANCELED, "nothing was written");
-    return tarc_cursor_status(cursor);
+    exporter *self = context;
+    self->events++;
+    self->steps_back += event->time < self->latest_times[place->index];
+    self->latest_times[place->index] = event->time;
+    self->unshown += !is_shown(event->kind);
+    if (event->kind == TARC_EVENT_METRIC)
+        write_samples(self, place, event);
+    return ferror_unlocked(self->file) ? TARC_ERROR_IO : TARC_OK;
 }
 
 static void mention(const char *what, uint64_t count)
@@ -259,19 +246,13 @@ static void mention_adjustments(const exporter *self)
     mention("samples that are no finite number, and are not shown", self->not_finite);
 }
 
-tarc_status write_trace_events(tarc_reader *reader, FILE *file, uint64_t *events_read)
+tarc_status write_trace_events(tarc_reader *reader, FILE *file, const tarc_merge_options *options,
+                               uint64_t *events_read)
 {
-    tarc_cursor *cursor;
-    tarc_status status = tarc_cursor_open(reader, NULL, 0, 0, &cursor);
-    if (status != TARC_OK)
-        return status;
-    topology *places = topology_new(reader);
-    exporter self = {reader,
-                     tarc_reader_summary(reader),
-                     places,
-                     file,
-                     .threads_of_process = allocate(places->process_count, sizeof(uint32_t)),
-                     .latest_times = allocate(places->place_count, sizeof(uint64_t))};
+    exporter self = {reader, tarc_reader_summary(reader), .file = file};
+    TRY(tarc_analysis_open(reader, &(tarc_analysis_options){options->progress, options->context},
+                           &self.analysis));
+    self.latest_times = allocate(self.summary->locations, sizeof(uint64_t));
     /* The first event is there so that every other one can begin with a comma. */
     (void)fputs(TRACE_EVENTS_HEAD
                 "\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
@@ -279,16 +260,18 @@ tarc_status write_trace_events(tarc_reader *reader, FILE *file, uint64_t *events
                 "\"args\":{\"sort_index\":0}}",
                 file);
     write_labels(&self);
-    status = write_events(&self, cursor, events_read);
+    tarc_status status =
+        tarc_walk(self.analysis, &(tarc_visitor){&self, .event = take_event, .begin = begin_slice,
+                                                 .end = end_slice, .unbalanced = count_imbalance,
+                                                 .message = write_message});
+    *events_read = self.events;
     (void)fputs("\n]}\n", file);
     if (status == TARC_OK && fflush(file) == 0 && !ferror(file))
         mention_adjustments(&self);
-    tarc_cursor_close(cursor);
     for (const map_entry *name = NULL; (name = key_map_next(&self.quoted_names, name));)
         free(name->pointer);
     key_map_free(&self.quoted_names);
-    free(self.threads_of_process);
     free(self.latest_times);
-    topology_free(places);
+    tarc_analysis_close(self.analysis);
     return status;
 }

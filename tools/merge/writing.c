@@ -80,16 +80,9 @@ static void stop_gently_on(int number)
     sigaction(number, &action, NULL);
 }
 
-bool writing_goes_on(const char *activity, uint64_t done, uint64_t total)
-{
-    progress_update(activity, done, total);
-    return stop_signal == 0;
-}
-
 static bool show_progress(void *context, const char *activity, uint64_t done, uint64_t total)
 {
-    (void)context;
-    return writing_goes_on(activity, done, total);
+    return progress_shown(context, activity, done, total) && stop_signal == 0;
 }
 
 static void show_problem(void *context, const tarc_problem *problem)
@@ -101,22 +94,16 @@ static void show_problem(void *context, const tarc_problem *problem)
         warning("%s", problem->message);
 }
 
-static tarc_range *copy_ranges(const ranges *set, size_t *count)
-{
-    tarc_range *copy = allocate(set->count, sizeof *copy);
-    for (*count = 0; *count < set->count; ++*count)
-        copy[*count] = (tarc_range){set->at[*count].first, set->at[*count].last};
-    return copy;
-}
-
 void writing_begin(writing *self)
 {
     tarc_merge_options *wanted = &self->options;
     wanted->from = self->filter.from;
     wanted->to = self->filter.to;
     wanted->has_to = self->filter.has_to;
-    wanted->locations = copy_ranges(&self->filter.locations, &wanted->location_count);
-    wanted->ranks = copy_ranges(&self->filter.ranks, &wanted->rank_count);
+    wanted->locations = self->filter.locations.at;
+    wanted->location_count = self->filter.locations.count;
+    wanted->ranks = self->filter.ranks.at;
+    wanted->rank_count = self->filter.ranks.count;
     wanted->regions = self->regions.at;
     wanted->region_count = self->regions.count;
     wanted->excluded_regions = self->excluded_regions.at;
@@ -145,8 +132,6 @@ int writing_end(writing *self, tarc_status status, const tarc_merge_result *resu
                 const char *output)
 {
     progress_end();
-    free((void *)self->options.locations);
-    free((void *)self->options.ranks);
     free((void *)self->regions.at);
     free((void *)self->excluded_regions.at);
     filter_free(&self->filter);

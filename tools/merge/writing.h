@@ -21,9 +21,6 @@ extern const struct argp writing_parser;
 /* Completes the options, and has SIGINT, SIGTERM and SIGHUP cancel. */
 void writing_begin(writing *self);
 
-/* Shows progress, and says whether to go on. */
-bool writing_goes_on(const char *activity, uint64_t done, uint64_t total);
-
 /* Says what was written, or why not, and returns the exit status. A signal that cancelled the work
  * now takes its course. */
 int writing_end(writing *self, tarc_status status, const tarc_merge_result *result,

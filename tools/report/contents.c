@@ -2,18 +2,23 @@
 
 #include "budget.h"
 #include "common/input.h"
-#include "common/origin.h"
+#include "common/memory.h"
+#include "common/progress.h"
 #include "common/text.h"
-#include "stats/caveats.h"
-#include "stats/output.h"
-#include "stuck/diagnosis.h"
+#include "stuck/output.h"
 #include "timeline.h"
 
 #include <string.h>
 
-static json_object *rank_name(const statistics *all, const rank *rank)
+static json_object *rank_name(const statistics *all, const char *table, size_t row, const char *key)
 {
-    return json_text(rank_label(all, rank).text);
+    return json_text(rank_label(all, tarc_stats_cell(all->stats, table, row, key).process).text);
+}
+
+static json_object *region_name(const statistics *all, const char *table, size_t row)
+{
+    const char *name = tarc_stats_cell(all->stats, table, row, "region").name;
+    return page_text(name ? name : "-", LONGEST_NAME);
 }
 
 /* Returns how many there was room for. */
@@ -23,14 +28,13 @@ static size_t put_regions(json_object *contents, const statistics *all)
     json_object *list = json_put_array(contents, "regions");
     size_t count = 0;
     for (size_t bytes = 0;
-         count < all->regions.count && count < MOST_REGIONS && bytes < REGION_BYTES; count++) {
-        const region *region = all->regions.at[count];
-        json_object *row = json_append(list, row_json(all, &regions_sheet, count));
-        json_object *name = json_put(row, "region", page_text(region->name, LONGEST_NAME));
-        json_put(row, "slowest", rank_name(all, region->slowest));
+         count < rows_of(all, "regions") && count < MOST_REGIONS && bytes < REGION_BYTES; count++) {
+        json_object *row = json_append(list, row_json(all, "regions", count));
+        json_object *name = json_put(row, "region", region_name(all, "regions", count));
+        json_put(row, "slowest", rank_name(all, "regions", count, "max_rank"));
         bytes += BYTES_OF_NUMBERS + LONGEST_ESCAPE * (size_t)json_object_get_string_len(name);
     }
-    json_put(contents, "region_count", json_count(all->regions.count));
+    json_put(contents, "region_count", json_count(rows_of(all, "regions")));
     return count;
 }
 
@@ -38,9 +42,9 @@ static void put_ranks(json_object *contents, const statistics *all)
 {
     json_object *list = json_put_array(contents, "ranks");
     size_t *order = ranks_by_blame(all);
-    for (size_t i = 0; i < all->ranks.count && i < MOST_RANKS_LISTED; i++) {
-        json_object *row = json_append(list, row_json(all, &ranks_sheet, order[i]));
-        json_put(row, "label", rank_name(all, &all->ranks.at[order[i]]));
+    for (size_t i = 0; i < rows_of(all, "ranks") && i < MOST_RANKS_LISTED; i++) {
+        json_object *row = json_append(list, row_json(all, "ranks", order[i]));
+        json_put(row, "label", rank_name(all, "ranks", order[i], "rank"));
         json_put(row, "position", json_count(order[i]));
     }
     free(order);
@@ -49,24 +53,24 @@ static void put_ranks(json_object *contents, const statistics *all)
 static void put_delays(json_object *contents, const statistics *all)
 {
     json_object *list = json_put_array(contents, "waits");
-    for (size_t i = 0; i < all->waits.delays.count && i < MOST_DELAYS_LISTED; i++) {
-        const delay *delay = &all->waits.delays.at[i];
-        json_object *row = json_append(list, row_json(all, &waits_sheet, i));
-        json_put(row, "region", page_text(delay->call ? delay->call->name : "-", LONGEST_NAME));
-        json_put(row, "label", rank_name(all, delay->culprit));
+    for (size_t i = 0; i < rows_of(all, "waits") && i < MOST_DELAYS_LISTED; i++) {
+        json_object *row = json_append(list, row_json(all, "waits", i));
+        json_put(row, "region", region_name(all, "waits", i));
+        json_put(row, "label", rank_name(all, "waits", i, "late_rank"));
     }
-    json_put(contents, "wait_count", json_count(all->waits.delays.count));
+    json_put(contents, "wait_count", json_count(rows_of(all, "waits")));
 }
 
-static void put_blocks(json_object *traffic, const statistics *all)
+static void put_blocks(json_object *traffic, const statistics *all, size_t block)
 {
     json_object *labels = json_put_array(traffic, "labels");
-    size_t count = all->ranks.count, block = all->traffic.block;
+    size_t count = rows_of(all, "ranks");
     for (size_t first = 0; first < count; first += block) {
         size_t last = first + block < count ? first + block - 1 : count - 1;
-        char *label = format_text("%s%s%s", rank_label(all, &all->ranks.at[first]).text,
-                                  last > first ? "-" : "",
-                                  last > first ? rank_label(all, &all->ranks.at[last]).text : "");
+        char *label = format_text(
+            "%s%s%s", rank_label(all, tarc_analysis_process(all->analysis, first)).text,
+            last > first ? "-" : "",
+            last > first ? rank_label(all, tarc_analysis_process(all->analysis, last)).text : "");
         json_append(labels, json_text(label));
         free(label);
     }
@@ -74,23 +78,25 @@ static void put_blocks(json_object *traffic, const statistics *all)
 }
 
 /* Four numbers for each route: the blocks of sender and receiver, messages and bytes. */
-static void put_traffic(json_object *contents, const statistics *all)
+static void put_traffic(json_object *contents, const statistics *all, size_t block)
 {
     json_object *traffic = json_put(contents, "traffic", json_new_object());
-    put_blocks(traffic, all);
+    put_blocks(traffic, all, block);
     json_object *routes = json_put_array(traffic, "routes");
-    for (size_t i = 0; i < all->traffic.routes.count; i++) {
-        const route *route = &all->traffic.routes.at[i];
-        if (!route->sender || !route->receiver)
+    for (size_t i = 0; i < rows_of(all, "traffic"); i++) {
+        const tarc_process *from = tarc_stats_cell(all->stats, "traffic", i, "from_rank").process;
+        const tarc_process *to = tarc_stats_cell(all->stats, "traffic", i, "to_rank").process;
+        if (!from || !to)
             continue;
-        json_append(routes, json_count(route->sender->position / all->traffic.block));
-        json_append(routes, json_count(route->receiver->position / all->traffic.block));
-        json_append(routes, json_count(route->volume.messages));
-        json_append(routes, json_count(route->volume.bytes));
+        json_append(routes, json_count(from->index / block));
+        json_append(routes, json_count(to->index / block));
+        json_append(routes,
+                    json_count(tarc_stats_cell(all->stats, "traffic", i, "messages").count));
+        json_append(routes, json_count(tarc_stats_cell(all->stats, "traffic", i, "bytes").count));
     }
     json_object *sizes = json_put_array(contents, "sizes");
-    for (size_t i = 0; i < sizes_sheet.row_count(all); i++)
-        json_append(sizes, row_json(all, &sizes_sheet, i));
+    for (size_t i = 0; i < rows_of(all, "sizes"); i++)
+        json_append(sizes, row_json(all, "sizes", i));
 }
 
 static void add_note(void *notes, const char *text)
@@ -114,15 +120,17 @@ static void put_notes(json_object *contents, const statistics *all)
     list_caveats(all, add_note, notes);
 }
 
-static bool put_diagnosis(json_object *contents, tarc_reader *reader)
+static bool put_diagnosis(json_object *contents, const statistics *all)
 {
-    if (!archive_has(reader, TARC_PROBLEM_UNFINISHED) && !archive_is_of_unfinished_job(reader))
+    tarc_reader *reader = all->reader;
+    if (!archive_has(reader, TARC_PROBLEM_UNFINISHED) &&
+        !tarc_archive_property(reader, TARC_PROPERTY_UNFINISHED))
         return true;
-    diagnosis *diagnosis = diagnose(reader);
-    if (!diagnosis)
+    tarc_diagnosis *diagnosis;
+    if (tarc_diagnose(all->analysis, &diagnosis) != TARC_OK)
         return false;
     text_buffer buffer;
-    print_diagnosis(diagnosis, text_begin(&buffer));
+    print_diagnosis(reader, diagnosis, text_begin(&buffer));
     char *text = text_end(&buffer);
     /* The causes follow a blank line, and must survive the cutting of a long list of threads. */
     char *gap = strstr(text, "\n\n");
@@ -131,40 +139,49 @@ static bool put_diagnosis(json_object *contents, tarc_reader *reader)
     json_put(contents, "stuck_threads", page_lines(text, LONGEST_DIAGNOSIS / 2));
     json_put(contents, "stuck_causes", page_lines(gap ? gap + 2 : "", LONGEST_DIAGNOSIS / 2));
     free(text);
-    diagnosis_free(diagnosis);
+    tarc_diagnosis_free(diagnosis);
     return true;
 }
 
 static void put_summary(json_object *contents, const statistics *all, const char *title)
 {
-    const tarc_summary *summary = all->summary;
+    const tarc_summary *summary = tarc_reader_summary(all->reader);
     json_put(contents, "title", page_text(title, LONGEST_NAME));
     json_put(contents, "creator", page_text(summary->creator, LONGEST_LABEL));
     json_put(contents, "date",
              summary->date == TARC_NO_TIME ? NULL : json_text(human_date(summary->date).text));
-    json_put(contents, "summary", row_json(all, &summary_sheet, 0));
+    json_put(contents, "summary", row_json(all, "summary", 0));
+}
+
+static bool put_all(json_object *contents, statistics *all, const char *title)
+{
+    size_t block = 1;
+    while (tarc_analysis_process(all->analysis, block * MOST_BLOCKS))
+        block++;
+    if (tarc_stats_make(all->analysis, NULL, 0, &(tarc_stats_options){block, MOST_WAITS_DRAWN},
+                        &all->stats))
+        return false;
+    size_t named_regions = put_regions(contents, all);
+    if (!json_put(contents, "timeline", timeline_json(all, named_regions)) ||
+        !put_diagnosis(contents, all))
+        return false;
+    put_summary(contents, all, title);
+    put_ranks(contents, all);
+    put_delays(contents, all);
+    put_traffic(contents, all, block);
+    put_notes(contents, all);
+    return true;
 }
 
 json_object *report_contents(tarc_reader *reader, const char *title)
 {
-    statistics *all =
-        gather_statistics(reader, (statistics_options){.most_blocks = MOST_BLOCKS,
-                                                       .longest_waits = MOST_WAITS_DRAWN});
-    if (!all)
-        return NULL;
+    statistics all = {reader, open_analysis(reader), NULL};
     json_object *contents = json_new_object();
-    size_t named_regions = put_regions(contents, all);
-    bool read = json_put(contents, "timeline", timeline_json(all, named_regions)) &&
-                put_diagnosis(contents, reader);
-    if (read) {
-        put_summary(contents, all, title);
-        put_ranks(contents, all);
-        put_delays(contents, all);
-        put_traffic(contents, all);
-        put_notes(contents, all);
-    } else {
+    bool read = put_all(contents, &all, title);
+    progress_end();
+    if (!read)
         json_object_put(contents);
-    }
-    statistics_free(all);
+    tarc_stats_free(all.stats);
+    tarc_analysis_close(all.analysis);
     return read ? contents : NULL;
 }

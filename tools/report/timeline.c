@@ -1,36 +1,35 @@
 #include "timeline.h"
 
 #include "budget.h"
-#include "common/origin.h"
 #include "common/text.h"
 #include "lane.h"
-#include "stats/output.h"
-#include "stats/walk.h"
 
 /* A location that has calls. */
 typedef struct track {
-    const place *place;
-    const rank *rank;
+    const tarc_place *place;
+    const tarc_process *rank;
     lane *lane;
     uint64_t now;
     state state;
 } track;
 
 typedef struct timeline {
-    statistics *statistics;
+    const statistics *statistics;
+    const tarc_summary *summary;
     size_t named_regions;
+    key_map states; /* by region */
     unsigned shift; /* from ticks to the timeline's units */
     uint64_t length;
     ARRAY(track) tracks; /* by rank */
     track **tracks_by_place;
     ARRAY(lane) lanes;
     size_t tracks_in_lane;
-    stacks *stacks;
+    bool closed_by_copy;
 } timeline;
 
 static uint64_t units_from_start(const timeline *self, uint64_t time)
 {
-    uint64_t first = self->statistics->summary->first_time;
+    uint64_t first = self->summary->first_time;
     uint64_t units = time > first ? (time - first) >> self->shift : 0;
     return units < self->length ? units : self->length;
 }
@@ -45,70 +44,69 @@ static void advance(const timeline *self, track *track, uint64_t time, state nex
     track->state = next;
 }
 
-static state state_in(const timeline *self, const slice *slice)
+static state state_in(timeline *self, const tarc_slice *slice)
 {
     if (!slice)
         return (state){OUTSIDE, OUTSIDE};
-    const region *region = region_of(&self->statistics->regions, slice->region);
-    uint32_t other = region->is_mpi ? OTHER_MPI : OTHER_CODE;
-    uint32_t code =
-        region->position < self->named_regions ? FIRST_REGION + region->position : other;
-    return (state){code, code < CATEGORIES ? code : other};
+    map_entry *known = map_insert(&self->states, (tarc_key){slice->region, 0});
+    if (known->number == 0) {
+        size_t row = tarc_stats_region_row(self->statistics->stats, slice->region);
+        bool mpi = tarc_stats_cell(self->statistics->stats, "regions", row, "mpi").count;
+        uint64_t other = mpi ? OTHER_MPI : OTHER_CODE;
+        uint64_t code = row < self->named_regions ? FIRST_REGION + row : other;
+        known->number = code << 32 | (code < CATEGORIES ? code : other);
+    }
+    return (state){known->number >> 32, (uint32_t)known->number};
 }
 
-static void change_state(const timeline *self, const place *place, uint64_t time,
-                         const slice *innermost)
+static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
-    track *track = self->tracks_by_place[place->index];
-    if (track)
-        advance(self, track, time, state_in(self, innermost));
+    timeline *self = context;
+    if (self->tracks_by_place[place->index])
+        advance(self, self->tracks_by_place[place->index], slice->begin, state_in(self, slice));
+    return TARC_OK;
 }
 
-static void begin_slice(void *context, const place *place, const slice *slice, size_t depth)
+/* The call that a rank is stuck in has no length yet, and is what the reader looks for. */
+static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
-    (void)depth;
-    change_state(context, place, slice->begin, slice);
-}
-
-static void end_slice(void *context, const place *place, const slice *slice, size_t depth,
-                      uint64_t time)
-{
-    (void)slice;
-    (void)depth;
-    const timeline *self = context;
-    change_state(self, place, time, stacks_top(self->stacks, place));
+    timeline *self = context;
+    bool stuck = slice->still_open && (self->closed_by_copy || !place->info->closed);
+    if (self->tracks_by_place[place->index])
+        advance(self, self->tracks_by_place[place->index], stuck ? UINT64_MAX : slice->end,
+                state_in(self, slice->caller));
+    return TARC_OK;
 }
 
 static int by_rank(const void *left, const void *right)
 {
-    const track *a = left, *b = right;
-    ORDER(a->rank->position, b->rank->position);
-    ORDER(a->place->index, b->place->index);
+    ORDER(((const track *)left)->place->slot, ((const track *)right)->place->slot);
     return 0;
 }
 
 static void lay_out(timeline *self)
 {
     const statistics *all = self->statistics;
-    const uint64_t *calls = all->profile.calls_by_place;
-    for (size_t i = 0; i < all->topology->place_count; i++) {
-        const place *place = &all->topology->places[i];
-        if (calls[i] > 0)
-            APPEND(self->tracks, (track){.place = place, .rank = rank_at(&all->ranks, place)});
-    }
+    const tarc_place *place;
+    for (size_t i = 0; (place = tarc_analysis_place(all->analysis, i)); i++)
+        if (tarc_stats_calls(all->stats, i) > 0)
+            APPEND(self->tracks,
+                   (track){.place = place,
+                           .rank = tarc_analysis_process(all->analysis, place->process)});
     SORT(self->tracks, by_rank);
     size_t count = self->tracks.count;
     self->tracks_in_lane = count > MOST_LANES ? (count - 1) / MOST_LANES + 1 : 1;
     self->lanes.count = (count + self->tracks_in_lane - 1) / self->tracks_in_lane;
     self->lanes.at = allocate(self->lanes.count, sizeof(lane));
-    self->tracks_by_place = allocate(all->topology->place_count, sizeof(track *));
+    self->tracks_by_place = allocate(self->summary->locations, sizeof(track *));
     for (size_t i = 0; i < count; i++) {
         track *track = &self->tracks.at[i];
         size_t budget = LANE_BYTES / self->lanes.count, index = track->place->index;
         self->tracks_by_place[index] = track;
         track->lane = &self->lanes.at[i / self->tracks_in_lane];
         if (self->tracks_in_lane == 1)
-            *track->lane = lane_of_one(self->length, budget, 2 * calls[index] + 3);
+            *track->lane =
+                lane_of_one(self->length, budget, 2 * tarc_stats_calls(all->stats, index) + 3);
         else if (i % self->tracks_in_lane == 0)
             *track->lane = lane_of_several(self->length, budget);
         advance(self, track, track->place->info->first_time, state_in(self, NULL));
@@ -117,29 +115,14 @@ static void lay_out(timeline *self)
 
 static bool fill_lanes(timeline *self)
 {
-    const statistics *all = self->statistics;
-    self->stacks = stacks_new(
-        all->topology, (stack_callbacks){.context = self, .begin = begin_slice, .end = end_slice});
-    walk walk;
-    walk_begin(&walk, all->reader, all->topology, "drawing");
-    for (const tarc_event *event; (event = walk_next(&walk));)
-        stacks_feed(self->stacks, walk.place, event);
-
-    /* The call that a rank is stuck in has no length yet, and is what the reader looks for. */
-    bool closed_by_copy = archive_is_of_unfinished_job(all->reader);
-    for (size_t i = 0; i < self->tracks.count; i++) {
-        track *track = &self->tracks.at[i];
-        if ((closed_by_copy || !track->place->info->closed) &&
-            stacks_top(self->stacks, track->place))
-            advance(self, track, UINT64_MAX, track->state);
-    }
-    stacks_finish(self->stacks);
+    tarc_status status = tarc_walk(self->statistics->analysis,
+                                   &(tarc_visitor){self, .begin = begin_slice, .end = end_slice});
     for (size_t i = 0; i < self->tracks.count; i++) {
         track *track = &self->tracks.at[i];
         advance(self, track, track->place->info->last_time, (state){ABSENT, ABSENT});
         advance(self, track, UINT64_MAX, track->state);
     }
-    return walk_end(&walk);
+    return status == TARC_OK;
 }
 
 static json_object *lane_label(const timeline *self, size_t number)
@@ -165,9 +148,8 @@ static json_object *lane_label(const timeline *self, size_t number)
 static void put_waits(json_object *object, const timeline *self)
 {
     json_object *list = json_put_array(object, "waits");
-    const waits *waits = &self->statistics->waits;
-    for (size_t i = 0; i < waits->longest.count; i++) {
-        const wait *wait = &waits->longest.at[i];
+    const tarc_wait *wait;
+    for (size_t i = 0; (wait = tarc_stats_wait(self->statistics->stats, i)); i++) {
         const track *waiter = self->tracks_by_place[wait->waiter->index];
         const track *culprit = self->tracks_by_place[wait->culprit->index];
         if (!waiter || !culprit)
@@ -181,10 +163,12 @@ static void put_waits(json_object *object, const timeline *self)
     }
 }
 
-json_object *timeline_json(statistics *statistics, size_t named_regions)
+json_object *timeline_json(const statistics *statistics, size_t named_regions)
 {
-    timeline self = {.statistics = statistics, .named_regions = named_regions};
-    uint64_t ticks = statistics->summary->last_time - statistics->summary->first_time;
+    timeline self = {statistics, tarc_reader_summary(statistics->reader), named_regions,
+                     .closed_by_copy =
+                         tarc_archive_property(statistics->reader, TARC_PROPERTY_UNFINISHED)};
+    uint64_t ticks = self.summary->last_time - self.summary->first_time;
     while (ticks >> self.shift >= LONGEST_TIMELINE)
         self.shift++;
     self.length = ticks >> self.shift;
@@ -194,7 +178,7 @@ json_object *timeline_json(statistics *statistics, size_t named_regions)
     json_object *object = json_new_object();
     json_put(object, "length", json_count(self.length));
     json_put(object, "unit_seconds",
-             json_real(as_seconds(statistics, (double)((uint64_t)1 << self.shift))));
+             json_real(ticks_to_seconds(self.summary, (uint64_t)1 << self.shift)));
     json_put(object, "threads_in_lane", json_count(self.tracks_in_lane));
     json_object *lanes = json_put_array(object, "lanes");
     for (size_t i = 0; i < self.lanes.count; i++) {
@@ -207,6 +191,7 @@ json_object *timeline_json(statistics *statistics, size_t named_regions)
     put_waits(object, &self);
     free(self.lanes.at);
     free(self.tracks.at);
+    key_map_free(&self.states);
     free(self.tracks_by_place);
     if (read)
         return object;

@@ -4,10 +4,10 @@
 #define TOOLS_REPORT_TIMELINE_H
 
 #include "common/json_output.h"
-#include "stats/statistics.h"
+#include "stats/output.h"
 
 /* Only the `named_regions` costliest regions are told apart. NULL if events cannot be read, and
  * tarc_error_message() says why. */
-json_object *timeline_json(statistics *statistics, size_t named_regions);
+json_object *timeline_json(const statistics *statistics, size_t named_regions);
 
 #endif

@@ -2,6 +2,7 @@
 #include "output.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Quotes do not stop a spreadsheet from running a formula; an apostrophe does. */
@@ -19,51 +20,51 @@ static void print_name(const char *name)
     free(safe);
 }
 
-static void print_rank(const rank *rank)
+static void print_rank(const tarc_process *process)
 {
-    if (rank)
-        printf("%" PRIu32, rank->world);
+    if (process)
+        printf("%" PRIu32, process->world);
     putchar(',');
-    if (rank && rank->number != TARC_NO_RANK)
-        printf("%" PRIu32, rank->number);
+    if (process && process->rank != TARC_NO_RANK)
+        printf("%" PRIu32, process->rank);
 }
 
-static void print_cell(const statistics *all, column_type type, cell cell)
+static void print_cell(tarc_column_type type, tarc_cell cell)
 {
     switch (type) {
-    case NAME_COLUMN:
+    case TARC_COLUMN_NAME:
         if (cell.name)
             print_name(cell.name);
         break;
-    case FLAG_COLUMN:
+    case TARC_COLUMN_FLAG:
         printf("%s", cell.count ? "true" : "false");
         break;
-    case COUNT_COLUMN:
-    case BYTES_COLUMN:
+    case TARC_COLUMN_COUNT:
+    case TARC_COLUMN_BYTES:
         printf("%" PRIu64, cell.count);
         break;
-    case TIME_COLUMN:
-    case SHARE_COLUMN:
-        printf("%s", exact_real(type == TIME_COLUMN ? as_seconds(all, cell.real) : cell.real).text);
+    case TARC_COLUMN_SECONDS:
+    case TARC_COLUMN_SHARE:
+        printf("%s", exact_real(cell.real).text);
         break;
-    case RANK_COLUMN:
-        print_rank(cell.rank);
+    case TARC_COLUMN_PROCESS:
+        print_rank(cell.process);
         break;
     }
 }
 
 /* The headings, if `row` is NULL. */
-static void print_record(const statistics *all, const sheet *sheet, const row *row)
+static void print_record(const tarc_table *table, const tarc_row *row)
 {
     const char *separator = "";
-    for (size_t i = 0; i < sheet->column_count; i++) {
-        const column *column = &sheet->columns[i];
+    for (size_t i = 0; i < table->column_count; i++) {
+        const tarc_column *column = &table->columns[i];
         if (!column->key)
             continue;
         printf("%s", separator);
         separator = ",";
         if (row)
-            print_cell(all, column->type, row->cells[i]);
+            print_cell(column->type, row->cells[i]);
         else if (column->world_key)
             printf("%s,%s", column->world_key, column->key);
         else
@@ -72,12 +73,12 @@ static void print_record(const statistics *all, const sheet *sheet, const row *r
     putchar('\n');
 }
 
-void print_csv(const statistics *statistics, const sheet *sheet)
+void print_csv(const statistics *all, const tarc_table *table)
 {
-    print_record(statistics, sheet, NULL);
-    size_t count = sheet->row_count(statistics);
+    print_record(table, NULL);
+    size_t count = table->row_count(all->stats);
     for (size_t i = 0; i < count && !ferror(stdout); i++) {
-        row row = sheet->row(statistics, i);
-        print_record(statistics, sheet, &row);
+        tarc_row row = table->row(all->stats, i);
+        print_record(table, &row);
     }
 }

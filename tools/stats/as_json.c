@@ -2,42 +2,42 @@
 #include "output.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
-static void put_cell(json_object *object, const statistics *all, const column *column, cell cell)
+static void put_cell(json_object *object, const tarc_column *column, tarc_cell cell)
 {
     switch (column->type) {
-    case NAME_COLUMN:
+    case TARC_COLUMN_NAME:
         json_put(object, column->key, json_text(cell.name));
         break;
-    case FLAG_COLUMN:
+    case TARC_COLUMN_FLAG:
         json_put_flag(object, column->key, cell.count);
         break;
-    case COUNT_COLUMN:
-    case BYTES_COLUMN:
+    case TARC_COLUMN_COUNT:
+    case TARC_COLUMN_BYTES:
         json_put(object, column->key, json_count(cell.count));
         break;
-    case TIME_COLUMN:
-        json_put(object, column->key, json_real(as_seconds(all, cell.real)));
-        break;
-    case SHARE_COLUMN:
+    case TARC_COLUMN_SECONDS:
+    case TARC_COLUMN_SHARE:
         json_put(object, column->key, json_real(cell.real));
         break;
-    case RANK_COLUMN:
-        json_put(object, column->world_key, cell.rank ? json_count(cell.rank->world) : NULL);
+    case TARC_COLUMN_PROCESS:
+        json_put(object, column->world_key, cell.process ? json_count(cell.process->world) : NULL);
         json_put(object, column->key,
-                 cell.rank && cell.rank->number != TARC_NO_RANK ? json_count(cell.rank->number)
-                                                                : NULL);
+                 cell.process && cell.process->rank != TARC_NO_RANK ? json_count(cell.process->rank)
+                                                                    : NULL);
         break;
     }
 }
 
-json_object *row_json(const statistics *statistics, const sheet *sheet, size_t index)
+json_object *row_json(const statistics *all, const char *name, size_t index)
 {
+    const tarc_table *table = tarc_table_named(name);
     json_object *object = json_new_object();
-    row row = sheet->row(statistics, index);
-    for (size_t i = 0; i < sheet->column_count; i++)
-        if (sheet->columns[i].key)
-            put_cell(object, statistics, &sheet->columns[i], row.cells[i]);
+    tarc_row row = table->row(all->stats, index);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].key)
+            put_cell(object, &table->columns[i], row.cells[i]);
     return object;
 }
 
@@ -49,22 +49,23 @@ static void print_value(const char *before, json_object *value)
 }
 
 /* Row by row: a tree of them all would take a kilobyte for each pair of ranks. */
-static void print_rows(const statistics *all, const sheet *sheet)
+static void print_rows(const statistics *all, const tarc_table *table)
 {
-    printf(",\n\"%s\":[", sheet->name);
-    size_t count = sheet->row_count(all);
+    printf(",\n\"%s\":[", table->name);
+    size_t count = table->row_count(all->stats);
     for (size_t i = 0; i < count && !ferror(stdout); i++)
-        print_value(i ? ",\n" : "\n", row_json(all, sheet, i));
+        print_value(i ? ",\n" : "\n", row_json(all, table->name, i));
     printf("]");
 }
 
-void print_json(const statistics *statistics, const sheet *only)
+void print_json(const statistics *all, const tarc_table *only)
 {
-    json_object *summary = row_json(statistics, &summary_sheet, 0);
-    json_put_problems(summary, statistics->reader);
+    json_object *summary = row_json(all, "summary", 0);
+    json_put_problems(summary, all->reader);
     print_value("{\"summary\":", summary);
-    for (const sheet *const *sheet = all_sheets; *sheet; sheet++)
-        if (*sheet != &summary_sheet && (!only || only == *sheet))
-            print_rows(statistics, *sheet);
+    const tarc_table *table;
+    for (size_t i = 0; (table = tarc_table_at(i)); i++)
+        if (table != tarc_table_named("summary") && (!only || only == table))
+            print_rows(all, table);
     printf("}\n");
 }

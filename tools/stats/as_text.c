@@ -7,184 +7,174 @@
 
 enum { TOP_REGIONS = 15, TOP_RANKS = 8, TOP_WAITS = 5, TOP_ROUTES = 8, WIDEST_MATRIX = 8 };
 
-short_text rank_label(const statistics *statistics, const rank *rank)
+short_text rank_label(const statistics *all, const tarc_process *process)
 {
     short_text label = {"?"};
-    if (!rank || rank->number == TARC_NO_RANK)
+    if (!process || process->rank == TARC_NO_RANK)
         return label;
-    if (statistics->summary->worlds > 1)
-        (void)snprintf(label.text, sizeof label.text, "%" PRIu32 ":%" PRIu32, rank->world,
-                       rank->number);
+    if (tarc_reader_summary(all->reader)->worlds > 1)
+        (void)snprintf(label.text, sizeof label.text, "%" PRIu32 ":%" PRIu32, process->world,
+                       process->rank);
     else
-        (void)snprintf(label.text, sizeof label.text, "%" PRIu32, rank->number);
+        (void)snprintf(label.text, sizeof label.text, "%" PRIu32, process->rank);
     return label;
 }
 
-static int by_blame(const void *left, const void *right, void *ranks)
+static int by_blame(const void *left, const void *right, void *context)
 {
-    const rank *a = (rank *)ranks + *(const size_t *)left;
-    const rank *b = (rank *)ranks + *(const size_t *)right;
-    ORDER(b->caused_ticks, a->caused_ticks);
-    ORDER(a->position, b->position);
+    size_t a = *(const size_t *)left, b = *(const size_t *)right;
+    const double *caused = context;
+    ORDER(caused[b], caused[a]);
+    ORDER(a, b);
     return 0;
 }
 
-size_t *ranks_by_blame(const statistics *statistics)
+size_t *ranks_by_blame(const statistics *all)
 {
-    size_t *order = allocate(statistics->ranks.count, sizeof *order);
-    for (size_t i = 0; i < statistics->ranks.count; i++)
+    size_t count = rows_of(all, "ranks"), *order = allocate(count, sizeof *order);
+    double *caused = allocate(count, sizeof *caused);
+    for (size_t i = 0; i < count; i++) {
         order[i] = i;
-    qsort_r(order, statistics->ranks.count, sizeof *order, by_blame, statistics->ranks.at);
+        caused[i] = tarc_stats_cell(all->stats, "ranks", i, "caused_seconds").real;
+    }
+    qsort_r(order, count, sizeof *order, by_blame, caused);
+    free(caused);
     return order;
 }
 
-static short_text human_ticks(const statistics *all, double ticks)
-{
-    return human_seconds(as_seconds(all, ticks));
-}
-
-static void add_cell(table *table, const statistics *all, column_type type, cell cell)
+static void add_cell(table *table, const statistics *all, tarc_column_type type, tarc_cell cell)
 {
     switch (type) {
-    case NAME_COLUMN:
+    case TARC_COLUMN_NAME:
         return table_cell(table, "%s", cell.name ? cell.name : "-");
-    case FLAG_COLUMN:
+    case TARC_COLUMN_FLAG:
         return table_cell(table, "%s", cell.count ? "yes" : "no");
-    case COUNT_COLUMN:
+    case TARC_COLUMN_COUNT:
         return table_cell(table, "%s", human_count(cell.count).text);
-    case BYTES_COLUMN:
+    case TARC_COLUMN_BYTES:
         return table_cell(table, "%s", human_bytes(cell.count).text);
-    case TIME_COLUMN:
-        return table_cell(table, "%s", human_ticks(all, cell.real).text);
-    case SHARE_COLUMN:
+    case TARC_COLUMN_SECONDS:
+        return table_cell(table, "%s", human_seconds(cell.real).text);
+    case TARC_COLUMN_SHARE:
         return table_cell(table, "%.1f%%", 100 * cell.real);
-    case RANK_COLUMN:
-        return table_cell(table, "%s", rank_label(all, cell.rank).text);
+    case TARC_COLUMN_PROCESS:
+        return table_cell(table, "%s", rank_label(all, cell.process).text);
     }
 }
 
-/* The first `most` rows, in the sheet's own order if `order` is NULL. */
-static void print_rows(const statistics *all, const sheet *sheet, const size_t *order, size_t most)
+/* The first `most` rows, in the table's own order if `order` is NULL. */
+static void print_rows(const statistics *all, const tarc_table *wanted, const size_t *order,
+                       size_t most)
 {
-    char alignment[MOST_COLUMNS + 1] = "";
+    char alignment[TARC_MAX_COLUMNS + 1] = "";
     table table = {.columns = alignment};
-    for (const column *column = sheet->columns; column < sheet->columns + sheet->column_count;
-         column++) {
+    for (const tarc_column *column = wanted->columns;
+         column < wanted->columns + wanted->column_count; column++) {
         if (!column->heading)
             continue;
-        alignment[table.cells.count] = column->type == NAME_COLUMN ? 'l' : 'r';
+        alignment[table.cells.count] = column->type == TARC_COLUMN_NAME ? 'l' : 'r';
         table_cell(&table, "%s", column->heading);
     }
-    size_t count = sheet->row_count(all);
+    size_t count = wanted->row_count(all->stats);
     for (size_t index = 0; index < count && index < most; index++) {
-        row row = sheet->row(all, order ? order[index] : index);
-        for (size_t i = 0; i < sheet->column_count; i++)
-            if (sheet->columns[i].heading)
-                add_cell(&table, all, sheet->columns[i].type, row.cells[i]);
+        tarc_row row = wanted->row(all->stats, order ? order[index] : index);
+        for (size_t i = 0; i < wanted->column_count; i++)
+            if (wanted->columns[i].heading)
+                add_cell(&table, all, wanted->columns[i].type, row.cells[i]);
     }
     table_print(&table, stdout);
     if (count > most)
         printf("and %s more; --table %s has them all\n", human_count(count - most).text,
-               sheet->name);
+               wanted->name);
 }
 
-void print_sheet(const statistics *statistics, const sheet *sheet)
+void print_table(const statistics *all, const tarc_table *wanted)
 {
-    if (sheet != &summary_sheet)
-        return print_rows(statistics, sheet, NULL, SIZE_MAX);
+    if (wanted != tarc_table_named("summary"))
+        return print_rows(all, wanted, NULL, SIZE_MAX);
     table table = {.columns = "lr"};
-    row row = sheet->row(statistics, 0);
-    for (size_t i = 0; i < sheet->column_count; i++) {
-        if (!sheet->columns[i].heading)
+    tarc_row row = wanted->row(all->stats, 0);
+    for (size_t i = 0; i < wanted->column_count; i++) {
+        if (!wanted->columns[i].heading)
             continue;
-        table_cell(&table, "%s", sheet->columns[i].heading);
-        add_cell(&table, statistics, sheet->columns[i].type, row.cells[i]);
+        table_cell(&table, "%s", wanted->columns[i].heading);
+        add_cell(&table, all, wanted->columns[i].type, row.cells[i]);
     }
     table_print(&table, stdout);
 }
 
-static void print_headlines(const statistics *all)
+static void print_headlines(const statistics *all, size_t worst)
 {
-    const tarc_summary *summary = all->summary;
-    printf("%s, %s, %s\n", counted(all->ranks.count, "rank").text,
-           counted(summary->events, "event").text,
-           human_ticks(all, (double)(summary->last_time - summary->first_time)).text);
-    double ticks = all->profile.ticks;
-    if (ticks > 0)
+    printf("%s, %s, %s\n", counted(figure(all, "ranks").count, "rank").text,
+           counted(figure(all, "events").count, "event").text,
+           human_seconds(figure(all, "seconds").real).text);
+    double time = figure(all, "thread_seconds").real;
+    double waited = figure(all, "late_sender_seconds").real +
+                    figure(all, "late_receiver_seconds").real +
+                    figure(all, "late_arrival_seconds").real;
+    if (time > 0)
         printf("%s of thread time: %.1f%% in no region, %.1f%% in MPI, %.1f%% waiting\n",
-               human_ticks(all, ticks).text, 100 * all->profile.outside_ticks / ticks,
-               100 * mpi_ticks(all) / ticks, 100 * total_wait(all->waits.ticks) / ticks);
-    const rank *worst = worst_culprit(all);
-    if (worst)
-        printf("rank %s caused the most waiting: %s of %s\n", rank_label(all, worst).text,
-               human_ticks(all, worst->caused_ticks).text,
-               human_ticks(all, total_wait(all->waits.ticks)).text);
+               human_seconds(time).text, 100 * figure(all, "outside_seconds").real / time,
+               100 * figure(all, "mpi_seconds").real / time, 100 * waited / time);
+    if (waited > 0)
+        printf(
+            "rank %s caused the most waiting: %s of %s\n",
+            rank_label(all, tarc_analysis_process(all->analysis, worst)).text,
+            human_seconds(tarc_stats_cell(all->stats, "ranks", worst, "caused_seconds").real).text,
+            human_seconds(waited).text);
 }
 
-static void print_ranks(const statistics *all)
+/* False if the ranks are too many, or one is unknown. */
+static bool print_matrix(const statistics *all)
 {
-    size_t *order = all->ranks.count > TOP_RANKS ? ranks_by_blame(all) : NULL;
-    printf("\nRanks%s\n", order && worst_culprit(all) ? " that caused the most waiting" : "");
-    print_rows(all, &ranks_sheet, order, TOP_RANKS);
-    free(order);
-}
-
-static void print_matrix(const statistics *all)
-{
-    const route *routes[WIDEST_MATRIX][WIDEST_MATRIX] = {0};
-    for (size_t i = 0; i < all->traffic.routes.count; i++) {
-        const route *route = &all->traffic.routes.at[i];
-        routes[route->sender->position][route->receiver->position] = route;
+    short_text sent[WIDEST_MATRIX][WIDEST_MATRIX] = {0};
+    size_t count = rows_of(all, "ranks");
+    for (size_t i = 0; i < rows_of(all, "traffic"); i++) {
+        const tarc_process *from = tarc_stats_cell(all->stats, "traffic", i, "from_rank").process;
+        const tarc_process *to = tarc_stats_cell(all->stats, "traffic", i, "to_rank").process;
+        if (!from || !to || count > WIDEST_MATRIX)
+            return false;
+        sent[from->index][to->index] =
+            human_bytes(tarc_stats_cell(all->stats, "traffic", i, "bytes").count);
     }
-    size_t count = all->ranks.count;
     char alignment[WIDEST_MATRIX + 2] = "";
     table table = {.columns = memset(alignment, 'r', count + 1)};
     table_cell(&table, "from");
     for (size_t to = 0; to < count; to++)
-        table_cell(&table, "to %s", rank_label(all, &all->ranks.at[to]).text);
+        table_cell(&table, "to %s", rank_label(all, tarc_analysis_process(all->analysis, to)).text);
     for (size_t from = 0; from < count; from++) {
-        table_cell(&table, "%s", rank_label(all, &all->ranks.at[from]).text);
+        table_cell(&table, "%s", rank_label(all, tarc_analysis_process(all->analysis, from)).text);
         for (size_t to = 0; to < count; to++)
-            table_cell(&table, "%s",
-                       routes[from][to] ? human_bytes(routes[from][to]->volume.bytes).text : "-");
+            table_cell(&table, "%s", *sent[from][to].text ? sent[from][to].text : "-");
     }
     table_print(&table, stdout);
+    return true;
 }
 
-static bool fits_a_matrix(const statistics *all)
+void print_overview(const statistics *all)
 {
-    for (size_t i = 0; i < all->traffic.routes.count; i++)
-        if (!all->traffic.routes.at[i].sender || !all->traffic.routes.at[i].receiver)
-            return false;
-    return all->ranks.count <= WIDEST_MATRIX;
-}
-
-static void print_traffic(const statistics *all)
-{
-    printf("\nTraffic: %s, %s\n", counted(all->traffic.total.messages, "message").text,
-           human_bytes(all->traffic.total.bytes).text);
-    if (fits_a_matrix(all))
-        print_matrix(all);
-    else
-        print_rows(all, &traffic_sheet, NULL, TOP_ROUTES);
-    printf("\nMessage sizes\n");
-    print_sheet(all, &sizes_sheet);
-}
-
-void print_overview(const statistics *statistics)
-{
-    print_headlines(statistics);
-    if (statistics->regions.count > 0) {
+    size_t *order = ranks_by_blame(all);
+    bool many = rows_of(all, "ranks") > TOP_RANKS, waited = rows_of(all, "waits") > 0;
+    print_headlines(all, *order);
+    if (rows_of(all, "regions") > 0) {
         printf("\nRegions (min, mean and max are a rank's exclusive time)\n");
-        print_rows(statistics, &regions_sheet, NULL, TOP_REGIONS);
-        print_ranks(statistics);
+        print_rows(all, tarc_table_named("regions"), NULL, TOP_REGIONS);
+        printf("\nRanks%s\n", many && waited ? " that caused the most waiting" : "");
+        print_rows(all, tarc_table_named("ranks"), many ? order : NULL, TOP_RANKS);
     } else {
         printf("no region was entered\n");
     }
-    if (statistics->waits.delays.count > 0) {
+    free(order);
+    if (waited) {
         printf("\nWaiting\n");
-        print_rows(statistics, &waits_sheet, NULL, TOP_WAITS);
+        print_rows(all, tarc_table_named("waits"), NULL, TOP_WAITS);
     }
-    if (statistics->traffic.total.messages > 0)
-        print_traffic(statistics);
+    if (rows_of(all, "traffic") == 0)
+        return;
+    printf("\nTraffic: %s, %s\n", counted(figure(all, "messages").count, "message").text,
+           human_bytes(figure(all, "bytes").count).text);
+    if (!print_matrix(all))
+        print_rows(all, tarc_table_named("traffic"), NULL, TOP_ROUTES);
+    printf("\nMessage sizes\n");
+    print_table(all, tarc_table_named("sizes"));
 }

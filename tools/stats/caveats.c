@@ -1,46 +1,36 @@
-#include "caveats.h"
-
-#include "common/origin.h"
 #include "common/text.h"
-#include "common/units.h"
+#include "output.h"
 
-static void pass_on(caveat_callback *callback, void *context, char *text)
-{
-    callback(context, text);
-    free(text);
-}
+#include <stdlib.h>
 
-static uint64_t ranks_without_events(const statistics *statistics)
+void list_caveats(const statistics *all, void (*take)(void *context, const char *text),
+                  void *context)
 {
-    uint64_t count = 0;
-    for (size_t i = 0; i < statistics->ranks.count; i++) {
-        const rank *rank = &statistics->ranks.at[i];
-        count += !rank->has_events && rank->number != TARC_NO_RANK;
-    }
-    return count;
-}
-
-void list_caveats(const statistics *statistics, caveat_callback *callback, void *context)
-{
-    const char *origin = archive_salvaged_from(statistics->reader);
+    char *texts[4], **next = texts;
+    const char *origin = tarc_archive_property(all->reader, TARC_PROPERTY_SALVAGED);
     if (origin)
-        pass_on(callback, context, format_text("this was salvaged from %s", origin));
-    uint64_t empty = ranks_without_events(statistics);
-    if (empty > 0 && worst_culprit(statistics))
-        pass_on(callback, context,
-                format_text("there are no events of %s, so the wrong rank may look late",
-                            counted(empty, "rank").text));
-    const traffic *traffic = &statistics->traffic;
-    uint64_t unmatched = traffic->unmatched_sends + traffic->unmatched_receives;
+        *next++ = format_text("this was salvaged from %s", origin);
+    uint64_t empty = 0;
+    const tarc_process *process;
+    for (size_t i = 0; (process = tarc_analysis_process(all->analysis, i)); i++)
+        empty += process->events == 0 && process->rank != TARC_NO_RANK;
+    if (empty > 0 && rows_of(all, "waits") > 0)
+        *next++ = format_text("there are no events of %s, so the wrong rank may look late",
+                              counted(empty, "rank").text);
+    uint64_t unmatched =
+        figure(all, "unmatched_sends").count + figure(all, "unmatched_receives").count;
     if (unmatched > 0)
-        pass_on(callback, context,
-                format_text("only one end was recorded for %s of %s, so waits for them "
-                            "may be missing, and later ones wrong",
-                            human_count(unmatched).text,
-                            counted(traffic->total.messages, "message").text));
-    if (statistics->waits.clock_conflicts > 0)
-        pass_on(callback, context,
-                format_text("the ranks' clocks disagree, so the wrong rank may look late: %s "
-                            "ended before the other side had begun",
-                            counted(statistics->waits.clock_conflicts, "operation").text));
+        *next++ = format_text("only one end was recorded for %s of %s, so waits for them "
+                              "may be missing, and later ones wrong",
+                              human_count(unmatched).text,
+                              counted(figure(all, "messages").count, "message").text);
+    uint64_t conflicts = figure(all, "clock_conflicts").count;
+    if (conflicts > 0)
+        *next++ = format_text("the ranks' clocks disagree, so the wrong rank may look late: %s "
+                              "ended before the other side had begun",
+                              counted(conflicts, "operation").text);
+    for (char **text = texts; text < next; text++) {
+        take(context, *text);
+        free(*text);
+    }
 }

@@ -4,22 +4,43 @@
 
 #include "common/json_output.h"
 #include "common/units.h"
-#include "sheets.h"
+
+#include <tarc/analysis.h>
+
+typedef struct statistics {
+    tarc_reader *reader;
+    tarc_analysis *analysis;
+    tarc_stats *stats;
+} statistics;
+
+static inline size_t rows_of(const statistics *all, const char *table)
+{
+    return tarc_table_named(table)->row_count(all->stats);
+}
+
+static inline tarc_cell figure(const statistics *all, const char *key)
+{
+    return tarc_stats_cell(all->stats, "summary", 0, key);
+}
 
 /* For people: the top of every table, or one table in full. */
-void print_overview(const statistics *statistics);
-void print_sheet(const statistics *statistics, const sheet *sheet);
+void print_overview(const statistics *all);
+void print_table(const statistics *all, const tarc_table *wanted);
 
 /* "3", or "1:3" if there are several worlds; "?" for NULL. */
-short_text rank_label(const statistics *statistics, const rank *rank);
+short_text rank_label(const statistics *all, const tarc_process *process);
 
-/* The positions of the ranks, with those that caused most waiting first. The caller frees them. */
-size_t *ranks_by_blame(const statistics *statistics);
+/* The processes, with those that caused most waiting first. The caller frees them. */
+size_t *ranks_by_blame(const statistics *all);
+
+/* What makes the figures less than the truth, in words. */
+void list_caveats(const statistics *all, void (*take)(void *context, const char *text),
+                  void *context);
 
 /* `only` is NULL for all tables. */
-void print_json(const statistics *statistics, const sheet *only);
-json_object *row_json(const statistics *statistics, const sheet *sheet, size_t index);
+void print_json(const statistics *all, const tarc_table *only);
+json_object *row_json(const statistics *all, const char *table, size_t index);
 
-void print_csv(const statistics *statistics, const sheet *sheet);
+void print_csv(const statistics *all, const tarc_table *table);
 
 #endif

@@ -1,8 +1,8 @@
 /* A diagnosis for scripts. */
 #include "common/input.h"
 #include "common/names.h"
-#include "diagnosis.h"
 #include "groups.h"
+#include "output.h"
 
 enum { REASON_FIELD = 0, OPERATION_FIELD = 4 };
 
@@ -13,7 +13,7 @@ static json_object *reference_json(const tarc_reader *reader, tarc_space space, 
     return name && *name ? json_text(name) : id == TARC_NO_ID ? NULL : json_count(id);
 }
 
-static void put_collective(json_object *object, const wait_for *wait)
+static void put_collective(json_object *object, const tarc_waits_for_fields *wait)
 {
     json_put(
         object, "operation",
@@ -21,23 +21,25 @@ static void put_collective(json_object *object, const wait_for *wait)
     json_put(object, "ordinal", json_count(wait->ordinal));
 }
 
-static json_object *wait_json(const tarc_reader *reader, const thread *thread, const wait_for *wait)
+static json_object *wait_json(const tarc_reader *reader, const tarc_thread *thread,
+                              const tarc_waits_for_fields *wait)
 {
     json_object *object = json_new_object();
     json_put(object, "reason",
              json_text(enumerator_name(TARC_EVENT_WAITS_FOR, REASON_FIELD, wait->reason)));
     json_put(object, "communicator", reference_json(reader, TARC_SPACE_COMM, wait->communicator));
-    json_put(object, "member", wait->peer == ANY ? NULL : json_count(wait->peer));
+    json_put(object, "member", wait->peer == TARC_NO_RANK ? NULL : json_count(wait->peer));
     json_put(object, "peer",
-             rank_json(rank_of_peer(reader, thread->place->info, wait->communicator, wait->peer)));
+             rank_json(tarc_world_rank_of_peer(reader, thread->place->info, wait->communicator,
+                                               wait->peer)));
     if (wait->reason == TARC_WAIT_REASON_COLLECTIVE)
         put_collective(object, wait);
     else if (wait->reason != TARC_WAIT_REASON_WINDOW)
-        json_put(object, "tag", wait->tag == ANY ? NULL : json_count(wait->tag));
+        json_put(object, "tag", wait->tag == TARC_NO_RANK ? NULL : json_count(wait->tag));
     return object;
 }
 
-static json_object *thread_json(const survey *survey, const thread *thread)
+static json_object *thread_json(const tarc_reader *reader, const tarc_thread *thread)
 {
     static const char *const states[] = {"running", "waiting", "polling", "finished"};
     static const char *const processes[] = {"closed", "alive", "gone", "elsewhere"};
@@ -46,27 +48,27 @@ static json_object *thread_json(const survey *survey, const thread *thread)
     json_put(object, "name", json_text(thread->place->info->name));
     json_put(object, "process", json_text(processes[thread->process]));
     json_put(object, "state", json_text(states[thread->state]));
-    json_put(object, "call", reference_json(survey->reader, TARC_SPACE_REGION, thread->call));
-    json_put(object, "seconds", json_real(seconds_since(survey, thread, thread->since)));
+    json_put(object, "call", reference_json(reader, TARC_SPACE_REGION, thread->call));
+    json_put(object, "seconds", json_real(seconds_since(reader, thread, thread->since)));
     json_put_flag(object, "at_least", thread->at_least);
     json_put(object, "until", json_text(thread->by_wall_clock ? "now" : "last_event"));
     json_object *list = json_put_array(object, "stack");
     for (size_t i = 0; i < thread->stack.count; i++) {
         const tarc_open_region *open = &thread->stack.at[i];
         json_object *entry = json_append(list, json_new_object());
-        json_put(entry, "region", reference_json(survey->reader, TARC_SPACE_REGION, open->region));
-        json_put(entry, "seconds", json_real(seconds_since(survey, thread, open->entered)));
+        json_put(entry, "region", reference_json(reader, TARC_SPACE_REGION, open->region));
+        json_put(entry, "seconds", json_real(seconds_since(reader, thread, open->entered)));
     }
     list = json_put_array(object, "waits_for");
     for (size_t i = 0; i < thread->waits.count; i++)
-        json_append(list, wait_json(survey->reader, thread, &thread->waits.at[i]));
+        json_append(list, wait_json(reader, thread, &thread->waits.at[i]));
     return object;
 }
 
-static void put_groups(json_object *object, const survey *survey)
+static void put_groups(json_object *object, tarc_reader *reader, const tarc_diagnosis *diagnosis)
 {
     json_object *list = json_put_array(object, "groups");
-    group_list groups = group_threads(survey);
+    group_list groups = group_threads(reader, diagnosis);
     for (size_t i = 0; i < groups.count; i++) {
         json_object *entry = json_append(list, json_new_object());
         json_put(entry, "ranks", rank_set_json(&groups.at[i].ranks));
@@ -75,11 +77,11 @@ static void put_groups(json_object *object, const survey *survey)
     groups_free(&groups);
 }
 
-static void put_causes(json_object *object, const diagnosis *diagnosis)
+static void put_causes(json_object *object, tarc_reader *reader, const tarc_diagnosis *diagnosis)
 {
     json_object *list = json_put_array(object, "cycles");
     for (size_t i = 0; i < diagnosis->cycles.count; i++) {
-        const cycle *cycle = &diagnosis->cycles.at[i];
+        const tarc_cycle *cycle = diagnosis->cycles.at[i];
         json_object *entry = json_append(list, json_new_object());
         json_put_flag(entry, "certain", cycle->certain);
         json_object *ranks = json_put_array(entry, "ranks");
@@ -88,11 +90,10 @@ static void put_causes(json_object *object, const diagnosis *diagnosis)
     }
     list = json_put_array(object, "collectives");
     for (size_t i = 0; i < diagnosis->collectives.count; i++) {
-        const collective *collective = &diagnosis->collectives.at[i];
+        const tarc_stalled *collective = diagnosis->collectives.at[i];
         json_object *entry = json_append(list, json_new_object());
         json_put(entry, "communicator",
-                 reference_json(diagnosis->survey.reader, TARC_SPACE_COMM,
-                                collective->wait.communicator));
+                 reference_json(reader, TARC_SPACE_COMM, collective->wait.communicator));
         put_collective(entry, &collective->wait);
         json_put(entry, "waiting", rank_set_json(&collective->waiting));
         json_put(entry, "missing", rank_set_json(&collective->missing));
@@ -102,16 +103,15 @@ static void put_causes(json_object *object, const diagnosis *diagnosis)
     json_put(object, "silent", rank_set_json(&diagnosis->silent));
 }
 
-json_object *diagnosis_json(const diagnosis *diagnosis)
+json_object *diagnosis_json(tarc_reader *reader, const tarc_diagnosis *diagnosis)
 {
-    const survey *survey = &diagnosis->survey;
     json_object *object = json_new_object();
-    json_put_flag(object, "complete", archive_is_whole(survey->reader));
-    put_causes(object, diagnosis);
-    put_groups(object, survey);
+    json_put_flag(object, "complete", archive_is_whole(reader));
+    put_causes(object, reader, diagnosis);
+    put_groups(object, reader, diagnosis);
     json_object *list = json_put_array(object, "threads");
-    for (size_t i = 0; i < survey->threads.count; i++)
-        json_append(list, thread_json(survey, &survey->threads.at[i]));
-    json_put_problems(object, survey->reader);
+    for (size_t i = 0; i < diagnosis->threads.count; i++)
+        json_append(list, thread_json(reader, diagnosis->threads.at[i]));
+    json_put_problems(object, reader);
     return object;
 }

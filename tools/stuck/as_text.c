@@ -2,8 +2,8 @@
 #include "common/names.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "diagnosis.h"
 #include "groups.h"
+#include "output.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,41 +14,42 @@ enum { MOST_CAUSES_SHOWN = 10, LONGEST_CYCLE_SHOWN = 16 };
 static void print_duration(const group *group, FILE *stream)
 {
     static const char *const reasons[] = {
-        [PROCESS_CLOSED] = "the archive is closed",
-        [PROCESS_ALIVE] = "the process is alive, but its clock has no date",
-        [PROCESS_GONE] = "the process is gone",
-        [PROCESS_ELSEWHERE] = "the process is on another host",
+        [TARC_PROCESS_CLOSED] = "the archive is closed",
+        [TARC_PROCESS_ALIVE] = "the process is alive, but its clock has no date",
+        [TARC_PROCESS_GONE] = "the process is gone",
+        [TARC_PROCESS_ELSEWHERE] = "the process is on another host",
     };
-    const thread *thread = group->example;
-    if (thread->state == THREAD_FINISHED || isnan(group->most_seconds))
+    const tarc_thread *thread = group->example;
+    if (thread->state == TARC_THREAD_FINISHED || isnan(group->most_seconds))
         return;
     short_text least = human_seconds(group->least_seconds),
                most = human_seconds(group->most_seconds);
     bool same = strcmp(least.text, most.text) == 0;
-    print_line(
-        stream, "    %s%s%s%s%s %s%s", thread->state == THREAD_RUNNING ? "no event for " : "for ",
-        thread->at_least ? "at least " : "", least.text, same ? "" : " to ", same ? "" : most.text,
-        thread->by_wall_clock ? "until now" : "until the archive's last event; ",
-        thread->by_wall_clock ? "" : reasons[thread->process]);
+    print_line(stream, "    %s%s%s%s%s %s%s",
+               thread->state == TARC_THREAD_RUNNING ? "no event for " : "for ",
+               thread->at_least ? "at least " : "", least.text, same ? "" : " to ",
+               same ? "" : most.text,
+               thread->by_wall_clock ? "until now" : "until the archive's last event; ",
+               thread->by_wall_clock ? "" : reasons[thread->process]);
 }
 
-static void print_groups(const survey *survey, FILE *stream)
+static void print_groups(const tarc_reader *reader, const tarc_diagnosis *diagnosis, FILE *stream)
 {
-    group_list groups = group_threads(survey);
+    group_list groups = group_threads(reader, diagnosis);
     for (size_t i = 0; i < groups.count; i++) {
         const group *group = &groups.at[i];
-        char *ranks = rank_set_text(survey->reader, &group->ranks);
+        char *ranks = rank_set_text(reader, &group->ranks);
         print_line(stream, "%s%s%s: %s", ranks, *group->thread ? ", " : "", group->thread,
                    group->state);
         print_duration(group, stream);
-        if (group->example->stack.count > (group->example->state == THREAD_POLLING ? 0 : 1))
+        if (group->example->stack.count > (group->example->state == TARC_THREAD_POLLING ? 0 : 1))
             print_line(stream, "    stack: %s", group->stack);
         free(ranks);
     }
     groups_free(&groups);
 }
 
-static void print_cycle(const tarc_reader *reader, const cycle *cycle, FILE *stream)
+static void print_cycle(const tarc_reader *reader, const tarc_cycle *cycle, FILE *stream)
 {
     size_t count = cycle->ranks.count;
     (void)fprintf(stream, "%swait cycle: ", cycle->certain ? "" : "possible ");
@@ -66,7 +67,7 @@ static void print_cycle(const tarc_reader *reader, const cycle *cycle, FILE *str
     (void)fputc('\n', stream);
 }
 
-static void print_ranks(const tarc_reader *reader, const char *heading, const ranges *set,
+static void print_ranks(const tarc_reader *reader, const char *heading, const tarc_ranges *set,
                         FILE *stream)
 {
     if (set->count == 0)
@@ -76,7 +77,8 @@ static void print_ranks(const tarc_reader *reader, const char *heading, const ra
     free(ranks);
 }
 
-static void print_collective(const tarc_reader *reader, const collective *collective, FILE *stream)
+static void print_collective(const tarc_reader *reader, const tarc_stalled *collective,
+                             FILE *stream)
 {
     char *name = collective_text(reader, &collective->wait, collective->call);
     char *missing = format_text("missing from %s", name);
@@ -95,14 +97,13 @@ static void print_rest(size_t count, const char *noun, FILE *stream)
                    counted(count - MOST_CAUSES_SHOWN, noun).text);
 }
 
-static void print_causes(const diagnosis *diagnosis, FILE *stream)
+static void print_causes(tarc_reader *reader, const tarc_diagnosis *diagnosis, FILE *stream)
 {
-    const tarc_reader *reader = diagnosis->survey.reader;
     for (size_t i = 0; i < diagnosis->cycles.count && i < MOST_CAUSES_SHOWN; i++)
-        print_cycle(reader, &diagnosis->cycles.at[i], stream);
+        print_cycle(reader, diagnosis->cycles.at[i], stream);
     print_rest(diagnosis->cycles.count, "more cycle", stream);
     for (size_t i = 0; i < diagnosis->collectives.count && i < MOST_CAUSES_SHOWN; i++)
-        print_collective(reader, &diagnosis->collectives.at[i], stream);
+        print_collective(reader, diagnosis->collectives.at[i], stream);
     print_rest(diagnosis->collectives.count, "more collective", stream);
     print_ranks(reader, "never started", &diagnosis->never_started, stream);
     print_ranks(reader, "started, but recorded nothing", &diagnosis->silent, stream);
@@ -117,19 +118,18 @@ static void print_unseen_stages(tarc_reader *reader, FILE *stream)
             print_line(stream, "this may be out of date: %s", problem->message);
 }
 
-void print_diagnosis(const diagnosis *diagnosis, FILE *stream)
+void print_diagnosis(tarc_reader *reader, const tarc_diagnosis *diagnosis, FILE *stream)
 {
-    print_groups(&diagnosis->survey, stream);
+    print_groups(reader, diagnosis, stream);
     text_buffer buffer;
-    print_causes(diagnosis, text_begin(&buffer));
+    print_causes(reader, diagnosis, text_begin(&buffer));
     char *causes = text_end(&buffer);
     if (*causes)
-        (void)fprintf(stream, "%s%s", diagnosis->survey.threads.count ? "\n" : "", causes);
-    else if (tarc_reader_summary(diagnosis->survey.reader)->complete &&
-             !diagnosis->survey.closed_by_copy)
+        (void)fprintf(stream, "%s%s", diagnosis->threads.count ? "\n" : "", causes);
+    else if (diagnosis->finished)
         print_line(stream, "nothing is stuck: the job has finished");
     else
         (void)fputs("\nno wait cycle, and no rank is missing from a collective\n", stream);
     free(causes);
-    print_unseen_stages(diagnosis->survey.reader, stream);
+    print_unseen_stages(reader, stream);
 }

@@ -12,26 +12,26 @@
 enum { MANY_GROUPS = 16, MOST_WAITS_SHOWN = 6 };
 
 typedef struct writer {
-    const survey *survey;
-    const thread *thread;
+    const tarc_reader *reader;
+    const tarc_thread *thread;
     bool relative;
     FILE *stream;
 } writer;
 
 static void write_name(const writer *self, const char *before, tarc_space space, uint64_t id)
 {
-    char *name = name_or_number(self->survey->reader, space, id);
+    char *name = name_or_number(self->reader, space, id);
     (void)fprintf(self->stream, "%s%s", before, name);
     free(name);
 }
 
-static void write_peer(const writer *self, const wait_for *wait)
+static void write_peer(const writer *self, const tarc_waits_for_fields *wait)
 {
     const tarc_location_info *own = self->thread->place->info;
-    uint64_t peer = rank_of_peer(self->survey->reader, own, wait->communicator, wait->peer);
-    if (wait->peer == ANY) {
+    uint64_t peer = tarc_world_rank_of_peer(self->reader, own, wait->communicator, wait->peer);
+    if (wait->peer == TARC_NO_RANK) {
         (void)fputs("any rank", self->stream);
-    } else if (peer == UNKNOWN_RANK) {
+    } else if (peer == TARC_NO_WORLD_RANK) {
         (void)fprintf(self->stream, "member %" PRIu32 " (not in the archive)", wait->peer);
     } else if (peer >> 32 != own->world) {
         (void)fprintf(self->stream, "%" PRIu32 " of world %" PRIu64, (uint32_t)peer, peer >> 32);
@@ -42,7 +42,14 @@ static void write_peer(const writer *self, const wait_for *wait)
     }
 }
 
-char *collective_text(const tarc_reader *reader, const wait_for *wait, tarc_id call)
+/* NULL for a call that waits for a request, and so is not itself what it waits for. */
+static const char *blocking_call_name(const tarc_reader *reader, tarc_id call)
+{
+    bool requests = tarc_region_classes(reader, call) & TARC_REGION_REQUESTS;
+    return requests ? NULL : tarc_reader_name(reader, TARC_SPACE_REGION, call);
+}
+
+char *collective_text(const tarc_reader *reader, const tarc_waits_for_fields *wait, tarc_id call)
 {
     enum { OPERATION_FIELD = 4 };
     const char *name = blocking_call_name(reader, call);
@@ -55,18 +62,18 @@ char *collective_text(const tarc_reader *reader, const wait_for *wait, tarc_id c
     return text;
 }
 
-static void write_collective(const writer *self, const wait_for *wait)
+static void write_collective(const writer *self, const tarc_waits_for_fields *wait)
 {
-    if (blocking_call_name(self->survey->reader, self->thread->call)) {
+    if (blocking_call_name(self->reader, self->thread->call)) {
         (void)fprintf(self->stream, "as collective %" PRIu64, wait->ordinal + 1);
         return write_name(self, " on ", TARC_SPACE_COMM, wait->communicator);
     }
-    char *text = collective_text(self->survey->reader, wait, TARC_NO_ID);
+    char *text = collective_text(self->reader, wait, TARC_NO_ID);
     (void)fprintf(self->stream, "for %s", text);
     free(text);
 }
 
-static void write_wait(const writer *self, const wait_for *wait)
+static void write_wait(const writer *self, const tarc_waits_for_fields *wait)
 {
     if (wait->reason == TARC_WAIT_REASON_COLLECTIVE)
         return write_collective(self, wait);
@@ -76,7 +83,7 @@ static void write_wait(const writer *self, const wait_for *wait)
                                                         : "from ",
                 self->stream);
     write_peer(self, wait);
-    if (!is_window && wait->tag == ANY)
+    if (!is_window && wait->tag == TARC_NO_RANK)
         (void)fputs(", any tag", self->stream);
     else if (!is_window)
         (void)fprintf(self->stream, ", tag %" PRIu32, wait->tag);
@@ -85,13 +92,13 @@ static void write_wait(const writer *self, const wait_for *wait)
 
 static void write_state(const writer *self)
 {
-    const thread *thread = self->thread;
-    if (thread->state == THREAD_FINISHED)
+    const tarc_thread *thread = self->thread;
+    if (thread->state == TARC_THREAD_FINISHED)
         (void)fputs("finished", self->stream);
     else if (thread->call != TARC_NO_ID)
-        write_name(self, thread->state == THREAD_POLLING ? "polling with " : "in ",
+        write_name(self, thread->state == TARC_THREAD_POLLING ? "polling with " : "in ",
                    TARC_SPACE_REGION, thread->call);
-    else if (thread->state == THREAD_WAITING)
+    else if (thread->state == TARC_THREAD_WAITING)
         (void)fputs("in a call", self->stream);
     else if (thread->last_call != TARC_NO_ID)
         write_name(self, "outside any traced call, after ", TARC_SPACE_REGION, thread->last_call);
@@ -113,9 +120,8 @@ static void write_stack(const writer *self)
 
 static void write_thread(const writer *self)
 {
-    const place *place = self->thread->place;
-    if (self->survey->processes[place->process].threads > 1)
-        write_name(self, "", TARC_SPACE_LOCATION, place->info->id);
+    if (!self->thread->alone)
+        write_name(self, "", TARC_SPACE_LOCATION, self->thread->place->info->id);
 }
 
 static char *written(void (*write)(const writer *), writer writer)
@@ -126,31 +132,32 @@ static char *written(void (*write)(const writer *), writer writer)
     return text_end(&text);
 }
 
-double seconds_since(const survey *survey, const thread *thread, uint64_t time)
+double seconds_since(const tarc_reader *reader, const tarc_thread *thread, uint64_t time)
 {
     if (time == TARC_NO_TIME)
         return NAN;
-    return ticks_to_seconds(tarc_reader_summary(survey->reader),
+    return ticks_to_seconds(tarc_reader_summary(reader),
                             thread->until > time ? thread->until - time : 0);
 }
 
-static group group_of_one(const survey *survey, const thread *thread, bool relative)
+static group group_of_one(const tarc_reader *reader, const tarc_thread *thread, bool relative)
 {
-    writer writer = {survey, thread, relative, NULL};
-    double seconds = seconds_since(survey, thread, thread->since);
+    writer writer = {reader, thread, relative, NULL};
+    double seconds = seconds_since(reader, thread, thread->since);
     group alone = {.thread = written(write_thread, writer),
                    .state = written(write_state, writer),
                    .stack = written(write_stack, writer),
                    .example = thread,
                    .least_seconds = seconds,
                    .most_seconds = seconds};
-    ranges_add(&alone.ranks, rank_of(thread->place->info), rank_of(thread->place->info));
+    uint64_t rank = TARC_WORLD_RANK(thread->place->info->world, thread->place->info->rank);
+    APPEND(alone.ranks, (tarc_range){rank, rank});
     return alone;
 }
 
 static tarc_key likeness(const group *group)
 {
-    const thread *thread = group->example;
+    const tarc_thread *thread = group->example;
     tarc_key key = key_of_four(thread->place->info->world, thread->state, thread->process,
                                thread->by_wall_clock);
     key = tarc_key_derive(key, group->thread, strlen(group->thread));
@@ -176,7 +183,7 @@ static void join(group_list *groups, key_map *indices, group one)
         return;
     }
     group *known = &groups->at[index->number - 1];
-    ranges_add(&known->ranks, one.ranks.at[0].first, one.ranks.at[0].last);
+    APPEND(known->ranks, one.ranks.at[0]);
     known->least_seconds = fmin(known->least_seconds, one.least_seconds);
     known->most_seconds = fmax(known->most_seconds, one.most_seconds);
     if (one.example->at_least)
@@ -184,13 +191,14 @@ static void join(group_list *groups, key_map *indices, group one)
     group_free(&one);
 }
 
-static bool is_alone(const group *group)
+static bool is_alone(group *group)
 {
+    ranges_tidy(&group->ranks);
     return ranges_size(&group->ranks) == 1;
 }
 
 /* In a ring or a stencil every rank has peers of its own, but the same offsets. */
-static group_list join_by_offsets(const survey *survey, group_list plain)
+static group_list join_by_offsets(const tarc_reader *reader, group_list plain)
 {
     group_list groups = {0};
     key_map indices = {0};
@@ -199,7 +207,7 @@ static group_list join_by_offsets(const survey *survey, group_list plain)
             APPEND(groups, plain.at[i]);
             continue;
         }
-        join(&groups, &indices, group_of_one(survey, plain.at[i].example, true));
+        join(&groups, &indices, group_of_one(reader, plain.at[i].example, true));
         group_free(&plain.at[i]);
     }
     for (size_t i = 0; i < groups.count; i++) {
@@ -207,7 +215,7 @@ static group_list join_by_offsets(const survey *survey, group_list plain)
         if (!is_alone(group))
             continue;
         free(group->state);
-        group->state = written(write_state, (writer){survey, group->example, false, NULL});
+        group->state = written(write_state, (writer){reader, group->example, false, NULL});
     }
     key_map_free(&indices);
     free(plain.at);
@@ -217,23 +225,23 @@ static group_list join_by_offsets(const survey *survey, group_list plain)
 static int by_lowest_rank(const void *left, const void *right)
 {
     const group *a = left, *b = right;
-    uint64_t x = a->ranks.at[0].first, y = b->ranks.at[0].first;
-    return x != y ? (x > y) - (x < y) : (a->example > b->example) - (a->example < b->example);
+    ORDER(a->ranks.at[0].first, b->ranks.at[0].first);
+    ORDER(a->example->place->slot, b->example->place->slot);
+    return 0;
 }
 
-group_list group_threads(const survey *survey)
+group_list group_threads(const tarc_reader *reader, const tarc_diagnosis *diagnosis)
 {
     group_list groups = {0};
     key_map indices = {0};
-    for (size_t i = 0; i < survey->threads.count; i++)
-        join(&groups, &indices, group_of_one(survey, &survey->threads.at[i], false));
+    for (size_t i = 0; i < diagnosis->threads.count; i++)
+        join(&groups, &indices, group_of_one(reader, diagnosis->threads.at[i], false));
     key_map_free(&indices);
     if (groups.count > MANY_GROUPS)
-        groups = join_by_offsets(survey, groups);
+        groups = join_by_offsets(reader, groups);
     for (size_t i = 0; i < groups.count; i++)
         ranges_tidy(&groups.at[i].ranks);
-    if (groups.count > 1)
-        qsort(groups.at, groups.count, sizeof *groups.at, by_lowest_rank);
+    SORT(groups, by_lowest_rank);
     return groups;
 }
 

@@ -6,37 +6,16 @@
 
 enum { MOST_RANGES_SHOWN = 32 };
 
-uint64_t rank_of_member(const tarc_reader *reader, const tarc_definition *group, uint32_t member)
-{
-    const tarc_location_info *location = tarc_reader_group_member(reader, group, member);
-    if (location)
-        return rank_of(location);
-    /* A rank that never started has no location; with one world, its place in the list tells. */
-    bool listed = member < group->item_count && group->items[member] < TARC_MAX_RANKS;
-    return listed && tarc_reader_summary(reader)->worlds == 1 ? group->items[member] : UNKNOWN_RANK;
-}
-
-uint64_t rank_of_peer(const tarc_reader *reader, const tarc_location_info *from,
-                      tarc_id communicator, uint32_t rank)
-{
-    const tarc_location_info *peer = tarc_reader_peer(reader, communicator, from, rank);
-    if (peer)
-        return rank_of(peer);
-    const tarc_definition *group = tarc_reader_comm_group(reader, communicator, 0);
-    bool is_inter = tarc_reader_comm_group(reader, communicator, 1) != NULL;
-    return group && !is_inter ? rank_of_member(reader, group, rank) : UNKNOWN_RANK;
-}
-
-char *rank_set_text(const tarc_reader *reader, const ranges *set)
+char *rank_set_text(const tarc_reader *reader, const tarc_ranges *set)
 {
     text_buffer result;
     FILE *stream = text_begin(&result);
     for (size_t next = 0; next < set->count;) {
         uint64_t world = set->at[next].first >> 32;
         (void)fputs(next ? " and " : "", stream);
-        ranges part = {0};
+        tarc_ranges part = {0};
         for (; next < set->count && set->at[next].first >> 32 == world; next++)
-            ranges_add(&part, (uint32_t)set->at[next].first, (uint32_t)set->at[next].last);
+            APPEND(part, (tarc_range){(uint32_t)set->at[next].first, (uint32_t)set->at[next].last});
         char *list = ranges_text(&part, MOST_RANGES_SHOWN);
         (void)fprintf(stream, "%s %s", ranges_size(&part) == 1 ? "rank" : "ranks", list);
         if (part.count > MOST_RANGES_SHOWN)
@@ -51,10 +30,10 @@ char *rank_set_text(const tarc_reader *reader, const ranges *set)
 
 char *rank_text(const tarc_reader *reader, uint64_t rank)
 {
-    return rank_set_text(reader, &(ranges){&(range){rank, rank}, 1, 1});
+    return rank_set_text(reader, &(tarc_ranges){&(tarc_range){rank, rank}, 1, 1});
 }
 
-json_object *rank_set_json(const ranges *set)
+json_object *rank_set_json(const tarc_ranges *set)
 {
     json_object *list = must_have(json_object_new_array_ext(1));
     for (size_t i = 0; i < set->count; i++) {
@@ -68,7 +47,7 @@ json_object *rank_set_json(const ranges *set)
 
 json_object *rank_json(uint64_t rank)
 {
-    if (rank == UNKNOWN_RANK)
+    if (rank == TARC_NO_WORLD_RANK)
         return NULL;
     json_object *object = json_new_object();
     json_put(object, "world", json_count(rank >> 32));

@@ -1,10 +1,10 @@
 #include "watch.h"
 
-#include "activity.h"
+#include "common/memory.h"
 #include "common/messages.h"
 #include "common/progress.h"
 #include "common/units.h"
-#include "diagnosis.h"
+#include "output.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -22,8 +22,9 @@ static const double SHARE_FOR_READING = 0.25, SHARE_OF_A_CORE = 0.05, SHORTEST_P
 
 struct watch {
     const char *path;
-    double patience, last_progress;
-    key_map settled; /* by location_key(): the number of events at the last progress */
+    double patience, last_progress, deadline;
+    tarc_analysis *analysis; /* of the look at hand */
+    key_map settled;         /* by location_key(): the number of events at the last progress */
     bool reported;
     pthread_t thread;
     int stop; /* becomes readable */
@@ -39,34 +40,20 @@ static bool rest(const watch *watch, double seconds)
 /* Ids shift when a location appears, but that is progress, after which all counts are new. */
 static tarc_key location_key(const tarc_location_info *location)
 {
-    return (tarc_key){location->id, rank_of(location)};
+    return (tarc_key){location->id, TARC_WORLD_RANK(location->world, location->rank)};
 }
 
 typedef enum verdict { STALLED, PROGRESS, STALLED_AS_FAR_AS_READ } verdict;
 
-static verdict judge_tail(const watch *watch, tarc_reader *reader,
-                          const tarc_location_info *location, uint64_t events, double deadline)
+static bool has_time(void *context, const char *activity, uint64_t done, uint64_t total)
 {
-    activity activity = {0};
-    uint64_t known = location->events - events;
-    uint64_t before = known < WARM_UP_EVENTS ? known : WARM_UP_EVENTS;
-    tarc_cursor *cursor = activity_begin(&activity, reader, location, before + events);
-    verdict verdict = cursor ? STALLED : STALLED_AS_FAR_AS_READ;
-    const tarc_event *event;
-    for (uint64_t seen = 0; verdict == STALLED && (event = tarc_cursor_next(cursor)); seen++) {
-        if (activity_feed(&activity, event) && seen >= before)
-            verdict = PROGRESS;
-        else if ((seen + 1) % PROGRESS_STEP == 0 &&
-                 (steady_seconds() > deadline || !rest(watch, 0)))
-            verdict = STALLED_AS_FAR_AS_READ;
-    }
-    tarc_cursor_close(cursor);
-    activity_free(&activity);
-    return verdict;
+    (void)activity, (void)done, (void)total;
+    const watch *watch = context;
+    return steady_seconds() <= watch->deadline && rest(watch, 0);
 }
 
 /* Reads at most `sample` new events of each location, in `seconds` for all. */
-static verdict judge(const watch *watch, tarc_reader *reader, uint64_t sample, double seconds)
+static verdict judge(watch *watch, tarc_reader *reader, uint64_t sample, double seconds)
 {
     uint64_t count = tarc_reader_summary(reader)->locations;
     verdict overall = count == watch->settled.count ? STALLED : PROGRESS;
@@ -78,9 +65,12 @@ static verdict judge(const watch *watch, tarc_reader *reader, uint64_t sample, d
         if (location->events <= settled->number)
             continue;
         uint64_t fresh = location->events - settled->number;
-        verdict verdict = judge_tail(watch, reader, location, fresh < sample ? fresh : sample,
-                                     steady_seconds() + seconds / (double)count);
-        overall = verdict == STALLED ? overall : verdict;
+        bool progressed;
+        watch->deadline = steady_seconds() + seconds / (double)count;
+        if (tarc_has_progressed(watch->analysis, i, fresh < sample ? fresh : sample, &progressed))
+            overall = STALLED_AS_FAR_AS_READ;
+        if (progressed)
+            return PROGRESS;
     }
     return overall;
 }
@@ -95,7 +85,7 @@ static void settle(watch *watch, const tarc_reader *reader)
     watch->reported = false;
 }
 
-static void report(tarc_reader *reader, double seconds, verdict verdict)
+static void report(watch *watch, tarc_reader *reader, double seconds, verdict verdict)
 {
     say("no rank has made progress for %s%s; the job runs on", human_seconds(seconds).text,
         verdict == STALLED ? "" : ", as far as there was time to read its polls");
@@ -103,11 +93,12 @@ static void report(tarc_reader *reader, double seconds, verdict verdict)
         return say("nothing is traced yet: %s", tarc_error_message());
     if (tarc_reader_summary(reader)->processes == 0)
         return say("no process has opened the archive yet");
-    diagnosis *diagnosis = diagnose(reader);
-    if (!diagnosis)
+    tarc_diagnosis *diagnosis;
+    watch->deadline = INFINITY;
+    if (tarc_diagnose(watch->analysis, &diagnosis) != TARC_OK)
         return say("%s", tarc_error_message());
-    print_diagnosis(diagnosis, stderr);
-    diagnosis_free(diagnosis);
+    print_diagnosis(reader, diagnosis, stderr);
+    tarc_diagnosis_free(diagnosis);
 }
 
 static void look(watch *watch, tarc_reader *reader, double now)
@@ -127,7 +118,7 @@ static void look(watch *watch, tarc_reader *reader, double now)
     if (verdict == PROGRESS) {
         settle(watch, reader);
     } else if (due && rest(watch, 0)) {
-        report(reader, now - watch->last_progress, verdict);
+        report(watch, reader, now - watch->last_progress, verdict);
         watch->reported = true;
     }
 }
@@ -139,8 +130,11 @@ static void *keep_watch(void *context)
     while (rest(watch, fmax(usual, fmin(cost / SHARE_OF_A_CORE, watch->patience)))) {
         double start = steady_seconds();
         tarc_reader *reader = NULL;
-        (void)tarc_reader_open(watch->path, &reader);
-        look(watch, reader, start);
+        watch->analysis = NULL;
+        if (tarc_reader_open(watch->path, &reader) == TARC_OK)
+            tarc_analysis_open(reader, &(tarc_analysis_options){has_time, watch}, &watch->analysis);
+        look(watch, watch->analysis ? reader : NULL, start);
+        tarc_analysis_close(watch->analysis);
         tarc_reader_close(reader);
         cost = steady_seconds() - start;
     }

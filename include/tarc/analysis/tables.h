@@ -1,0 +1,108 @@
+/* The tables of `tarc stats`. doc/stats.md says what the figures mean. */
+#ifndef TARC_ANALYSIS_TABLES_H
+#define TARC_ANALYSIS_TABLES_H
+
+#include <tarc/analysis/walk.h>
+
+TARC_BEGIN_C
+
+typedef struct tarc_stats tarc_stats;
+
+typedef struct tarc_stats_options /* Sized */ {
+    size_t ranks_in_block; /* so many neighbours count as their first in the table "traffic" */
+    size_t longest_waits;  /* to keep singly */
+} tarc_stats_options;
+
+/* All that can be said of some processes on their own: calls, and the ends of messages and
+ * collectives, with which its memory grows. Threads may each gather one. */
+typedef struct tarc_profile tarc_profile;
+
+TARC_API tarc_status tarc_profile_gather(const tarc_analysis *analysis, size_t first_process,
+                                         size_t processes, tarc_profile **profile);
+TARC_API void tarc_profile_free(tarc_profile *profile);
+
+TARC_API tarc_status tarc_stats_make_sized(const tarc_analysis *analysis,
+                                           tarc_profile *const *profiles, size_t count,
+                                           const tarc_stats_options *options, size_t options_size,
+                                           tarc_stats **stats);
+TARC_API void tarc_stats_free(tarc_stats *stats);
+
+/* Joins profiles, in any order, that have each process once. With none it reads all processes in
+ * turns, in memory that does not grow with the run. `options` may be NULL. */
+static inline tarc_status tarc_stats_make(const tarc_analysis *analysis,
+                                          tarc_profile *const *profiles, size_t count,
+                                          const tarc_stats_options *options, tarc_stats **stats)
+{
+    return tarc_stats_make_sized(analysis, profiles, count, options, sizeof *options, stats);
+}
+
+typedef enum tarc_column_type {
+    TARC_COLUMN_NAME,
+    TARC_COLUMN_FLAG,
+    TARC_COLUMN_COUNT,
+    TARC_COLUMN_BYTES,
+    TARC_COLUMN_SECONDS,
+    TARC_COLUMN_SHARE, /* of 1 */
+    TARC_COLUMN_PROCESS
+} tarc_column_type;
+
+typedef struct tarc_column /* Frozen */ {
+    tarc_column_type type;
+    const char *heading;   /* for people; NULL leaves it out */
+    const char *key;       /* for scripts; the same */
+    const char *world_key; /* a process is two fields for scripts */
+} tarc_column;
+
+typedef union tarc_cell /* Frozen */ {
+    const char *name;            /* or NULL */
+    uint64_t count;              /* also a flag, or bytes */
+    double real;                 /* seconds, or a share */
+    const tarc_process *process; /* or NULL */
+} tarc_cell;
+
+#define TARC_MAX_COLUMNS 32
+typedef struct tarc_row /* Frozen */ {
+    tarc_cell cells[TARC_MAX_COLUMNS];
+} tarc_row;
+
+typedef struct tarc_table /* Owned */ {
+    const char *name;
+    const tarc_column *columns;
+    size_t column_count;
+    size_t (*row_count)(const tarc_stats *stats);
+    tarc_row (*row)(const tarc_stats *stats, size_t index);
+} tarc_table;
+
+/* NULL past the end, or if there is none of that name in any letter case. */
+TARC_API const tarc_table *tarc_table_at(size_t index);
+TARC_API const tarc_table *tarc_table_named(const char *name);
+
+/* One cell, by the table's name and the column's key; zero if there is no such cell. */
+TARC_API tarc_cell tarc_stats_cell(const tarc_stats *stats, const char *table, size_t row,
+                                   const char *key);
+
+/* A region's row in the table "regions", or SIZE_MAX if it was never entered. */
+TARC_API size_t tarc_stats_region_row(const tarc_stats *stats, tarc_id region);
+
+/* About how many calls ran on a location; 0 only if none did. */
+TARC_API uint64_t tarc_stats_calls(const tarc_stats *stats, size_t location_index);
+
+typedef enum tarc_wait_kind {
+    TARC_LATE_SENDER,
+    TARC_LATE_RECEIVER,
+    TARC_LATE_ARRIVAL
+} tarc_wait_kind;
+
+typedef struct tarc_wait /* Owned */ {
+    tarc_wait_kind kind;
+    tarc_id call; /* or TARC_NO_ID */
+    const tarc_place *waiter, *culprit;
+    uint64_t begin, end;
+} tarc_wait;
+
+/* The waits that were kept singly, longest first, or NULL past the last. */
+TARC_API const tarc_wait *tarc_stats_wait(const tarc_stats *stats, size_t index);
+
+TARC_END_C
+
+#endif

@@ -1,0 +1,160 @@
+/* An archive as processes, calls and messages, on which every other analysis stands. */
+#ifndef TARC_ANALYSIS_WALK_H
+#define TARC_ANALYSIS_WALK_H
+
+#include <tarc/reader.h>
+
+TARC_BEGIN_C
+
+/* It never changes, so threads may share it. Close it after its results and before its reader. */
+typedef struct tarc_analysis tarc_analysis;
+
+typedef struct tarc_analysis_options /* Sized */ {
+    /* Called often, by the thread at work. Returning false fails that work with ECANCELED. */
+    bool (*progress)(void *context, const char *activity, uint64_t done, uint64_t total);
+    void *context;
+} tarc_analysis_options;
+
+TARC_API tarc_status tarc_analysis_open_sized(tarc_reader *reader,
+                                              const tarc_analysis_options *options,
+                                              size_t options_size, tarc_analysis **analysis);
+TARC_API void tarc_analysis_close(tarc_analysis *analysis);
+
+/* `options` may be NULL. Here and below, a handle is NULL after a failure, and may be freed. */
+static inline tarc_status tarc_analysis_open(tarc_reader *reader,
+                                             const tarc_analysis_options *options,
+                                             tarc_analysis **analysis)
+{
+    return tarc_analysis_open_sized(reader, options, sizeof *options, analysis);
+}
+
+/* The locations of one rank, also in a converted archive, where the reader sees one process in
+ * all. They are numbered from 0, by world and rank. */
+typedef struct tarc_process /* Owned */ {
+    uint32_t index, world, rank;
+    uint32_t first_slot, slots;
+    uint64_t events;
+} tarc_process;
+
+typedef struct tarc_place /* Owned */ {
+    const tarc_location_info *info;
+    uint32_t index; /* info->index */
+    uint32_t process;
+    uint32_t slot; /* its position among all locations, sorted by process */
+} tarc_place;
+
+/* NULL past the end. */
+TARC_API const tarc_process *tarc_analysis_process(const tarc_analysis *analysis, size_t index);
+TARC_API const tarc_place *tarc_analysis_place(const tarc_analysis *analysis, size_t index);
+
+/* "complete", "unfinished", "incomplete" (events were dropped) or "damaged", as far as read. */
+TARC_API const char *tarc_archive_state(tarc_reader *reader);
+
+/* A merge or recovery notes these: which input was unfinished or damaged; and that a process had
+ * not closed, since in the copy all locations are. */
+#define TARC_PROPERTY_SALVAGED "salvaged_from"
+#define TARC_PROPERTY_UNFINISHED "job_unfinished"
+
+/* The value of a property, or NULL. */
+TARC_API const char *tarc_archive_property(const tarc_reader *reader, const char *name);
+
+enum {
+    TARC_REGION_MPI = 1,
+    TARC_REGION_POLLS = 2,     /* such as MPI_Test */
+    TARC_REGION_CLOCK = 4,     /* MPI_Wtime */
+    TARC_REGION_PROBES = 8,    /* and blocks */
+    TARC_REGION_REQUESTS = 16, /* waits for or tests what other calls have started */
+    TARC_REGION_ANY = 32       /* and one of those is enough */
+};
+
+/* Those of the above that hold for a region. */
+TARC_API unsigned tarc_region_classes(const tarc_reader *reader, tarc_id region);
+
+/* A stretch of time in which a call is on one location's stack. The calls that a task has open
+ * leave the location when it is suspended, and come back on top of whatever is open where it
+ * resumes. So a call may run in several slices, and the slices of a location always nest. */
+typedef struct tarc_slice /* Owned */ {
+    uint64_t begin, end;
+    uint64_t inner_ticks; /* spent in the slices above it that have ended */
+    const struct tarc_slice *caller;
+    uint64_t mark; /* the visitor's own: 0 at first, and kept from slice to slice of the call */
+    tarc_id region;
+    tarc_id calling_context; /* TARC_NO_ID for an Enter */
+    uint32_t unwind_distance, depth;
+    bool resumed;    /* it is not the call's first slice */
+    bool still_open; /* it ends only because the location's events do */
+} tarc_slice;
+
+/* Where and when an event was, and in which call: TARC_NO_ID, beginning at `time`, for none. */
+typedef struct tarc_moment /* Frozen */ {
+    const tarc_place *place;
+    uint64_t number; /* among the location's readable events, from 0 */
+    uint64_t time, call_begin;
+    tarc_id call;
+} tarc_moment;
+
+typedef struct tarc_message_end /* Owned */ {
+    tarc_moment at; /* the start of a send, or the completion of a receive */
+    /* The completion of a non-blocking send, or the posting of such a receive. It has no place if
+     * there was none, or the request had lost its turn. */
+    tarc_moment second;
+    const tarc_place *peer; /* the main location of the other process; NULL if it is unknown */
+    uint64_t bytes;
+    tarc_id communicator;
+    uint32_t tag, peer_rank;
+    bool sends, blocking;
+} tarc_message_end;
+
+/* Each callback may be NULL, and ends the walk with any status but TARC_OK. Events come in time
+ * order within a process, and roughly so between processes. */
+typedef struct tarc_visitor /* Sized */ {
+    void *context;
+    size_t first_process, processes; /* 0 processes are all from the first on */
+
+    tarc_status (*event)(void *context, const tarc_place *place, const tarc_event *event);
+
+    /* Every slice that begins also ends, never before its beginning. One that is never left ends
+     * with its caller, its task or its location. */
+    tarc_status (*begin)(void *context, const tarc_place *place, tarc_slice *slice);
+    tarc_status (*end)(void *context, const tarc_place *place, tarc_slice *slice);
+
+    /* A Leave without its Enter; or if `entered`, the beginning of a slice that is never left. */
+    tarc_status (*unbalanced)(void *context, const tarc_place *place, tarc_id region, uint64_t time,
+                              bool entered);
+
+    /* A process's sends, and its receives, each in the order of posting and some time after their
+     * events. For one communicator, tag and two processes, the n-th of each belong together. */
+    tarc_status (*message_end)(void *context, const tarc_message_end *end);
+
+    /* Those pairs, among the processes of this walk. An end without a partner comes with NULL. */
+    tarc_status (*message)(void *context, const tarc_message_end *send,
+                           const tarc_message_end *receive);
+} tarc_visitor;
+
+TARC_API tarc_status tarc_walk_sized(const tarc_analysis *analysis, const tarc_visitor *visitor,
+                                     size_t visitor_size);
+
+static inline tarc_status tarc_walk(const tarc_analysis *analysis, const tarc_visitor *visitor)
+{
+    return tarc_walk_sized(analysis, visitor, sizeof *visitor);
+}
+
+/* What must change, besides dropping the events outside it, so that a stretch of time has the same
+ * calls and pairs as in the whole. doc/merge.md has the rules. */
+typedef struct tarc_cut tarc_cut;
+
+/* Both ends are included. `keeps`, unless NULL, tells whose Enter and Leave events stay. */
+TARC_API tarc_status tarc_cut_plan(const tarc_analysis *analysis, uint64_t from, uint64_t to,
+                                   bool (*keeps)(void *context, tarc_id region), void *context,
+                                   tarc_cut **cut);
+TARC_API void tarc_cut_free(tarc_cut *cut);
+
+/* The edits of a location, in order, or NULL past the last. */
+TARC_API const tarc_edit *tarc_cut_edit(const tarc_cut *cut, size_t location_index, size_t index);
+
+/* How many of its sends, receives and collectives are dropped, for a partner before the cut. */
+TARC_API uint64_t tarc_cut_orphans(const tarc_cut *cut, size_t location_index);
+
+TARC_END_C
+
+#endif

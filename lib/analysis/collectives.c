@@ -1,0 +1,100 @@
+#include "analysis/collectives.h"
+
+typedef struct attendance {
+    bool inside, has_ordinal;
+    uint64_t begin, begin_number, ordinal;
+} attendance;
+
+tarc_status arrivals_feed(arrivals *self, const tarc_place *place, const tarc_event *event,
+                          uint64_t number)
+{
+    const extent *extent = &self->stacks->extent;
+    if (!self->attendances)
+        NEED(self->attendances = calloc(extent->slots, sizeof(attendance)));
+    attendance *own = &self->attendances[place->slot - extent->first_slot];
+    if (event->kind == TARC_EVENT_WAITS_FOR) {
+        if (own->inside && tarc_as_waits_for(event).reason == TARC_WAIT_REASON_COLLECTIVE) {
+            own->has_ordinal = true;
+            own->ordinal = tarc_as_waits_for(event).ordinal;
+        }
+        return TARC_OK;
+    }
+    if (event->kind == TARC_EVENT_MPI_COLLECTIVE_BEGIN || !own->inside)
+        *own = (attendance){.begin = event->time, .begin_number = number};
+    own->inside = event->kind == TARC_EVENT_MPI_COLLECTIVE_BEGIN;
+    if (own->inside)
+        return TARC_OK;
+    arrival made = {moment_of(self->stacks, place, event->time, number), own->begin,
+                    own->begin_number, own->ordinal, tarc_as_mpi_collective_end(event)};
+    if (!own->has_ordinal) {
+        map_entry *count =
+            key_map_insert(&self->counts, (tarc_key){made.what.communicator, place->process});
+        NEED(count);
+        made.ordinal = count->number++;
+    }
+    return self->take(self->context, &made);
+}
+
+void arrivals_free(arrivals *self)
+{
+    key_map_free(&self->counts);
+    free(self->attendances);
+}
+
+/* Ranks that were not traced, or cut away, never come, and must not keep every meeting open. */
+static size_t traced_members(const tarc_analysis *analysis, tarc_id communicator)
+{
+    size_t members = 0;
+    for (int side = 0; side < 2; side++) {
+        const tarc_definition *group = tarc_reader_comm_group(analysis->reader, communicator, side);
+        for (uint32_t i = 0; group && i < group->item_count; i++) {
+            const tarc_place *member = member_of(analysis, group, i);
+            members += member && analysis->processes.at[member->process].events > 0;
+        }
+    }
+    return members;
+}
+
+static void meeting_free(meeting *meeting)
+{
+    if (meeting)
+        free(meeting->at);
+    free(meeting);
+}
+
+tarc_status meetings_add(meetings *self, const arrival *member)
+{
+    tarc_id communicator = member->what.communicator;
+    map_entry *size = key_map_insert(&self->sizes, (tarc_key){communicator, 0});
+    NEED(size);
+    if (size->number == 0)
+        size->number = traced_members(self->analysis, communicator) + 1;
+    size_t members = size->number - 1;
+    if (members < 2)
+        return TARC_OK;
+    map_entry *entry = key_map_insert(&self->open, (tarc_key){communicator, member->ordinal});
+    NEED(entry && (entry->pointer || (entry->pointer = calloc(1, sizeof(meeting)))));
+    meeting *joined = entry->pointer;
+    NEED(ARRAY_PUSH(*joined, *member));
+    if (joined->count < members)
+        return TARC_OK;
+    key_map_remove(&self->open, entry);
+    tarc_status status = self->take(self->context, joined);
+    meeting_free(joined);
+    return status;
+}
+
+tarc_status meetings_finish(meetings *self)
+{
+    for (const map_entry *entry = NULL; (entry = key_map_next(&self->open, entry));)
+        TRY(self->take(self->context, entry->pointer));
+    return TARC_OK;
+}
+
+void meetings_free(meetings *self)
+{
+    for (const map_entry *entry = NULL; (entry = key_map_next(&self->open, entry));)
+        meeting_free(entry->pointer);
+    key_map_free(&self->open);
+    key_map_free(&self->sizes);
+}

@@ -1,0 +1,50 @@
+/* Brings together the members of each blocking collective, in two steps like messages.
+ *
+ * The n-th collective of each member on a communicator is the same one. tarc's tracer records n,
+ * which stays right where events are missing; for other tracers it is counted here. */
+#ifndef TARC_ANALYSIS_COLLECTIVES_H
+#define TARC_ANALYSIS_COLLECTIVES_H
+
+#include "analysis/stacks.h"
+
+typedef struct arrival {
+    tarc_moment end;
+    uint64_t begin, begin_number; /* the end's, if no beginning was recorded */
+    uint64_t ordinal;
+    tarc_mpi_collective_end_fields what;
+} arrival;
+
+/* Zero but for the first three fields is new. */
+typedef struct arrivals {
+    const stacks *stacks; /* fed the same events */
+    tarc_status (*take)(void *context, const arrival *arrival);
+    void *context;
+
+    struct attendance *attendances; /* by slot */
+    key_map counts;                 /* by communicator and process */
+} arrivals;
+
+/* Takes MpiCollectiveBegin, MpiCollectiveEnd and WaitsFor. */
+tarc_status arrivals_feed(arrivals *self, const tarc_place *place, const tarc_event *event,
+                          uint64_t number);
+void arrivals_free(arrivals *self);
+
+typedef ARRAY(arrival) meeting;
+
+/* Zero but for the first three fields is new. */
+typedef struct meetings {
+    const tarc_analysis *analysis;
+    tarc_status (*take)(void *context, meeting *meeting);
+    void *context;
+
+    key_map sizes; /* of communicators, plus one */
+    key_map open;  /* by communicator and ordinal */
+} meetings;
+
+tarc_status meetings_add(meetings *self, const arrival *member);
+
+/* Passes on the collectives that lack members. */
+tarc_status meetings_finish(meetings *self);
+void meetings_free(meetings *self);
+
+#endif

@@ -1,0 +1,322 @@
+/* A cut is read by the same walker as the whole. So this follows the whole, marks the calls and
+ * tasks that the cut has open, and adds an event wherever one outside the window makes them differ.
+ */
+#include "analysis/pass.h"
+
+enum { SHOWN = 1, CREATED = 2 };
+#define AT_THE_END UINT64_MAX
+
+typedef struct {
+    tarc_edit edit;
+    size_t order;
+} listed_edit;
+
+typedef struct {
+    ARRAY(listed_edit) edits;
+    uint64_t orphans;
+    bool all_shown, passed_end;
+} location_cut;
+
+struct tarc_cut {
+    location_cut *locations;
+    size_t count;
+};
+
+typedef struct {
+    tarc_cut *cut;
+    uint64_t from, to;
+    pass pass;
+    meetings meetings;
+    step now;
+} planner;
+
+static bool is_inside(const planner *self, uint64_t time)
+{
+    return time >= self->from && time <= self->to;
+}
+
+static tarc_status add(const planner *self, const tarc_place *place, tarc_edit edit)
+{
+    location_cut *own = &self->cut->locations[place->index];
+    NEED(ARRAY_RESERVE(own->edits, own->edits.count + 1));
+    own->edits.at[own->edits.count] = (listed_edit){edit, own->edits.count};
+    own->edits.count++;
+    return TARC_OK;
+}
+
+static tarc_status add_call(const planner *self, const tarc_place *place, uint64_t number,
+                            uint64_t time, tarc_slice *call, bool enters)
+{
+    tarc_edit edit = {number, time, enters ? TARC_EVENT_ENTER : TARC_EVENT_LEAVE, {call->region}};
+    if (call->calling_context != TARC_NO_ID)
+        edit = (tarc_edit){number,
+                           time,
+                           enters ? TARC_EVENT_CALLING_CONTEXT_ENTER
+                                  : TARC_EVENT_CALLING_CONTEXT_LEAVE,
+                           {call->calling_context, call->unwind_distance}};
+    call->mark = enters;
+    return add(self, place, edit);
+}
+
+/* Each family of task events has them in this order. Only tarc's own can suspend. */
+static tarc_status add_task(const planner *self, const tarc_place *place, uint64_t number,
+                            uint64_t time, const task *task, action action)
+{
+    const step *first = &task->first;
+    if (action == SUSPEND && first->kind != TARC_EVENT_TASK_CREATE)
+        return TARC_OK;
+    return add(self, place,
+               (tarc_edit){number,
+                           time,
+                           first->kind + (action - CREATE),
+                           {first->fields[0], first->fields[1], first->fields[2]}});
+}
+
+/* Its creation names a task, tells it from an implicit one, and orders the threads of one tick. */
+static tarc_status introduce(const planner *self, const tarc_place *place, uint64_t number,
+                             uint64_t time, task *task)
+{
+    bool alone = self->meetings.analysis->processes.at[place->process].slots == 1;
+    if (task->mark & CREATED || is_inside(self, task->first.time) ||
+        (alone && task->first.action != CREATE))
+        return TARC_OK;
+    task->mark |= CREATED;
+    return add_task(self, place, number, time, task, CREATE);
+}
+
+static tarc_status show_all(const planner *self, const tarc_place *place)
+{
+    location_cut *own = &self->cut->locations[place->index];
+    if (own->all_shown)
+        return TARC_OK;
+    own->all_shown = true;
+    const lane *lane = lane_of(&self->pass.stacks, place);
+    uint64_t next = self->pass.events[place->slot];
+    for (size_t depth = 0, tasks = 0; depth <= lane->open.count; depth++) {
+        for (; tasks < lane->tasks.count && lane->tasks.at[tasks]->base == depth; tasks++) {
+            task *running = lane->tasks.at[tasks];
+            if (running->mark & SHOWN)
+                continue;
+            TRY(introduce(self, place, next, self->from, running));
+            TRY(add_task(self, place, next, self->from, running, RESUME));
+            running->mark |= SHOWN;
+        }
+        if (depth < lane->open.count && !lane->open.at[depth].mark)
+            TRY(add_call(self, place, next, self->from, &lane->open.at[depth], true));
+    }
+    return TARC_OK;
+}
+
+/* A call may span the window without an event in it. */
+static tarc_status take_event(void *context, const tarc_place *place, const tarc_event *event)
+{
+    const planner *self = context;
+    location_cut *own = &self->cut->locations[place->index];
+    bool first_late = event->time > self->to && !own->passed_end;
+    own->passed_end |= first_late;
+    return first_late || is_inside(self, event->time) ? show_all(self, place) : TARC_OK;
+}
+
+/* A task that goes on after the cut gets a last turn, of no length, in which to leave its calls. */
+static tarc_status wind_up(const planner *self, task *task)
+{
+    if (task->saved.count == 0 || !task->saved.at[0].mark)
+        return TARC_OK;
+    uint64_t time = task->saved.at[0].end;
+    TRY(add_task(self, task->place, AT_THE_END, time, task, RESUME));
+    for (size_t i = 0; i < task->saved.count; i++)
+        TRY(add_call(self, task->place, AT_THE_END, time, &task->saved.at[i], false));
+    return add_task(self, task->place, AT_THE_END, time, task, SUSPEND);
+}
+
+static tarc_status before_step(void *context, const step *step, task *task)
+{
+    planner *self = context;
+    self->now = *step;
+    bool takes_task = task && step->action != CREATE && step->action != SUSPEND;
+    if (!is_inside(self, step->time)) {
+        self->cut->locations[step->place->index].all_shown = false;
+        return takes_task ? wind_up(self, task) : TARC_OK;
+    }
+    if (takes_task && task->running)
+        TRY(show_all(self, task->place));
+    return takes_task && step->action != END
+               ? introduce(self, step->place, step->number, step->time, task)
+               : TARC_OK;
+}
+
+/* What a location never left, as its process died, stays open: that is where it was stuck. */
+static bool ends_outside(const planner *self, const tarc_place *place, uint64_t *time)
+{
+    uint64_t now = self->pass.stacks.finishing ? place->info->last_time : self->now.time;
+    *time = now > self->to ? self->to : self->from;
+    return !is_inside(self, now);
+}
+
+static tarc_status after_switch(void *context, task *task)
+{
+    const planner *self = context;
+    uint64_t time;
+    bool outside = ends_outside(self, task->place, &time), was_shown = task->mark & SHOWN;
+    task->mark = (task->mark & CREATED) | (task->running && !outside ? SHOWN : 0);
+    return was_shown && outside ? add_task(self, task->place, self->pass.events[task->place->slot],
+                                           time, task, SUSPEND)
+                                : TARC_OK;
+}
+
+static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slice *slice)
+{
+    const planner *self = context;
+    bool inside = is_inside(self, self->now.time);
+    if (inside && slice->resumed && !slice->mark)
+        return add_call(self, place, self->now.number + 1, self->now.time, slice, true);
+    slice->mark = inside;
+    return TARC_OK;
+}
+
+static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice *slice)
+{
+    const planner *self = context;
+    uint64_t time;
+    return slice->mark && ends_outside(self, place, &time)
+               ? add_call(self, place, self->pass.events[place->slot], time, slice, false)
+               : TARC_OK;
+}
+
+/* Readers pair by counting, so an end whose other side is before the cut would shift all later
+ * pairs. */
+static tarc_status drop_orphan(const planner *self, const tarc_moment *end)
+{
+    self->cut->locations[end->place->index].orphans++;
+    return add(self, end->place, (tarc_edit){.number = end->number});
+}
+
+static tarc_status take_message(void *context, const tarc_message_end *send,
+                                const tarc_message_end *receive)
+{
+    const planner *self = context;
+    if (!send || !receive)
+        return TARC_OK;
+    const tarc_moment *earlier = send->at.time < receive->at.time ? &send->at : &receive->at;
+    const tarc_moment *later = earlier == &send->at ? &receive->at : &send->at;
+    return earlier->time < self->from && is_inside(self, later->time) ? drop_orphan(self, later)
+                                                                      : TARC_OK;
+}
+
+static tarc_status take_arrival(void *context, const arrival *arrival)
+{
+    return meetings_add(&((planner *)context)->meetings, arrival);
+}
+
+static tarc_status take_meeting(void *context, meeting *meeting)
+{
+    const planner *self = context;
+    bool left_before = false;
+    for (size_t i = 0; i < meeting->count; i++)
+        left_before |= meeting->at[i].end.time < self->from;
+    for (size_t i = 0; left_before && i < meeting->count; i++) {
+        const arrival *member = &meeting->at[i];
+        if (!is_inside(self, member->end.time))
+            continue;
+        TRY(add(self, member->end.place, (tarc_edit){.number = member->begin_number}));
+        TRY(drop_orphan(self, &member->end));
+    }
+    return TARC_OK;
+}
+
+/* After a loss, the count would condemn events whose other side is in the cut. */
+static bool has_earlier_losses(const planner *self)
+{
+    const tarc_problem *problem;
+    for (size_t i = 0; (problem = tarc_reader_problem(self->meetings.analysis->reader, i)); i++)
+        if (problem->lost_events > 0 && problem->first_time < self->from)
+            return true;
+    return false;
+}
+
+static int by_position(const void *left, const void *right)
+{
+    const listed_edit *a = left, *b = right;
+    ORDER(a->edit.number, b->edit.number);
+    ORDER(a->edit.kind == 0, b->edit.kind == 0);
+    ORDER(a->order, b->order);
+    return 0;
+}
+
+static void sort_edits(location_cut *own, bool keep_orphans)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < own->edits.count; i++)
+        if (own->edits.at[i].edit.kind != 0 || !keep_orphans)
+            own->edits.at[kept++] = own->edits.at[i];
+    own->edits.count = kept;
+    own->orphans *= !keep_orphans;
+    SORT(own->edits, by_position);
+}
+
+static tarc_status plan(planner *self, const tarc_analysis *analysis)
+{
+    NEED(self->cut &&
+         (self->cut->locations = calloc(analysis->place_count + 1, sizeof(location_cut))));
+    self->cut->count = analysis->place_count;
+    TRY(pass_open(&self->pass, analysis, "cutting"));
+    self->pass.turns.until = self->to;
+    TRY(pass_read(&self->pass));
+    for (const tarc_place *at = analysis->places; at < analysis->places + self->cut->count; at++)
+        if (at->info->last_time > self->to)
+            TRY(take_event(self, at, &(tarc_event){.time = at->info->last_time}));
+    const key_map *tasks = &self->pass.stacks.tasks;
+    for (const map_entry *entry = NULL; (entry = key_map_next(tasks, entry));)
+        if (analysis->summary->last_time > self->to)
+            TRY(wind_up(self, entry->pointer));
+    TRY(pass_finish(&self->pass));
+    TRY(meetings_finish(&self->meetings));
+    bool keep_orphans = has_earlier_losses(self);
+    for (size_t i = 0; i < self->cut->count; i++)
+        sort_edits(&self->cut->locations[i], keep_orphans);
+    return TARC_OK;
+}
+
+tarc_status tarc_cut_plan(const tarc_analysis *analysis, uint64_t from, uint64_t to,
+                          bool (*keeps)(void *context, tarc_id region), void *context,
+                          tarc_cut **cut)
+{
+    bool has_start = from > analysis->summary->first_time;
+    planner self = {
+        calloc(1, sizeof(tarc_cut)), from, to,
+        .pass = {.visitor = {&self, .event = take_event, .begin = begin_slice, .end = end_slice,
+                             .message = has_start ? take_message : NULL},
+                 .keeps = keeps,
+                 .keeps_context = context,
+                 .stacks = {.before_step = before_step, .after_switch = after_switch},
+                 .arrivals.take = has_start ? take_arrival : NULL},
+        .meetings = {.analysis = analysis, .take = take_meeting, .context = &self}};
+    tarc_status status = plan(&self, analysis);
+    pass_free(&self.pass);
+    meetings_free(&self.meetings);
+    if (status != TARC_OK)
+        tarc_cut_free(self.cut);
+    *cut = status == TARC_OK ? self.cut : NULL;
+    return status;
+}
+
+void tarc_cut_free(tarc_cut *cut)
+{
+    if (!cut)
+        return;
+    for (size_t i = 0; i < cut->count; i++)
+        free(cut->locations[i].edits.at);
+    free(cut->locations);
+    free(cut);
+}
+
+const tarc_edit *tarc_cut_edit(const tarc_cut *cut, size_t location_index, size_t index)
+{
+    const location_cut *own = location_index < cut->count ? &cut->locations[location_index] : NULL;
+    return own && index < own->edits.count ? &own->edits.at[index].edit : NULL;
+}
+
+uint64_t tarc_cut_orphans(const tarc_cut *cut, size_t location_index)
+{
+    return location_index < cut->count ? cut->locations[location_index].orphans : 0;
+}

@@ -1,0 +1,264 @@
+#include "analysis/matching.h"
+
+/* A request that stays open, such as a listener for a last message, must not hold back the rest
+ * of the run. It loses its turn when more ends than this wait behind it. */
+enum { PATIENCE_OF_ALL = 1 << 17, LEAST_PATIENCE = 256 };
+
+typedef enum stage { OPEN, SETTLED, VOID } stage;
+
+typedef struct operation {
+    struct operation *next;
+    tarc_message_end end;
+    tarc_key request; /* while it is open */
+    stage stage;
+} operation;
+
+typedef struct queue {
+    operation *first, *last;
+    size_t length, open, most_open;
+} queue;
+
+static operation *pool_take(operation_pool *pool)
+{
+    operation *taken = pool->spare;
+    if (!taken)
+        return arena_take(&pool->memory, sizeof *taken);
+    pool->spare = taken->next;
+    return taken;
+}
+
+/* It stays readable until the next is taken. */
+static void pool_give(operation_pool *pool, operation *done)
+{
+    done->next = pool->spare;
+    pool->spare = done;
+}
+
+static queue *queue_of(const postings *self, const tarc_place *place, bool sends)
+{
+    return &self->queues[2 * (place->process - self->stacks->extent.first_process) + sends];
+}
+
+static void close_request(postings *self, operation *open, stage stage)
+{
+    key_map_remove(&self->requests, key_map_probe(&self->requests, open->request));
+    open->stage = stage;
+    queue_of(self, open->end.at.place, open->end.sends)->open--;
+}
+
+/* A send counts unless it is known to be cancelled; of a receive, nothing is known yet. */
+static void give_up_on(postings *self, operation *open)
+{
+    close_request(self, open, open->end.sends ? SETTLED : VOID);
+}
+
+static bool has_lost_turn(const postings *self, const queue *queue)
+{
+    size_t in_flight = queue->first->end.sends ? 0 : queue->most_open;
+    return queue->length > self->patience + 2 * in_flight;
+}
+
+static tarc_status drain(postings *self, queue *queue, bool wholly)
+{
+    for (operation *first; (first = queue->first);) {
+        if (first->stage == OPEN && !wholly && !has_lost_turn(self, queue))
+            break;
+        if (first->stage == OPEN)
+            give_up_on(self, first);
+        queue->first = first->next;
+        queue->length--;
+        pool_give(&self->pool, first);
+        if (first->stage == SETTLED)
+            TRY(self->take(self->context, &first->end));
+    }
+    return TARC_OK;
+}
+
+static operation *post(postings *self, const tarc_place *place, bool sends)
+{
+    operation *posted = pool_take(&self->pool);
+    if (!posted)
+        return NULL;
+    posted->next = NULL;
+    posted->end.at.place = place;
+    posted->end.second = (tarc_moment){0};
+    posted->end.sends = sends;
+    posted->stage = SETTLED;
+    queue *queue = queue_of(self, place, sends);
+    *(queue->first ? &queue->last->next : &queue->first) = posted;
+    queue->last = posted;
+    queue->length++;
+    return posted;
+}
+
+/* Any thread may complete a request, so ids are the process's. But some writers count for each
+ * thread: an id that another thread has open is filed under the location. */
+static tarc_key request_key(const tarc_place *place, uint64_t id, bool of_location)
+{
+    return (tarc_key){of_location ? (uint64_t)1 << 32 | place->index : place->process, id};
+}
+
+static operation *find_request(const postings *self, const tarc_place *place, uint64_t id)
+{
+    const map_entry *entry = key_map_find(&self->requests, request_key(place, id, true));
+    if (!entry)
+        entry = key_map_find(&self->requests, request_key(place, id, false));
+    return entry ? entry->pointer : NULL;
+}
+
+static operation *post_request(postings *self, const tarc_place *place, bool sends, uint64_t id)
+{
+    operation *earlier = find_request(self, place, id);
+    bool taken = earlier && earlier->end.at.place != place;
+    if (earlier && !taken) {
+        give_up_on(self, earlier);
+        taken = key_map_find(&self->requests, request_key(place, id, false)) != NULL;
+    }
+    operation *posted = post(self, place, sends);
+    if (!posted || !key_map_put(&self->requests, request_key(place, id, taken), (uintptr_t)posted))
+        return NULL;
+    posted->stage = OPEN;
+    posted->request = request_key(place, id, taken);
+    queue *queue = queue_of(self, place, sends);
+    if (++queue->open > queue->most_open)
+        queue->most_open = queue->open;
+    return posted;
+}
+
+/* All four kinds of event with a peer begin with the fields of MpiSend. */
+static tarc_status describe(const postings *self, operation *operation, const tarc_moment *now,
+                            const tarc_event *event)
+{
+    NEED(operation);
+    tarc_mpi_send_fields fields = tarc_as_mpi_send(event);
+    tarc_message_end *end = &operation->end;
+    end->at = *now;
+    end->peer =
+        peer_of(self->stacks->extent.analysis, now->place, fields.communicator, fields.receiver);
+    end->bytes = fields.msg_length;
+    end->communicator = fields.communicator;
+    end->tag = fields.msg_tag;
+    end->peer_rank = fields.receiver;
+    end->blocking = event->kind == TARC_EVENT_MPI_SEND || event->kind == TARC_EVENT_MPI_RECV;
+    return TARC_OK;
+}
+
+static tarc_status take_event(postings *self, const tarc_moment *now, const tarc_event *event)
+{
+    const tarc_place *place = now->place;
+    bool cancelled = event->kind == TARC_EVENT_MPI_REQUEST_CANCELLED;
+    operation *open;
+    switch (event->kind) {
+    case TARC_EVENT_MPI_SEND:
+    case TARC_EVENT_MPI_RECV:
+        return describe(self, post(self, place, event->kind == TARC_EVENT_MPI_SEND), now, event);
+    case TARC_EVENT_MPI_ISEND:
+        open = post_request(self, place, true, tarc_as_mpi_isend(event).request_id);
+        return describe(self, open, now, event);
+    case TARC_EVENT_MPI_IRECV_REQUEST:
+        NEED(open = post_request(self, place, false, event->fields[0]));
+        open->end.second = *now;
+        self->receives_posted++;
+        return TARC_OK;
+    case TARC_EVENT_MPI_IRECV:
+        open = find_request(self, place, tarc_as_mpi_irecv(event).request_id);
+        if (open && !open->end.sends)
+            close_request(self, open, SETTLED);
+        else
+            open = post(self, place, false);
+        self->receives_ended++;
+        return describe(self, open, now, event);
+    case TARC_EVENT_MPI_ISEND_COMPLETE:
+    case TARC_EVENT_MPI_REQUEST_CANCELLED:
+        open = find_request(self, place, event->fields[0]);
+        /* A cancelled request that has lost its turn is most likely a listener. */
+        self->receives_ended += cancelled && (!open || !open->end.sends);
+        if (open && (cancelled || open->end.sends)) {
+            open->end.second = *now;
+            close_request(self, open, cancelled ? VOID : SETTLED);
+        }
+        return TARC_OK;
+    default:
+        return TARC_OK;
+    }
+}
+
+tarc_status postings_feed(postings *self, const tarc_place *place, const tarc_event *event,
+                          uint64_t number)
+{
+    const extent *extent = &self->stacks->extent;
+    if (!self->queues) {
+        NEED(self->queues = calloc(2 * extent->processes, sizeof *self->queues));
+        self->patience = LEAST_PATIENCE + PATIENCE_OF_ALL / (extent->analysis->processes.count + 1);
+    }
+    tarc_moment now = moment_of(self->stacks, place, event->time, number);
+    TRY(take_event(self, &now, event));
+    TRY(drain(self, queue_of(self, place, true), false));
+    return drain(self, queue_of(self, place, false), false);
+}
+
+tarc_status postings_finish(postings *self)
+{
+    for (size_t i = 0; self->queues && i < 2 * self->stacks->extent.processes; i++)
+        TRY(drain(self, &self->queues[i], true));
+    return TARC_OK;
+}
+
+void postings_free(postings *self)
+{
+    key_map_free(&self->requests);
+    arena_free(&self->pool.memory);
+    free(self->queues);
+}
+
+static tarc_status report(const channels *self, const tarc_message_end *one,
+                          const tarc_message_end *other)
+{
+    return self->take(self->context, one->sends ? one : other, one->sends ? other : one);
+}
+
+tarc_status channels_add(channels *self, const tarc_message_end *end)
+{
+    if (!end->peer)
+        return report(self, end, NULL);
+    uint32_t own = end->at.place->process, peer = end->peer->process;
+    map_entry *ring =
+        key_map_insert(&self->rings, channel_key(end->sends ? own : peer, end->sends ? peer : own,
+                                                 end->communicator, end->tag));
+    NEED(ring);
+    operation *last = ring->pointer;
+    if (last && last->end.sends != end->sends) {
+        operation *first = last->next;
+        last->next = first->next;
+        if (first == last)
+            key_map_remove(&self->rings, ring);
+        pool_give(&self->pool, first);
+        return report(self, &first->end, end);
+    }
+    operation *arrived = pool_take(&self->pool);
+    NEED(arrived);
+    arrived->end = *end;
+    arrived->next = last ? last->next : arrived;
+    if (last)
+        last->next = arrived;
+    ring->pointer = arrived;
+    return TARC_OK;
+}
+
+tarc_status channels_finish(channels *self)
+{
+    for (const map_entry *ring = NULL; (ring = key_map_next(&self->rings, ring));) {
+        const operation *lonely = ring->pointer;
+        do {
+            lonely = lonely->next;
+            TRY(report(self, &lonely->end, NULL));
+        } while (lonely != ring->pointer);
+    }
+    return TARC_OK;
+}
+
+void channels_free(channels *self)
+{
+    key_map_free(&self->rings);
+    arena_free(&self->pool.memory);
+}

@@ -1,0 +1,85 @@
+#include "analysis/pass.h"
+
+static tarc_status take_end(void *context, const tarc_message_end *end)
+{
+    pass *self = context;
+    if (self->visitor.message_end)
+        TRY(self->visitor.message_end(self->visitor.context, end));
+    return self->visitor.message ? channels_add(&self->channels, end) : TARC_OK;
+}
+
+tarc_status pass_open(pass *self, const tarc_analysis *analysis, const char *activity)
+{
+    const tarc_visitor *visitor = &self->visitor;
+    TRY(extent_of(analysis, visitor->first_process, visitor->processes, &self->stacks.extent));
+    self->turns = (turns){.extent = self->stacks.extent, .activity = activity, .until = UINT64_MAX};
+    self->stacks.visitor = visitor;
+    self->postings = (postings){.stacks = &self->stacks, .take = take_end, .context = self};
+    self->channels = (channels){.take = visitor->message, .context = visitor->context};
+    self->arrivals.stacks = &self->stacks;
+    self->arrivals.context = visitor->context;
+    NEED(self->events = calloc(self->stacks.extent.slots + 1, sizeof *self->events));
+    TRY(stacks_open(&self->stacks));
+    return turns_open(&self->turns);
+}
+
+tarc_status pass_feed(pass *self, const tarc_place *place, const tarc_event *event, uint64_t number)
+{
+    const tarc_visitor *visitor = &self->visitor;
+    uint32_t kind = event->kind;
+    if (self->stacks.postponed.count > 0 && self->stacks.postponed.at[0].time != event->time)
+        TRY(stacks_catch_up(&self->stacks));
+    if (visitor->event)
+        TRY(visitor->event(visitor->context, place, event));
+    if (kind >= TARC_EVENT_MPI_SEND && kind <= TARC_EVENT_MPI_REQUEST_CANCELLED)
+        return kind != TARC_EVENT_MPI_REQUEST_TEST && (visitor->message_end || visitor->message)
+                   ? postings_feed(&self->postings, place, event, number)
+                   : TARC_OK;
+    if (kind == TARC_EVENT_MPI_COLLECTIVE_BEGIN || kind == TARC_EVENT_MPI_COLLECTIVE_END ||
+        kind == TARC_EVENT_WAITS_FOR)
+        return self->arrivals.take ? arrivals_feed(&self->arrivals, place, event, number) : TARC_OK;
+    return stacks_feed(&self->stacks, place, event, number);
+}
+
+tarc_status pass_finish(pass *self)
+{
+    TRY(self->turns.status);
+    TRY(postings_finish(&self->postings));
+    TRY(channels_finish(&self->channels));
+    return stacks_finish(&self->stacks);
+}
+
+tarc_status pass_read(pass *self)
+{
+    for (const tarc_event *event; (event = turns_next(&self->turns));) {
+        const tarc_place *place = self->turns.place;
+        uint64_t *number = &self->events[place->slot - self->stacks.extent.first_slot];
+        if (!self->keeps || (event->kind != TARC_EVENT_ENTER && event->kind != TARC_EVENT_LEAVE) ||
+            self->keeps(self->keeps_context, (tarc_id)event->fields[0]))
+            TRY(pass_feed(self, place, event, *number));
+        ++*number;
+    }
+    return stacks_catch_up(&self->stacks);
+}
+
+void pass_free(pass *self)
+{
+    turns_free(&self->turns);
+    stacks_free(&self->stacks);
+    postings_free(&self->postings);
+    arrivals_free(&self->arrivals);
+    channels_free(&self->channels);
+    free(self->events);
+}
+
+tarc_status tarc_walk_sized(const tarc_analysis *analysis, const tarc_visitor *visitor,
+                            size_t visitor_size)
+{
+    pass self = {0};
+    TRY(take_options(&self.visitor, sizeof self.visitor, visitor, visitor_size));
+    tarc_status status = pass_open(&self, analysis, "reading");
+    if (status == TARC_OK && (status = pass_read(&self)) == TARC_OK)
+        status = pass_finish(&self);
+    pass_free(&self);
+    return status;
+}

@@ -1,0 +1,250 @@
+#include "analysis/stats/profile.h"
+
+#include "analysis/pass.h"
+
+#include <string.h>
+
+enum { RECENT_COST_BITS = 12 };
+
+typedef struct {
+    completion latest; /* has no messages if there is none */
+    tarc_wait probe;   /* that no receive has followed yet */
+} caller;
+
+typedef struct {
+    tarc_profile *profile;
+    contact_callback *take;
+    void *context;
+    pass pass;
+    caller *callers;   /* by slot */
+    key_map positions; /* of the costs, by slot and region number, plus one */
+    struct recent_cost {
+        uint64_t key; /* 0 if it is empty */
+        cost *cost;
+    } recent[1 << RECENT_COST_BITS];
+} profiler;
+
+static cost *look_up(profiler *self, const tarc_place *place, tarc_id id)
+{
+    cost_list *costs = &self->profile->costs;
+    const region *region = region_of(&self->profile->regions, id);
+    map_entry *entry = key_map_insert(&self->positions, (tarc_key){place->slot, region->number});
+    if (entry && entry->number == 0) {
+        if (costs->count == costs->capacity) /* they are about to move */
+            memset(self->recent, 0, sizeof self->recent);
+        if (!ARRAY_PUSH(*costs, (cost){region, place,
+                                       .ends_unnoticed = region->classes & TARC_REGION_PROBES}))
+            return NULL;
+        entry->number = costs->count;
+    }
+    return entry ? &costs->at[entry->number - 1] : NULL;
+}
+
+/* NULL if memory ran out. */
+static inline cost *cost_of(profiler *self, const tarc_place *place, tarc_id region)
+{
+    uint64_t key = ((uint64_t)place->slot + 1) << 32 | region;
+    struct recent_cost *recent = &self->recent[key * 0x9e3779b97f4a7c15 >> (64 - RECENT_COST_BITS)];
+    if (recent->key != key)
+        *recent = (struct recent_cost){key, look_up(self, place, region)};
+    return recent->cost;
+}
+
+static caller *caller_at(const profiler *self, const tarc_place *place)
+{
+    return &self->callers[place->slot - self->profile->extent.first_slot];
+}
+
+static bool is_same_call(const completion *known, const tarc_slice *call)
+{
+    return known->messages > 0 && known->call.call == call->region &&
+           known->call.call_begin == call->begin;
+}
+
+static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slice *slice)
+{
+    cost *cost = cost_of(context, place, slice->region);
+    NEED(cost);
+    cost->calls += !slice->resumed;
+    cost->open++;
+    return TARC_OK;
+}
+
+static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice *slice)
+{
+    cost *cost = cost_of(context, place, slice->region);
+    NEED(cost);
+    uint64_t ticks = slice->end - slice->begin;
+    cost->exclusive_ticks += ticks - slice->inner_ticks;
+    cost->inclusive_ticks += --cost->open == 0 ? ticks : 0;
+    if (!cost->ends_unnoticed)
+        return TARC_OK;
+    caller *caller = caller_at(context, place);
+    if (cost->region->classes & TARC_REGION_PROBES)
+        caller->probe =
+            (tarc_wait){TARC_LATE_SENDER, slice->region, place, NULL, slice->begin, slice->end};
+    if (is_same_call(&caller->latest, slice))
+        caller->latest.end = slice->end;
+    return TARC_OK;
+}
+
+static tarc_status pass_on(const profiler *self, const completion *call)
+{
+    return call->messages ? self->take(self->context, (contact){COMPLETION, .completion = call})
+                          : TARC_OK;
+}
+
+static tarc_status note_completion(profiler *self, const tarc_place *place, uint32_t kind)
+{
+    caller *caller = caller_at(self, place);
+    /* A location's next receive is taken to be what its probe waited for. */
+    tarc_wait probe = {0};
+    if (kind == TARC_EVENT_MPI_RECV || kind == TARC_EVENT_MPI_IRECV) {
+        probe = caller->probe;
+        caller->probe.waiter = NULL;
+    }
+    const tarc_slice *call = stacks_top(&self->pass.stacks, place);
+    cost *cost = call ? cost_of(self, place, call->region) : NULL;
+    NEED(cost || !call);
+    /* In any other region, the time before the event may have been work. */
+    if (!cost || !(cost->region->classes & TARC_REGION_MPI))
+        return TARC_OK;
+    cost->ends_unnoticed |= kind == TARC_EVENT_MPI_SEND;
+    if (!is_same_call(&caller->latest, call)) {
+        TRY(pass_on(self, &caller->latest));
+        caller->latest = (completion){.call = moment_of(&self->pass.stacks, place, 0, 0)};
+    }
+    caller->latest.messages++;
+    if (probe.waiter)
+        caller->latest.probe = probe;
+    return TARC_OK;
+}
+
+static tarc_status take_end(void *context, const tarc_message_end *end)
+{
+    const profiler *self = context;
+    return self->take(self->context, (contact){MESSAGE_END, .end = end});
+}
+
+static tarc_status take_arrival(void *context, const arrival *arrival)
+{
+    const profiler *self = context;
+    return self->take(self->context, (contact){ARRIVAL, .arrival = arrival});
+}
+
+/* Most calls have nothing inside them, and need not go on the stack. Takes an Enter and all such
+ * calls that follow on its location, and moves `next` past them. */
+static tarc_status take_calls(profiler *self, const tarc_event **next)
+{
+    turns *turns = &self->pass.turns;
+    const tarc_place *place = turns->place;
+    const tarc_event *event = *next;
+    uint64_t unused = 0, region_of_cost = 0;
+    tarc_slice *top = stacks_top(&self->pass.stacks, place);
+    uint64_t *inner_ticks = top ? &top->inner_ticks : &unused;
+    cost *cost = NULL;
+    do {
+        uint64_t begin = event->time, region = event->fields[0];
+        if (!cost || region != region_of_cost) {
+            NEED(cost = cost_of(self, place, (tarc_id)region));
+            region_of_cost = region;
+        }
+        *next = event = turns_next(turns);
+        if (!event || event->kind != TARC_EVENT_LEAVE || turns->place != place ||
+            event->fields[0] != region || event->time < begin || cost->ends_unnoticed)
+            return stacks_feed(&self->pass.stacks, place,
+                               &(tarc_event){begin, .kind = TARC_EVENT_ENTER, .fields = &region},
+                               0);
+        uint64_t ticks = event->time - begin;
+        cost->calls++;
+        cost->exclusive_ticks += ticks;
+        cost->inclusive_ticks += cost->open == 0 ? ticks : 0;
+        *inner_ticks += ticks;
+        *next = event = turns_next(turns);
+    } while (event && event->kind == TARC_EVENT_ENTER && turns->place == place);
+    return TARC_OK;
+}
+
+static tarc_status read_events(profiler *self)
+{
+    pass *pass = &self->pass;
+    const extent *extent = &self->profile->extent;
+    pass->visitor = (tarc_visitor){self,
+                                   extent->first_process,
+                                   extent->processes,
+                                   .begin = begin_slice,
+                                   .end = end_slice,
+                                   .message_end = take_end};
+    pass->arrivals.take = take_arrival;
+    NEED(self->callers = calloc(extent->slots + 1, sizeof(caller)));
+    TRY(pass_open(pass, extent->analysis, "reading"));
+    for (const tarc_event *event = turns_next(&pass->turns); event;) {
+        uint32_t kind = event->kind;
+        if (kind == TARC_EVENT_ENTER && pass->stacks.postponed.count == 0) {
+            TRY(take_calls(self, &event));
+            continue;
+        }
+        TRY(pass_feed(pass, pass->turns.place, event, 0));
+        if (kind == TARC_EVENT_MPI_SEND || kind == TARC_EVENT_MPI_ISEND_COMPLETE ||
+            kind == TARC_EVENT_MPI_RECV || kind == TARC_EVENT_MPI_IRECV)
+            TRY(note_completion(self, pass->turns.place, kind));
+        event = turns_next(&pass->turns);
+    }
+    TRY(pass_finish(pass));
+    for (size_t i = 0; i < extent->slots; i++)
+        TRY(pass_on(self, &self->callers[i].latest));
+    NEED(!self->profile->regions.failed);
+    return TARC_OK;
+}
+
+tarc_status profile_read(tarc_profile *profile, contact_callback *take, void *context)
+{
+    profiler *self = calloc(1, sizeof *self);
+    NEED(self);
+    self->profile = profile;
+    self->take = take;
+    self->context = context;
+    profile->regions.reader = profile->extent.analysis->reader;
+    tarc_status status = read_events(self);
+    pass_free(&self->pass);
+    key_map_free(&self->positions);
+    free(self->callers);
+    free(self);
+    return status;
+}
+
+void profile_free(tarc_profile *profile)
+{
+    regions_free(&profile->regions);
+    free(profile->costs.at);
+    free(profile->contacts.at);
+    arena_free(&profile->memory);
+}
+
+static tarc_status keep_contact(void *context, contact kept)
+{
+    static const size_t sizes[] = {sizeof(tarc_message_end), sizeof(completion), sizeof(arrival)};
+    tarc_profile *profile = context;
+    kept.end = arena_copy(&profile->memory, kept.end, sizes[kept.type]);
+    NEED(kept.end && ARRAY_PUSH(profile->contacts, kept));
+    return TARC_OK;
+}
+
+tarc_status tarc_profile_gather(const tarc_analysis *analysis, size_t first_process,
+                                size_t processes, tarc_profile **profile)
+{
+    NEED(*profile = calloc(1, sizeof **profile));
+    tarc_status status = extent_of(analysis, first_process, processes, &(*profile)->extent);
+    if (status != TARC_OK || (status = profile_read(*profile, keep_contact, *profile)) != TARC_OK) {
+        tarc_profile_free(*profile);
+        *profile = NULL;
+    }
+    return status;
+}
+
+void tarc_profile_free(tarc_profile *profile)
+{
+    if (profile)
+        profile_free(profile);
+    free(profile);
+}

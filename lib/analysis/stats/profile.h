@@ -1,0 +1,51 @@
+/* The first phase of the statistics: what some processes show on their own. */
+#ifndef TARC_ANALYSIS_PROFILE_H
+#define TARC_ANALYSIS_PROFILE_H
+
+#include "analysis/collectives.h"
+#include "analysis/regions.h"
+
+/* Of one region on one location. */
+typedef struct cost {
+    const region *region;
+    const tarc_place *place;
+    uint64_t calls, inclusive_ticks, exclusive_ticks;
+    uint32_t open;       /* slices on the stack; only the outermost adds to inclusive time */
+    bool ends_unnoticed; /* a probe or a send, whose end no event but the Leave shows */
+} cost;
+
+typedef ARRAY(cost) cost_list;
+
+/* An MPI call that has completed messages, once its location has gone on to another. */
+typedef struct completion {
+    tarc_moment call;
+    uint64_t end; /* of a blocking send; otherwise it may be 0 */
+    int64_t messages;
+    tarc_wait probe; /* the blocking probe that went before, if it has a waiter */
+} completion;
+
+/* What the second phase joins with those of other processes. */
+typedef struct contact {
+    enum { MESSAGE_END, COMPLETION, ARRIVAL } type;
+    union {
+        const tarc_message_end *end;
+        const completion *completion;
+        const arrival *arrival;
+    };
+} contact;
+
+struct tarc_profile {
+    extent extent;
+    region_table regions;
+    cost_list costs;
+    ARRAY(contact) contacts; /* unless they were joined at once */
+    arena memory;            /* of those */
+};
+
+typedef tarc_status contact_callback(void *context, contact contact);
+
+/* Fills a profile that is zero but for its extent. Free it after any result. */
+tarc_status profile_read(tarc_profile *profile, contact_callback *take, void *context);
+void profile_free(tarc_profile *profile);
+
+#endif

@@ -1,0 +1,170 @@
+#include "analysis/stats/statistics.h"
+
+#include "analysis/matching.h"
+#include "analysis/stats/late_arrivals.h"
+#include "analysis/stats/late_partners.h"
+
+typedef struct {
+    tarc_stats *stats;
+    channels channels;
+    meetings meetings;
+    late_partners partners;
+} joiner;
+
+static tarc_status take_message(void *context, const tarc_message_end *send,
+                                const tarc_message_end *receive)
+{
+    joiner *self = context;
+    TRY(traffic_add(&self->stats->traffic, send, receive));
+    return late_partners_add_message(&self->partners, send, receive);
+}
+
+static tarc_status take_meeting(void *waits, meeting *meeting)
+{
+    return find_late_arrivals(waits, meeting);
+}
+
+static tarc_status take_contact(void *context, contact contact)
+{
+    joiner *self = context;
+    return contact.type == MESSAGE_END ? channels_add(&self->channels, contact.end)
+           : contact.type == COMPLETION
+               ? late_partners_add_call(&self->partners, contact.completion)
+               : meetings_add(&self->meetings, contact.arrival);
+}
+
+static tarc_status take_profile(joiner *self, const tarc_profile *profile)
+{
+    for (const map_entry *id = NULL; (id = key_map_next(&profile->regions.by_id, id));)
+        region_of(&self->stats->regions, (tarc_id)id->key.low);
+    for (size_t i = 0; i < profile->costs.count; i++) {
+        cost own = profile->costs.at[i];
+        own.region = region_of(&self->stats->regions, own.region->id);
+        NEED(ARRAY_PUSH(self->stats->costs.all, own));
+    }
+    for (size_t i = 0; i < profile->contacts.count; i++)
+        TRY(take_contact(self, profile->contacts.at[i]));
+    return TARC_OK;
+}
+
+static tarc_status take_all_in_turns(joiner *self)
+{
+    tarc_profile whole = {0};
+    TRY(extent_of(self->stats->analysis, 0, 0, &whole.extent));
+    tarc_status status = profile_read(&whole, take_contact, self);
+    if (status == TARC_OK)
+        status = take_profile(self, &whole);
+    profile_free(&whole);
+    return status;
+}
+
+static int by_first_process(const void *left, const void *right)
+{
+    ORDER(((const extent *)left)->first_process, ((const extent *)right)->first_process);
+    return 0;
+}
+
+static tarc_status check_profiles(const tarc_analysis *analysis, tarc_profile *const *profiles,
+                                  size_t count)
+{
+    ARRAY(extent) parts = {0};
+    NEED(ARRAY_RESERVE(parts, count));
+    for (size_t i = 0; i < count; i++)
+        if (profiles[i] && profiles[i]->extent.analysis == analysis)
+            parts.at[parts.count++] = profiles[i]->extent;
+    SORT(parts, by_first_process);
+    size_t next = 0, fitting = 0;
+    for (; fitting < parts.count && parts.at[fitting].first_process == next; fitting++)
+        next += parts.at[fitting].processes;
+    free(parts.at);
+    if (count == 0 || (fitting == count && next == analysis->processes.count))
+        return TARC_OK;
+    return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the profiles must have each process once");
+}
+
+static tarc_status join(joiner *self, tarc_profile *const *profiles, size_t count)
+{
+    tarc_stats *stats = self->stats;
+    NEED(stats->by_process);
+    TRY(check_profiles(stats->analysis, profiles, count));
+    if (count == 0)
+        TRY(take_all_in_turns(self));
+    for (size_t i = 0; i < count; i++)
+        TRY(take_profile(self, profiles[i]));
+    TRY(channels_finish(&self->channels));
+    TRY(late_partners_finish(&self->partners));
+    TRY(meetings_finish(&self->meetings));
+    NEED(!stats->regions.failed);
+    traffic_finish(&stats->traffic);
+    TRY(waits_finish(&stats->waits));
+    TRY(costs_finish(&stats->costs, stats->analysis, &stats->regions, stats->by_process));
+    for (size_t i = 0; i < stats->waits.delays.count; i++) {
+        const delay *delay = &stats->waits.delays.at[i];
+        if (delay->call)
+            stats->costs.regions.at[stats->costs.rows[delay->call->number]].waited_ticks +=
+                delay->ticks;
+    }
+    return TARC_OK;
+}
+
+tarc_status tarc_stats_make_sized(const tarc_analysis *analysis, tarc_profile *const *profiles,
+                                  size_t count, const tarc_stats_options *options,
+                                  size_t options_size, tarc_stats **stats)
+{
+    *stats = NULL;
+    tarc_stats_options wanted;
+    TRY(take_options(&wanted, sizeof wanted, options, options_size));
+    tarc_stats *made = malloc(sizeof *made);
+    NEED(made);
+    totals *by_process = calloc(analysis->processes.count + 1, sizeof *by_process);
+    *made = (tarc_stats){analysis,
+                         {.reader = analysis->reader},
+                         by_process,
+                         .traffic = {.by_process = by_process,
+                                     .block = wanted.ranks_in_block ? wanted.ranks_in_block : 1},
+                         .waits = {&made->regions, .most_kept = wanted.longest_waits,
+                                   .blame = {analysis, by_process, .in_any_order = count > 0}}};
+    joiner self = {made,
+                   {.take = take_message, .context = &self},
+                   {.analysis = analysis, .take = take_meeting, .context = &made->waits},
+                   {.waits = &made->waits}};
+    tarc_status status = join(&self, profiles, count);
+    channels_free(&self.channels);
+    meetings_free(&self.meetings);
+    late_partners_free(&self.partners);
+    if (status == TARC_OK)
+        *stats = made;
+    else
+        tarc_stats_free(made);
+    return status;
+}
+
+void tarc_stats_free(tarc_stats *stats)
+{
+    if (!stats)
+        return;
+    waits_free(&stats->waits);
+    traffic_free(&stats->traffic);
+    costs_free(&stats->costs);
+    regions_free(&stats->regions);
+    free(stats->by_process);
+    free(stats);
+}
+
+size_t tarc_stats_region_row(const tarc_stats *stats, tarc_id id)
+{
+    const region *found = region_if_known(&stats->regions, id);
+    return found ? stats->costs.rows[found->number] : SIZE_MAX;
+}
+
+uint64_t tarc_stats_calls(const tarc_stats *stats, size_t location_index)
+{
+    return location_index < stats->analysis->place_count
+               ? stats->costs.calls_by_place[location_index]
+               : 0;
+}
+
+const tarc_wait *tarc_stats_wait(const tarc_stats *stats, size_t index)
+{
+    return index < stats->waits.longest.count ? &stats->waits.longest.at[index] : NULL;
+}

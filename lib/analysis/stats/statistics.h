@@ -1,0 +1,18 @@
+/* The second phase of the statistics: profiles added up, and their contacts joined. */
+#ifndef TARC_ANALYSIS_STATISTICS_H
+#define TARC_ANALYSIS_STATISTICS_H
+
+#include "analysis/stats/costs.h"
+#include "analysis/stats/traffic.h"
+#include "analysis/stats/waits.h"
+
+struct tarc_stats {
+    const tarc_analysis *analysis;
+    region_table regions;
+    totals *by_process;
+    costs costs;
+    traffic traffic;
+    waits waits;
+};
+
+#endif

@@ -1,0 +1,150 @@
+#include "analysis/topology.h"
+
+#include <errno.h>
+#include <string.h>
+
+static int by_process(const tarc_location_info *a, const tarc_location_info *b)
+{
+    ORDER(a->world, b->world);
+    ORDER(a->rank, b->rank);
+    ORDER(a->process, b->process);
+    return 0;
+}
+
+static int by_slot(const void *left, const void *right, void *places)
+{
+    const tarc_place *a = (tarc_place *)places + *(const uint64_t *)left;
+    const tarc_place *b = (tarc_place *)places + *(const uint64_t *)right;
+    ORDER(by_process(a->info, b->info), 0);
+    ORDER(a->index, b->index);
+    return 0;
+}
+
+static tarc_status lay_out(tarc_analysis *self)
+{
+    self->place_count = self->summary->locations;
+    self->places = calloc(self->place_count + 1, sizeof *self->places);
+    self->ids = calloc(self->place_count + 1, sizeof *self->ids);
+    NEED(self->places && self->ids);
+    for (uint32_t i = 0; i < self->place_count; i++) {
+        self->places[i] = (tarc_place){.info = tarc_reader_location(self->reader, i), .index = i};
+        self->ids[i] = i;
+    }
+    qsort_r(self->ids, self->place_count, sizeof *self->ids, by_slot, self->places);
+    const tarc_location_info *previous = NULL;
+    for (uint32_t slot = 0; slot < self->place_count; slot++) {
+        tarc_place *place = &self->places[self->ids[slot]];
+        const tarc_location_info *info = place->info;
+        if (!previous || by_process(previous, info) != 0)
+            NEED(ARRAY_PUSH(self->processes,
+                            (tarc_process){0, info->world, info->rank, slot, 0, 0}));
+        tarc_process *process = &self->processes.at[self->processes.count - 1];
+        process->index = place->process = (uint32_t)self->processes.count - 1;
+        process->slots++;
+        process->events += info->events;
+        place->slot = slot;
+        self->ids[slot] = info->id;
+        NEED(key_map_put(&self->places_by_id, (tarc_key){info->id, 0}, (uintptr_t)place));
+        previous = info;
+    }
+    return TARC_OK;
+}
+
+tarc_status tarc_analysis_open_sized(tarc_reader *reader, const tarc_analysis_options *options,
+                                     size_t options_size, tarc_analysis **analysis)
+{
+    *analysis = NULL;
+    if (!reader)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "there is no archive to analyse");
+    tarc_analysis *self = calloc(1, sizeof *self);
+    NEED(self);
+    *self = (tarc_analysis){.reader = reader, .summary = tarc_reader_summary(reader)};
+    tarc_status status = take_options(&self->options, sizeof self->options, options, options_size);
+    if (status == TARC_OK && (status = lay_out(self)) == TARC_OK)
+        *analysis = self;
+    else
+        tarc_analysis_close(self);
+    return status;
+}
+
+void tarc_analysis_close(tarc_analysis *analysis)
+{
+    if (!analysis)
+        return;
+    key_map_free(&analysis->places_by_id);
+    free(analysis->processes.at);
+    free(analysis->places);
+    free(analysis->ids);
+    free(analysis);
+}
+
+const tarc_process *tarc_analysis_process(const tarc_analysis *analysis, size_t index)
+{
+    return index < analysis->processes.count ? &analysis->processes.at[index] : NULL;
+}
+
+const tarc_place *tarc_analysis_place(const tarc_analysis *analysis, size_t index)
+{
+    return index < analysis->place_count ? &analysis->places[index] : NULL;
+}
+
+tarc_status extent_of(const tarc_analysis *analysis, size_t first, size_t processes, extent *found)
+{
+    size_t count = analysis->processes.count;
+    *found = (extent){.analysis = analysis};
+    if (first > count || processes > count - first)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the archive has only %zu processes", count);
+    *found = (extent){analysis, first, processes ? processes : count - first, 0, 0};
+    for (size_t i = first + found->processes; i-- > first;) {
+        found->first_slot = analysis->processes.at[i].first_slot;
+        found->slots += analysis->processes.at[i].slots;
+    }
+    return TARC_OK;
+}
+
+const tarc_place *peer_of(const tarc_analysis *analysis, const tarc_place *from,
+                          tarc_id communicator, uint32_t rank)
+{
+    const tarc_location_info *peer =
+        tarc_reader_peer(analysis->reader, communicator, from->info, rank);
+    return peer ? &analysis->places[peer->index] : NULL;
+}
+
+const tarc_place *member_of(const tarc_analysis *analysis, const tarc_definition *group,
+                            uint32_t rank)
+{
+    const tarc_location_info *member = tarc_reader_group_member(analysis->reader, group, rank);
+    return member ? &analysis->places[member->index] : NULL;
+}
+
+tarc_status show_progress(const tarc_analysis *analysis, const char *activity, uint64_t done,
+                          uint64_t total)
+{
+    const tarc_analysis_options *options = &analysis->options;
+    return !options->progress || options->progress(options->context, activity, done, total)
+               ? TARC_OK
+               : tarc_set_error(TARC_ERROR_IO, ECANCELED, "stopped %s", activity);
+}
+
+const char *tarc_archive_state(tarc_reader *reader)
+{
+    unsigned kinds = 0;
+    const tarc_problem *problem;
+    for (size_t i = 0; (problem = tarc_reader_problem(reader, i)); i++)
+        kinds |= 1u << problem->kind;
+    if (kinds & 1u << TARC_PROBLEM_DAMAGED)
+        return "damaged";
+    if (kinds & 1u << TARC_PROBLEM_UNFINISHED)
+        return "unfinished";
+    bool dropped = kinds & 1u << TARC_PROBLEM_DROPPED;
+    return dropped || !tarc_reader_summary(reader)->complete ? "incomplete" : "complete";
+}
+
+const char *tarc_archive_property(const tarc_reader *reader, const char *name)
+{
+    const tarc_property *property;
+    for (size_t i = 0; (property = tarc_reader_property(reader, i)); i++)
+        if (strcmp(property->name, name) == 0)
+            return property->value;
+    return NULL;
+}

@@ -1,0 +1,48 @@
+/* An archive's locations and processes, numbered from 0 so that analyses can use arrays. */
+#ifndef TARC_ANALYSIS_TOPOLOGY_H
+#define TARC_ANALYSIS_TOPOLOGY_H
+
+#include "support/map.h"
+#include "support/status.h"
+
+#include <tarc/analysis.h>
+
+struct tarc_analysis {
+    tarc_reader *reader;
+    const tarc_summary *summary;
+    tarc_analysis_options options;
+    tarc_place *places; /* in the reader's order */
+    size_t place_count;
+    ARRAY(tarc_process) processes;
+    uint64_t *ids; /* by slot */
+    key_map places_by_id;
+};
+
+/* Some processes in a row, and their locations. */
+typedef struct extent {
+    const tarc_analysis *analysis;
+    size_t first_process, processes, first_slot, slots;
+} extent;
+
+/* 0 processes are all from the first on. */
+tarc_status extent_of(const tarc_analysis *analysis, size_t first, size_t processes, extent *found);
+
+/* The place of a location that the reader has, such as an event's. */
+static inline const tarc_place *place_of(const tarc_analysis *analysis, uint64_t location)
+{
+    if (location < analysis->place_count && analysis->places[location].info->id == location)
+        return &analysis->places[location];
+    return key_map_probe(&analysis->places_by_id, (tarc_key){location, 0})->pointer;
+}
+
+/* tarc_reader_peer() and tarc_reader_group_member(), as places: NULL if they are unknown. */
+const tarc_place *peer_of(const tarc_analysis *analysis, const tarc_place *from,
+                          tarc_id communicator, uint32_t rank);
+const tarc_place *member_of(const tarc_analysis *analysis, const tarc_definition *group,
+                            uint32_t rank);
+
+/* Fails if the caller cancels. */
+tarc_status show_progress(const tarc_analysis *analysis, const char *activity, uint64_t done,
+                          uint64_t total);
+
+#endif
