@@ -121,6 +121,11 @@ typedef struct tarc_property /* Owned */ {
     const char *name, *value;
 } tarc_property;
 
+/* A merge or recovery notes these: which input was unfinished or damaged; and that a process had
+ * not closed, since in the copy all locations are. */
+#define TARC_PROPERTY_SALVAGED "salvaged_from"
+#define TARC_PROPERTY_UNFINISHED "job_unfinished"
+
 TARC_API const tarc_property *tarc_reader_property(const tarc_reader *reader, size_t index);
 
 /* Like tarc_kind_of(), but also knows the newer kinds that the archive describes. */

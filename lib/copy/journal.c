@@ -10,9 +10,6 @@
 enum { RECORD_BYTES_PER_FRAME = 1 << 20 };
 enum { LOCATION_EVENTS_FIELD = 3, LOCATION_FIELDS = 5 };
 
-/* A copy is closed, and would without this pass for a job that came to its end. */
-#define UNFINISHED_PROPERTY "job_unfinished"
-
 typedef struct {
     const archive_copy *copy;
     const part_state *part;
@@ -114,7 +111,7 @@ static bool keeps_the_end(const archive_copy *copy)
 
 static bool still_holds(const archive_copy *copy, const char *property)
 {
-    if (strcmp(property, UNFINISHED_PROPERTY) == 0)
+    if (strcmp(property, TARC_PROPERTY_UNFINISHED) == 0)
         return keeps_the_end(copy);
     return !copy->plan.voids_guarantees || fnmatch("OTF2::*_COMPLETE", property, FNM_CASEFOLD) != 0;
 }
@@ -176,7 +173,7 @@ static tarc_status rewrite(rewriter *work, const location_state *const *streams,
     TRY(put_old_records(work));
     if (!part_is_finished(work->part->entry) && keeps_the_end(work->copy))
         statement_put(&work->records, (record){.kind = STATEMENT_PROPERTY},
-                      (const char *[]){UNFINISHED_PROPERTY, "true"}, 2);
+                      (const char *[]){TARC_PROPERTY_UNFINISHED, "true"}, 2);
     if (note)
         statement_put(&work->records, (record){.kind = STATEMENT_PROPERTY},
                       (const char *[]){note->name, note->value}, 2);

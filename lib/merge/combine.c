@@ -90,7 +90,7 @@ static tarc_status finish(const transfer *work)
                    "archive %s, unfinished or damaged; events known to be lost: %" PRIu64,
                    tarc_reader_summary(work->reader)->uuid, lost);
     return tarc_private_copy_finish(work->copy,
-                                    whole ? NULL : &(tarc_property){SALVAGED_PROPERTY, text});
+                                    whole ? NULL : &(tarc_property){TARC_PROPERTY_SALVAGED, text});
 }
 
 static tarc_status copy_source(const combination *all, const source *input, transfer *work)

@@ -9,9 +9,6 @@
 #include <stdatomic.h>
 #include <tarc/merge.h>
 
-/* Marks an archive that is closed and whole, but was copied from one that was not. */
-#define SALVAGED_PROPERTY "salvaged_from"
-
 typedef struct conversion {
     tarc_merge_options options;
     atomic_int spare_threads;

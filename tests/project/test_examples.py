@@ -8,6 +8,7 @@ import pytest
 from support.build import CC, CONFIG, SOURCE, STAGED, built
 from support.listing import Listing
 from support.process import run
+from support.script import Script
 
 EXAMPLES = SOURCE / "examples"
 
@@ -96,3 +97,9 @@ def test_heat_against_an_installation(installed, mpi, tmp_path):
         heat = compile_example(CC, "heat", f"tarc-mpi-{mpi.name}", tmp_path, installed)
     mpi.run(4, heat, cwd=tmp_path, env=installed)
     check_heat(tmp_path / "heat.tarc")
+
+
+def test_longest(tmp_path):
+    script = Script(tmp_path / "a.tarc")
+    script.ranks(2)[1].call(0, "short").enter(5, "long").leave(25, "long").call(30, "short")
+    assert run(built("examples/longest"), script.write()).stdout.startswith("long ran for 20 ticks")

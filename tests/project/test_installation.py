@@ -38,7 +38,7 @@ def cmake(directory, *lines, status=0):
 def test_outside_programs_build_with_cmake(mpi, tmp_path):
     target = "mpi" if mpi.name == CONFIG["build"]["mpi_default"] else f"mpi-{mpi.name}"
     cmake(tmp_path, "project(outside C)", "find_package(tarc 0.1 REQUIRED)",
-          f"find_package(tarc REQUIRED COMPONENTS {target} merge pmpi)",
+          f"find_package(tarc REQUIRED COMPONENTS {target} analysis merge pmpi)",
           *(f'add_executable({name} "{SOURCE}/examples/{name}.c")\n'
             f"target_link_libraries({name} PRIVATE tarc::{library})"
             for name, library in (("serial", "tarc"), ("heat", target))))

@@ -50,11 +50,6 @@ TARC_API const tarc_place *tarc_analysis_place(const tarc_analysis *analysis, si
 /* "complete", "unfinished", "incomplete" (events were dropped) or "damaged", as far as read. */
 TARC_API const char *tarc_archive_state(tarc_reader *reader);
 
-/* A merge or recovery notes these: which input was unfinished or damaged; and that a process had
- * not closed, since in the copy all locations are. */
-#define TARC_PROPERTY_SALVAGED "salvaged_from"
-#define TARC_PROPERTY_UNFINISHED "job_unfinished"
-
 /* The value of a property, or NULL. */
 TARC_API const char *tarc_archive_property(const tarc_reader *reader, const char *name);
 

@@ -59,7 +59,7 @@ static const char *find_obstacle(const tarc_reader *reader)
     if (!tarc_reader_summary(reader)->complete)
         return "the archive is unfinished or damaged";
     for (size_t i = 0; (property = tarc_reader_property(reader, i)); i++)
-        if (strcmp(property->name, SALVAGED_PROPERTY) == 0)
+        if (strcmp(property->name, TARC_PROPERTY_SALVAGED) == 0)
             return "the archive was made from an unfinished or damaged one";
     for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++)
         if (location->events && !tarc_reader_find(reader, TARC_SPACE_LOCATION, location->id))
