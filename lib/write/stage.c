@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14; older ones refuse it, and fault pages in as usual */
+#endif
+
 /* Segments are whole pages on every machine. They double, so that mappings stay few. */
 enum { SEGMENT_UNIT = 64 * 1024, LARGEST_SEGMENT = 16 << 20, GROWTH = 8 };
 enum { POPULATED_BUFFER = 128 * 1024 };

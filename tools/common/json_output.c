@@ -4,7 +4,9 @@
 #include "text.h"
 #include "units.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 json_object *json_new_object(void)
@@ -24,7 +26,12 @@ json_object *json_text(const char *text)
 
 json_object *json_count(uint64_t count)
 {
-    return must_have(json_object_new_uint64(count));
+    if (count <= INT64_MAX)
+        return must_have(json_object_new_int64((int64_t)count));
+    /* json-c 0.13 has no unsigned numbers, but prints the digits that it is given. */
+    char digits[24];
+    (void)snprintf(digits, sizeof digits, "%" PRIu64, count);
+    return must_have(json_object_new_double_s((double)count, digits));
 }
 
 json_object *json_real(double number)
@@ -50,7 +57,7 @@ json_object *json_append(json_object *array, json_object *value)
 
 json_object *json_put_array(json_object *object, const char *key)
 {
-    return json_put(object, key, must_have(json_object_new_array_ext(1)));
+    return json_put(object, key, must_have(json_object_new_array()));
 }
 
 void json_put_flag(json_object *object, const char *key, bool flag)

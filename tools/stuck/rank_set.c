@@ -35,7 +35,7 @@ char *rank_text(const tarc_reader *reader, uint64_t rank)
 
 json_object *rank_set_json(const tarc_ranges *set)
 {
-    json_object *list = must_have(json_object_new_array_ext(1));
+    json_object *list = must_have(json_object_new_array());
     for (size_t i = 0; i < set->count; i++) {
         json_object *entry = json_append(list, json_new_object());
         json_put(entry, "world", json_count(set->at[i].first >> 32));
