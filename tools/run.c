@@ -12,6 +12,8 @@
 enum {
     KEY_OTF2 = 256,
     KEY_HANG_AFTER,
+    KEY_FILES,
+    KEY_KEEP_LAST,
     KEY_INDEPENDENT,
     KEY_INCLUDE,
     KEY_EXCLUDE,
@@ -50,6 +52,10 @@ static const struct argp_option options[] = {
     {"force", 'f', NULL, 0, "Replace an archive that is there", 0},
     {"hang-after", KEY_HANG_AFTER, "TIME", 0,
      "Say where the job is stuck when no rank has made progress for this long", 0},
+    {"files", KEY_FILES, "EACH", 0,
+     "Write a file of events for each location (the default) or process", 0},
+    {"keep-last", KEY_KEEP_LAST, "SIZE", 0,
+     "Keep only the end of the run: about this much of each process's events", 0},
     {"otf2", KEY_OTF2, NULL, 0,
      "Do not trace MPI, but have a program that writes OTF2 write tarc; without -o, to "
      "PATH/NAME.tarc",
@@ -124,6 +130,16 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         return 0;
     case KEY_HANG_AFTER:
         arguments->hang_after = positive_duration("--hang-after", text);
+        return 0;
+    case KEY_FILES:
+        if (strcasecmp(text, "location") != 0 && strcasecmp(text, "process") != 0)
+            usage_error("--files is location or process, not '%s'", text);
+        set_variable("TARC_FILES", text);
+        return 0;
+    case KEY_KEEP_LAST:
+        if (size_argument("--keep-last", text) == 0)
+            usage_error("--keep-last must be more than 0");
+        set_variable("TARC_KEEP_LAST", text);
         return 0;
     case ARGP_KEY_ARG:
         arguments->command = state->argv + state->next - 1;

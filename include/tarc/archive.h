@@ -37,6 +37,12 @@ typedef enum tarc_effort {
     TARC_EFFORT_HIGHEST  /* smallest, and many times slower: for offline tools */
 } tarc_effort;
 
+typedef enum tarc_files {
+    TARC_FILES_DEFAULT,  /* as $TARC_FILES says, or else the next */
+    TARC_FILES_LOCATION, /* a file of events for each location */
+    TARC_FILES_PROCESS   /* one for all locations of this handle */
+} tarc_files;
+
 /* All zero is right for most programs. Strings and the collective table are copied. */
 typedef struct tarc_options /* Sized */ {
     const tarc_collective *collective; /* NULL: this process opens the archive on its own */
@@ -70,6 +76,9 @@ typedef struct tarc_options /* Sized */ {
 
     bool helper_thread;    /* compresses and writes on a thread of its own; default $TARC_HELPER */
     uint64_t precision_ns; /* rounds times down, by less than this; default $TARC_PRECISION or 0 */
+
+    tarc_files files;
+    uint64_t keep_last_bytes; /* older events are deleted; default $TARC_KEEP_LAST or no bound */
 } tarc_options;
 
 TARC_API tarc_status tarc_open_sized(const char *path, const tarc_options *options,

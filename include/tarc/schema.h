@@ -7,7 +7,7 @@
 
 TARC_BEGIN_C
 
-#define TARC_FORMAT_VERSION 1
+#define TARC_FORMAT_VERSION 2
 
 #define TARC_MAX_TEXT_BYTES (1u << 20)        /* one string */
 #define TARC_MAX_EVENT_VALUES 60000u          /* fields plus item values of one event */

@@ -92,6 +92,12 @@ static tarc_status join(const store *archive, const char *job, anchor *head)
         return tarc_set_error(TARC_ERROR_EXISTS, EEXIST,
                               "cannot join '%s', which is not a tarc archive", path);
     TRY(status);
+    /* The version tells a reader what the parts may hold. */
+    if (head->version != TARC_FORMAT_VERSION)
+        return tarc_set_error(TARC_ERROR_EXISTS, EEXIST,
+                              "cannot join '%s', which has format version %u, where this tarc "
+                              "writes %d" MAKE_WAY,
+                              path, head->version, TARC_FORMAT_VERSION);
     if (strcmp(head->job, job) == 0 && !(head->statement.flags & ARCHIVE_FINAL))
         return TARC_OK;
     failure fault = {0};

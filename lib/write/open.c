@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* A later field in that padding would look to tarc_open_sized() like one that old programs set. */
-_Static_assert(sizeof(tarc_options) == offsetof(tarc_options, precision_ns) + sizeof(uint64_t),
+_Static_assert(sizeof(tarc_options) == offsetof(tarc_options, keep_last_bytes) + sizeof(uint64_t),
                "the options do not end in padding");
 
 /* Long enough to know the counter's rate to 0.1%, should the process die before its next point. */

@@ -77,6 +77,22 @@ static tarc_status complete_durability(tarc_options *options)
     return TARC_OK;
 }
 
+static tarc_status complete_files(tarc_options *options)
+{
+    const char *text = variable_for(options, "TARC_FILES");
+    if ((unsigned)options->files > TARC_FILES_PROCESS)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "there is no layout of files %d",
+                              (int)options->files);
+    if (options->files != TARC_FILES_DEFAULT)
+        return TARC_OK;
+    bool shares = strcasecmp(text, "process") == 0;
+    if (*text && !shares && strcasecmp(text, "location") != 0)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                              "TARC_FILES: '%s' is neither location nor process", text);
+    options->files = shares ? TARC_FILES_PROCESS : TARC_FILES_LOCATION;
+    return TARC_OK;
+}
+
 static tarc_status complete_clock(tarc_options *options)
 {
     if ((unsigned)options->clock > TARC_CLOCK_CALLER)
@@ -127,5 +143,7 @@ tarc_status settings_complete(tarc_options *options)
     TRY(complete_durability(options));
     TRY(switch_setting(options, &options->helper_thread, "TARC_HELPER"));
     TRY(number_setting(options, &options->precision_ns, "TARC_PRECISION", parse_duration, 0));
+    TRY(complete_files(options));
+    TRY(number_setting(options, &options->keep_last_bytes, "TARC_KEEP_LAST", parse_size, 0));
     return complete_clock(options);
 }

@@ -142,7 +142,7 @@ class Kind:
 def read_anchor(data):
     """The Archive statement, and the kinds by their numbers."""
     magic, version, check = struct.unpack_from("<8s2I", data)
-    assert (magic, version) == (b"\x89tarc\r\n\x1a", 1)
+    assert magic == b"\x89tarc\r\n\x1a" and version in (1, 2)
     assert check == xxhash.xxh3_64_intdigest(data[:12]) & 0xffffffff
     frame, = frames(data, 0, 16)
     row = list(records(content(frame)))

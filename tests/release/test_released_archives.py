@@ -56,3 +56,31 @@ def test_traced_jobs(release, today, mpi, tmp_path):
     assert sum(event.get("region") == "MPI_Allreduce"
                for event in records(today, tmp_path / "killed.tarc")) == 2 * 2 * 10
     check(release, today, tmp_path / "finished.tarc", tmp_path / "killed.tarc")
+
+
+def contents(archive):
+    return {path: path.read_bytes() for path in archive.rglob("*") if path.is_file()}
+
+
+def test_the_release_refuses_a_newer_archive_by_its_version(release, today, path):
+    today.run(release.program(HERE / "every_kind.c"), path)
+    assert json.loads(today.read("info", "--json", path))["format_version"] == 2
+    before = contents(path)
+    output = ["-o", f"{path}.new"]
+    for verb in ["info"], ["print"], ["verify"], ["recover", *output], ["merge", *output]:
+        result = release.tarc(*verb, path, status=1)
+        assert "format version 2, which is newer" in result.stderr
+        assert "damage" not in result.stdout + result.stderr
+    assert contents(path) == before
+
+
+def test_an_older_archive_is_indexed_in_its_own_version_and_never_joined(release, today, path):
+    program = release.program(HERE / "reindex_or_join.c")
+    release.run(program, path, "job")
+    before = contents(path)
+    assert "has format version 1" in today.run(program, path, "job", status=1).stderr
+    assert contents(path) == before
+    today.run(program, path)
+    for installation in release, today:
+        facts = json.loads(installation.tarc("info", "--json", path).stdout)
+        assert (facts["format_version"], facts["indexed"]) == (1, True)
