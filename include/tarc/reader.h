@@ -58,6 +58,15 @@ typedef struct tarc_world_info /* Owned */ {
 
 TARC_API const tarc_world_info *tarc_reader_world(const tarc_reader *reader, size_t index);
 
+/* On a process's own host the kernel tells. From elsewhere its host's lease does, which only an
+ * archive on a network file system has, and which shows a death up to 30 s late. */
+typedef enum tarc_liveness {
+    TARC_PROCESS_CLOSED,
+    TARC_PROCESS_ALIVE,
+    TARC_PROCESS_GONE,     /* without closing the archive */
+    TARC_PROCESS_ELSEWHERE /* on another host and without a lease, so nobody can say */
+} tarc_liveness;
+
 /* One tarc_open(). Sorted by world and rank. A converted archive has one for all its ranks. */
 typedef struct tarc_process_info /* Owned */ {
     uint32_t world, rank;
@@ -66,6 +75,9 @@ typedef struct tarc_process_info /* Owned */ {
     uint64_t opened; /* nanoseconds since 1970 UTC */
     bool closed;
     uint64_t journal_bytes; /* the size of its file of definitions */
+    tarc_liveness liveness; /* when the reader was opened */
+    uint64_t now; /* that moment by its clock, if it lives and that is tarc's; or TARC_NO_TIME */
+    uint64_t delay_ns; /* what it recorded within this time before may not have reached this host */
 } tarc_process_info;
 
 TARC_API const tarc_process_info *tarc_reader_process(const tarc_reader *reader, size_t index);

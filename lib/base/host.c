@@ -102,6 +102,11 @@ uint64_t clock_epoch(void)
     return realtime - monotonic;
 }
 
+uint64_t clock_boot_date(void)
+{
+    return clock_realtime() - read_clock(CLOCK_BOOTTIME);
+}
+
 uint64_t clock_domain(void)
 {
     struct {

@@ -23,6 +23,9 @@ void clock_sample(uint64_t *cycles, uint64_t *nanoseconds);
 /* The wall-clock time at which the monotonic clock read zero. */
 uint64_t clock_epoch(void);
 
+/* The wall-clock time at which the host booted. */
+uint64_t clock_boot_date(void);
+
 /* Equal in processes that see the same monotonic clock. */
 uint64_t clock_domain(void);
 

@@ -41,6 +41,8 @@ typedef struct {
     uint64_t clock, ticks_per_second;
     uint64_t domain;                            /* of its own monotonic clock */
     uint64_t reference_domain, reference_epoch; /* of the clock that its sync points lead to */
+    uint64_t pid_space, started;                /* where its pid counts, or 0; see base/process.h */
+    uint64_t lease, ticket;                     /* its host's, or 0; its number on that lease */
 } part_statement;
 
 typedef struct {

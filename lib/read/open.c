@@ -121,6 +121,7 @@ static tarc_status interpret_catalog(tarc_reader *reader, bool with_definitions)
     TRY(reader_find_worlds(reader));
     TRY(reader_find_sources(reader));
     TRY(reader_set_clocks(reader));
+    TRY(reader_find_living(reader));
     TRY(reader_list_streams(reader));
     sum_up_streams(reader);
     if (!reader->summary.caller_ids && (with_definitions || reader->sources.count > 1))

@@ -100,6 +100,9 @@ tarc_status reader_find_worlds(tarc_reader *reader);
 tarc_status reader_find_sources(tarc_reader *reader);
 tarc_status reader_set_clocks(tarc_reader *reader);
 
+/* Fills in whether each process lives, and its time. */
+tarc_status reader_find_living(tarc_reader *reader);
+
 /* Lists a location for each stream, with its written id for an id. */
 tarc_status reader_list_streams(tarc_reader *reader);
 

@@ -1,12 +1,10 @@
 /* Writing streams, and getting them onto stable storage. */
-#include "format/checkpoint.h"
 #include "format/index.h"
 #include "store/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,33 +24,6 @@ tarc_status store_append(store_output *output, const bytes *frames)
     else
         output->size += frames->size;
     return status;
-}
-
-/* Blocks are allocated before they are mapped, or a full disk would arrive as SIGBUS. */
-static tarc_status map_file(int descriptor, const char *path, uint64_t offset, size_t size,
-                            uint8_t **start)
-{
-    TRY(file_may_grow(path, offset + size));
-    do
-        errno = posix_fallocate(descriptor, (off_t)offset, (off_t)size);
-    while (errno == EINTR);
-    if (errno != 0)
-        return fail_system("allocate room in", path);
-    void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset);
-    if (mapped == MAP_FAILED)
-        return tarc_set_error(errno == ENOMEM ? TARC_ERROR_MEMORY : TARC_ERROR_IO, errno,
-                              "cannot map '%s' (TARC_STAGE names another place for it)", path);
-    *start = mapped;
-    return TARC_OK;
-}
-
-tarc_status store_map(store_output *output, uint64_t offset, size_t size, uint8_t **start)
-{
-    const char *path = STREAM_NAME(output->part, output->stream);
-    int descriptor;
-    TRY(pooled_file_acquire(&output->file, path, &descriptor));
-    return pooled_file_release(&output->file, path, descriptor,
-                               map_file(descriptor, path, offset, size, start));
 }
 
 static tarc_status sync_stream(const part_place *part, stream_id stream)
@@ -127,19 +98,6 @@ tarc_status store_sync_way_to(const part_place *part)
         TRY(file_sync(directory));
     }
     return TARC_OK;
-}
-
-/* A failure leaves the old one. */
-tarc_status store_checkpoint(const part_place *part, const stage_snapshot *snapshot)
-{
-    TRY(sync_stream(part, WHOLE_PART));
-    bytes contents = {0};
-    tarc_status status = checkpoint_build(&contents, snapshot, frame_seed(part->id));
-    if (status == TARC_OK)
-        status = file_replace(STREAM_NAME(part, CHECKPOINT_STREAM),
-                              STREAM_NAME(part, NEXT_CHECKPOINT), &contents, true);
-    bytes_free(&contents);
-    return status;
 }
 
 tarc_status store_sync_part(const part_place *part, bool keeps_stage)

@@ -1,5 +1,6 @@
 /* tarc_open(): the root makes the archive, each rank its own part, and all agree on the result. */
 #include "base/host.h"
+#include "base/process.h"
 #include "coll/rendezvous.h"
 #include "coll/sync.h"
 #include "write/archive.h"
@@ -126,6 +127,9 @@ static tarc_status make_handle(opening *state)
         .reference_domain = news->domain,
         .reference_epoch = news->epoch,
     };
+    process_facts own;
+    archive->statement.pid_space = process_space(archive->statement.domain, &own);
+    archive->statement.started = own.started;
     if (!archive->info.job)
         return fail_memory();
     return archive_take_slot(archive, &archive->failed_writer);

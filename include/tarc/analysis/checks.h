@@ -67,13 +67,6 @@ typedef enum tarc_thread_state {
     TARC_THREAD_FINISHED
 } tarc_thread_state;
 
-typedef enum tarc_liveness {
-    TARC_PROCESS_CLOSED,
-    TARC_PROCESS_ALIVE,
-    TARC_PROCESS_GONE,     /* without closing the archive */
-    TARC_PROCESS_ELSEWHERE /* on another host, so nobody can say */
-} tarc_liveness;
-
 typedef TARC_LIST(tarc_waits_for_fields) tarc_waits_for_list;
 
 typedef struct tarc_thread /* Owned */ {

@@ -2,7 +2,6 @@
 
 #include "analysis/pass.h"
 #include "analysis/stuck/activity.h"
-#include "analysis/stuck/liveness.h"
 
 enum {
     FIRST_TAIL = 256, /* events; it grows while it shows no progress */
@@ -179,32 +178,55 @@ static tarc_status read_tail(scan *scan, uint64_t events)
     return status;
 }
 
-/* "Now" is when the archive was opened: a rank is not silent just because reading took long. */
-static uint64_t time_of_snapshot(const tarc_summary *summary)
+static uint64_t ticks_of(const tarc_summary *summary, uint64_t nanoseconds)
 {
+    return (uint64_t)((unsigned __int128)nanoseconds * summary->ticks_per_second / 1000000000);
+}
+
+static const tarc_process_info *process_of(const survey *survey, const tarc_place *place)
+{
+    return tarc_reader_process(survey->analysis->reader, place->info->process);
+}
+
+/* "Now" is when the archive was opened: a rank is not silent just because reading took long. A
+ * caller's clock is known only by its date, if it has one. */
+static uint64_t time_of_snapshot(const scan *scan)
+{
+    const tarc_summary *summary = scan->survey->analysis->summary;
+    const tarc_process_info *process = process_of(scan->survey, scan->thread->place);
+    if (!process || process->liveness != TARC_PROCESS_ALIVE)
+        return TARC_NO_TIME;
+    if (process->now != TARC_NO_TIME || summary->date == TARC_NO_TIME)
+        return process->now;
     uint64_t since = summary->read_at > summary->date ? summary->read_at - summary->date : 0;
-    return summary->first_time +
-           (uint64_t)((unsigned __int128)since * summary->ticks_per_second / 1000000000);
+    return summary->first_time + ticks_of(summary, since);
 }
 
-static void set_reference_time(tarc_thread *thread, const tarc_summary *summary)
+static void set_reference_time(const scan *scan)
 {
-    thread->until = summary->last_time;
-    thread->by_wall_clock = thread->process == TARC_PROCESS_ALIVE && summary->date != TARC_NO_TIME;
-    if (thread->by_wall_clock && time_of_snapshot(summary) > thread->until)
-        thread->until = time_of_snapshot(summary);
+    tarc_thread *thread = scan->thread;
+    uint64_t now = time_of_snapshot(scan);
+    thread->until = scan->survey->analysis->summary->last_time;
+    thread->by_wall_clock = now != TARC_NO_TIME;
+    if (thread->by_wall_clock && now > thread->until)
+        thread->until = now;
 }
 
-/* A loop that has been silent for longer than it ran, and for a second, has ended. */
+/* A loop that has been silent for longer than it ran, and for a second, has ended. The time that
+ * its events take to reach this host is no silence. */
 static bool is_polling(const scan *scan)
 {
     const tarc_summary *summary = scan->survey->analysis->summary;
-    uint64_t now = time_of_snapshot(summary);
-    uint64_t silence = now > scan->last_time ? now - scan->last_time : 0;
-    return scan->activity.polls >= LEAST_POLLS &&
-           (scan->activity.in_poll || !scan->thread->by_wall_clock ||
-            silence <= scan->last_time - scan->activity.since ||
-            silence <= summary->ticks_per_second);
+    if (scan->activity.polls < LEAST_POLLS)
+        return false;
+    if (scan->activity.in_poll || !scan->thread->by_wall_clock)
+        return true;
+    uint64_t now = time_of_snapshot(scan);
+    uint64_t heard = scan->last_time +
+                     ticks_of(summary, process_of(scan->survey, scan->thread->place)->delay_ns);
+    uint64_t silence = now > heard ? now - heard : 0;
+    return silence <= scan->last_time - scan->activity.since ||
+           silence <= summary->ticks_per_second;
 }
 
 static tarc_status settle_state(scan *scan, bool read_all)
@@ -243,7 +265,7 @@ static tarc_status examine(scan *scan)
             break;
     }
     bool read_all = events >= place->info->events;
-    set_reference_time(scan->thread, scan->survey->analysis->summary);
+    set_reference_time(scan);
     process_tail *process = &scan->survey->processes[place->process];
     if (!read_all && scan->first_time > process->known_since)
         process->known_since = scan->first_time;
@@ -287,8 +309,8 @@ static void settle_call(survey *survey, tarc_thread *thread)
 static tarc_status add_thread(survey *survey, const tarc_place *place)
 {
     survey->processes[place->process].threads++;
-    tarc_liveness liveness =
-        liveness_of(tarc_reader_process(survey->analysis->reader, place->info->process));
+    const tarc_process_info *process = process_of(survey, place);
+    tarc_liveness liveness = process ? process->liveness : TARC_PROCESS_ELSEWHERE;
     tarc_thread *thread = arena_copy(
         &survey->memory, &(surveyed){.shown = {place, .process = liveness}}, sizeof(surveyed));
     NEED(thread && ARRAY_PUSH(survey->result.threads, thread));
