@@ -2,7 +2,8 @@
  *
  * A reader is a snapshot taken at open. Threads may share it, each with cursors of its own.
  * Pointers that it returns are valid until it is closed. Functions that take an index return NULL
- * past the end. Damage does not stop a reader: it reads what it can and lists the problems. */
+ * past the end. Damage does not stop a reader: it reads what it can and lists the problems.
+ * A read that fails is no damage: the call fails. */
 #ifndef TARC_READER_H
 #define TARC_READER_H
 
@@ -128,6 +129,9 @@ TARC_API const char *tarc_reader_name(const tarc_reader *reader, tarc_space spac
 /* What tarc_declare_local() stored for a location, with the ids that its writer used. */
 TARC_API const tarc_definition *
 tarc_reader_local_definition(tarc_reader *reader, const tarc_location_info *location, size_t index);
+
+/* That function reads files, and gives NULL if it cannot. This is the first such failure. */
+TARC_API tarc_status tarc_reader_status(tarc_reader *reader);
 
 typedef struct tarc_property /* Owned */ {
     const char *name, *value;

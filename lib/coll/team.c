@@ -133,6 +133,8 @@ static tarc_status receive_pieces(team *ranks, uint32_t from, const envelope *he
 static void claim(const team *ranks, team_status *status, tarc_status result)
 {
     failure_keep(&status->first, result);
+    if (result != TARC_OK)
+        status->spares_load = false;
     if (status->first.status == TARC_OK || status->first.status == TARC_ERROR_TIMEOUT ||
         status->first.rank >= 0 || ranks->backend.size == 1)
         return;
@@ -147,12 +149,13 @@ static tarc_status gather_child(team *ranks, uint32_t child, team_status *status
     envelope head;
     TRY(receive_stamped(ranks, child, &head, sizeof head));
     status->dropped += head.status.dropped;
+    status->spares_load = team_has_load(status) && team_has_load(&head.status);
     if (status->first.status == TARC_OK)
         status->first = head.status.first;
     bytes_clear(data);
     TRY(receive_pieces(ranks, child, &head, head.size > 0 ? bytes_room(data, head.size) : NULL));
     data->size = head.size;
-    return load && status->first.status == TARC_OK ? load->absorb(load->context, data) : TARC_OK;
+    return load && team_has_load(status) ? load->absorb(load->context, data) : TARC_OK;
 }
 
 void team_gather(team *ranks, team_status *status, const team_load *load)
@@ -165,9 +168,9 @@ void team_gather(team *ranks, team_status *status, const team_load *load)
         claim(ranks, status, gather_child(ranks, children[i], status, load, &data));
     if (ranks->backend.rank != 0) {
         bytes_clear(&data);
-        if (load && status->first.status == TARC_OK)
+        if (load && team_has_load(status))
             claim(ranks, status, load->pack(load->context, &data));
-        size_t size = status->first.status == TARC_OK ? data.size : 0;
+        size_t size = team_has_load(status) ? data.size : 0;
         claim(ranks, status, send_message(ranks, team_parent(ranks), status, data.data, size));
     }
     bytes_free(&data);

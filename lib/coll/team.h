@@ -15,7 +15,7 @@ typedef struct {
 } team;
 
 /* Data that is combined on its way up. Each rank absorbs its children's, in rank order, and then
- * packs the sum. Neither is called after a failure. */
+ * packs the sum. Neither is called after a failure, unless that spares the load. */
 typedef struct {
     tarc_status (*absorb)(void *context, const bytes *data);
     tarc_status (*pack)(void *context, bytes *data);
@@ -25,7 +25,13 @@ typedef struct {
 typedef struct {
     failure first; /* of the lowest rank that failed */
     uint64_t dropped;
+    uint64_t spares_load; /* no failure so far has harmed the data */
 } team_status;
+
+static inline bool team_has_load(const team_status *status)
+{
+    return status->first.status == TARC_OK || status->spares_load;
+}
 
 /* Afterwards the root has the status of all ranks. `load` may be NULL. */
 void team_gather(team *ranks, team_status *status, const team_load *load);

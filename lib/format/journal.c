@@ -6,8 +6,9 @@
 
 bool is_damage(tarc_status status)
 {
-    if (status == TARC_ERROR_IO)
-        return tarc_error_errno() != EMFILE && tarc_error_errno() != ENFILE;
+    int cause = tarc_error_errno();
+    if (status == TARC_ERROR_IO) /* a name that stands for the wrong kind of thing */
+        return cause == ENOTDIR || cause == ELOOP || cause == ENXIO;
     return status == TARC_ERROR_DAMAGED || status == TARC_ERROR_NOT_FOUND;
 }
 

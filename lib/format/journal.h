@@ -17,7 +17,8 @@ tarc_status journal_read(const frame_file *frames, const stage_snapshot *stage,
 /* Keeps damage in the journal, and turns it into success. Passes any other status through. */
 tarc_status journal_tolerate(journal_contents *journal, tarc_status status);
 
-/* Whether a failure means that the archive's bytes are wrong, missing or unreadable. */
+/* Whether a failure means that the archive's bytes are wrong or missing. A read that fails says
+ * nothing about them: the next may work. */
 bool is_damage(tarc_status status);
 
 #endif

@@ -157,7 +157,19 @@ const tarc_definition *
 tarc_reader_local_definition(tarc_reader *reader, const tarc_location_info *location, size_t index)
 {
     const location_state *state = &reader->locations.at[location->index];
-    if (reader_load_details(reader, state->part) != TARC_OK)
-        return NULL;
-    return location_definition(reader, state, index);
+    tarc_status status = reader_load_details(reader, state->part);
+    if (status == TARC_OK)
+        return location_definition(reader, state, index);
+    pthread_mutex_lock(&reader->details_lock);
+    failure_keep(&reader->unreported, status);
+    pthread_mutex_unlock(&reader->details_lock);
+    return NULL;
+}
+
+tarc_status tarc_reader_status(tarc_reader *reader)
+{
+    pthread_mutex_lock(&reader->details_lock);
+    tarc_status status = failure_raise(&reader->unreported);
+    pthread_mutex_unlock(&reader->details_lock);
+    return status;
 }

@@ -24,8 +24,7 @@ static tarc_status read_head(tarc_reader *reader, const char *given)
 {
     failure fault = {0};
     failure_keep(&fault, store_read_anchor(&reader->files, ANCHOR_STREAM, &reader->head));
-    if (fault.status != TARC_ERROR_NOT_ARCHIVE &&
-        (!is_damage(fault.status) || fault.error_number == EACCES))
+    if (fault.status != TARC_ERROR_NOT_ARCHIVE && !is_damage(fault.status))
         return failure_raise(&fault);
     anchor_free(&reader->head);
     tarc_status status = store_read_anchor(&reader->files, INDEX_STREAM, &reader->head);

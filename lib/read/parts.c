@@ -101,9 +101,6 @@ static tarc_status survey_part(tarc_reader *reader, candidate *part, bool *wante
     bytes_free(&journal.records);
     if (status != TARC_OK && !is_damage(status))
         return status;
-    /* Now, as a read that failed may work the next time, and hide why this part is out of place. */
-    if (journal.damage.status == TARC_ERROR_IO)
-        TRY(reader_tolerate(reader, failure_raise(&journal.damage)));
     journal_survey *survey = &part->survey;
     part->needs_salvage = status != TARC_OK || journal.damage.status != TARC_OK || !survey->ended ||
                           survey->open_streams != 0;

@@ -79,6 +79,7 @@ struct tarc_reader {
     id_map location_by_id;
 
     pthread_mutex_t details_lock; /* over the parts' details and the catalog's definitions */
+    failure unreported;           /* of a function that returns no status; under that lock too */
     pthread_mutex_t problem_lock;
     ARRAY(tarc_problem *) problems;
     key_map known_problems;

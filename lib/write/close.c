@@ -55,13 +55,22 @@ static tarc_status pack_catalog(void *summary, bytes *records)
     return bytes_status(records);
 }
 
+/* A call that was refused has stored nothing, and the index keeps the count of such events. */
+static bool is_refusal(const failure *first)
+{
+    return first->status == TARC_ERROR_ARGUMENT || first->status == TARC_ERROR_LIMIT;
+}
+
 static void merge_index(tarc_archive *archive, team_status *status)
 {
     catalog summary = {0};
     if (status->first.status == TARC_OK)
         failure_keep(&status->first, catalog_own_part(archive, &summary));
+    else if (is_refusal(&status->first))
+        status->spares_load =
+            catalog_own_part(archive, &summary) == TARC_OK && part_is_finished(summary.parts.at);
     team_gather(&archive->ranks, status, &(team_load){absorb_catalog, pack_catalog, &summary});
-    if (archive->ranks.backend.rank == 0 && status->first.status == TARC_OK)
+    if (archive->ranks.backend.rank == 0 && team_has_load(status))
         failure_keep(&status->first, catalog_write_index(&summary, &archive->files, &archive->head,
                                                          archive->options.durable));
     catalog_free(&summary);
@@ -93,7 +102,7 @@ tarc_status tarc_close(tarc_archive *archive)
         archive_note(archive, archive_sync_clocks(&archive->ranks, archive));
     end_part(archive);
 
-    team_status status = {archive->first_failure, archive->dropped};
+    team_status status = {.first = archive->first_failure, .dropped = archive->dropped};
     if (archive->writes_index)
         merge_index(archive, &status);
     team_release(&archive->ranks);

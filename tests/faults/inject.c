@@ -202,7 +202,7 @@ static bool try_life(const scene *setting, fault *armed)
     return result.status != TARC_OK || !removed;
 }
 
-/* A reader fails with the cause, warns, or reads what it reads without the fault. */
+/* A reader fails with the cause, or reads what it reads without the fault. */
 static bool try_reading(const scene *setting, fault *armed)
 {
     static reading truth;
@@ -221,9 +221,9 @@ static bool try_reading(const scene *setting, fault *armed)
     outcome result = {taken.status, ""};
     snprintf(result.message, sizeof result.message, "%s", tarc_error_message());
     check_cause(&result, armed);
-    bool noticed = taken.status != TARC_OK || taken.damage > 0;
+    bool noticed = taken.status != TARC_OK;
     REQUIRE(noticed || readings_agree(&taken, &truth));
-    REQUIRE(taken.damage == 0 || armed->kind == FAULT_EIO);
+    REQUIRE(taken.damage == 0);
     reading_free(&taken);
     return noticed;
 }

@@ -116,6 +116,8 @@ static void visit_long_names(rank *self, tarc_archive *archive, uint32_t count)
 
 static void record(rank *self, tarc_archive *archive)
 {
+    if (scenario_is(self, "malformed") && is_listed(self))
+        tarc_write(tarc_thread_writer(archive), &(tarc_event){.kind = TARC_EVENT_MPI_SEND});
     if (scenario_is(self, "overlap")) {
         for (const char *letter = self->real->rank % 2 ? "BCA" : "AB"; *letter; letter++)
             visit(self, archive, (char[]){*letter, 0});

@@ -180,6 +180,19 @@ def test_a_rank_that_fails_later_is_named_at_close_and_costs_the_others_nothing(
     assert len(listing.events) + listing.dropped == 4 * 12
 
 
+@pytest.mark.parametrize("back_end, ranks, careless", [
+    ("callbacks", 1, [0]), ("callbacks", 7, [0]), ("callbacks", 7, [3, 4, 6]),
+    *((mpi, 3, [1]) for mpi in FLAVOURS)])
+def test_a_refused_event_is_counted_and_costs_no_index(job, ranks, careless):
+    job.run(ranks, "malformed", *careless)
+    result = agreed(job.closes)
+    assert result.status == Status.ARGUMENT
+    assert result.message.startswith(f"{len(careless)} event") and "dropped" in result.message
+    listing = Listing(job.archive)
+    assert (listing.indexed, listing.dropped) == (True, len(careless))
+    assert listing.entered() == visits(range(ranks))
+
+
 @pytest.mark.parametrize("back_end, ranks, scenario", [
     *(("callbacks", ranks, scenario) for ranks in (2, 7, 64) for scenario in ("hollow", "broken")),
     *((mpi, 3, "hollow") for mpi in FLAVOURS)])

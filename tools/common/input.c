@@ -124,6 +124,8 @@ int close_archive(tarc_reader *reader, int status)
 int close_archive_quietly(tarc_reader *reader, int status)
 {
     bool whole = archive_is_whole(reader);
+    if (tarc_reader_status(reader) != TARC_OK)
+        status = failure("%s", tarc_error_message());
     tarc_reader_close(reader);
     return status == EXIT_FINE && !whole ? EXIT_INCOMPLETE : status;
 }

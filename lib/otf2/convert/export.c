@@ -38,7 +38,7 @@ static void survey_definition(exporter *self, const tarc_definition *definition,
         measure(self, definition);
 }
 
-static void survey(exporter *self)
+static tarc_status survey(exporter *self)
 {
     tarc_reader *reader = self->reader;
     const tarc_location_info *location;
@@ -50,6 +50,7 @@ static void survey(exporter *self)
             survey_definition(self, definition, true);
     for (size_t i = 0; self->unified && i < self->unified->inventory.definitions.count; i++)
         measure(self, &self->unified->inventory.definitions.at[i]);
+    return tarc_reader_status(reader);
 }
 
 static const char *find_obstacle(const tarc_reader *reader)
@@ -87,6 +88,7 @@ static tarc_status write_events(exporter *self, tarc_cursor *cursor, timeline *l
             TRY(report_progress(self->run, EVENTS_PER_PROGRESS));
     }
     TRY(tarc_cursor_status(cursor));
+    TRY(timeline_status(line));
     return report_progress(self->run, 0);
 }
 
@@ -208,7 +210,7 @@ static tarc_status export_either_way(exporter plan)
 {
     if (tarc_reader_summary(plan.reader)->caller_ids && !plan.run->options.unify) {
         exporter as_written = plan;
-        survey(&as_written);
+        TRY(survey(&as_written));
         as_written.obstacle = find_obstacle(plan.reader);
         if (!as_written.obstacle)
             TRY(attempt(&as_written));
@@ -219,8 +221,9 @@ static tarc_status export_either_way(exporter plan)
     }
     NEED(plan.unified = calloc(1, sizeof *plan.unified));
     inventory_fill(&plan.unified->inventory, plan.reader);
-    survey(&plan);
-    tarc_status status = attempt(&plan);
+    tarc_status status = survey(&plan);
+    if (status == TARC_OK)
+        status = attempt(&plan);
     inventory_free(&plan.unified->inventory);
     free(plan.unified);
     return status;

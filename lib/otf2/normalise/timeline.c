@@ -13,12 +13,17 @@ void timeline_close(timeline *line)
     line->ahead = NULL;
 }
 
+tarc_status timeline_status(const timeline *line)
+{
+    return line->ahead ? tarc_cursor_status(line->ahead) : TARC_OK;
+}
+
 static void look_ahead(timeline *line)
 {
-    while (line->ahead && line->seen < line->given + TIMELINE_WINDOW) {
+    while (!line->has_ended && line->seen < line->given + TIMELINE_WINDOW) {
         const tarc_event *event = tarc_cursor_next(line->ahead);
         if (!event) {
-            timeline_close(line);
+            line->has_ended = true;
             return;
         }
         if (line->seen > 0 && event->time < line->times[(line->seen - 1) % TIMELINE_WINDOW])

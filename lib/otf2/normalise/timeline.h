@@ -10,6 +10,7 @@ enum { TIMELINE_WINDOW = 64 };
 
 typedef struct timeline {
     tarc_cursor *ahead;
+    bool has_ended;
     uint64_t times[TIMELINE_WINDOW]; /* event n's is at n % TIMELINE_WINDOW */
     uint64_t seen, given;            /* events read by `ahead`, and asked about */
     uint64_t latest_step_back;       /* the number of that event, or 0 */
@@ -22,5 +23,8 @@ void timeline_close(timeline *line);
 
 /* Call it for each event in turn, with its time. */
 uint64_t timeline_next(timeline *line, uint64_t time);
+
+/* Afterwards: whether it could read all that it looked ahead for. */
+tarc_status timeline_status(const timeline *line);
 
 #endif
