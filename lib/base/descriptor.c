@@ -126,16 +126,22 @@ static void keep_if_room(pooled_file *file, int descriptor)
     }
 }
 
+int pooled_file_peek(const pooled_file *file)
+{
+    struct stat facts;
+    int descriptor = file->slot ? atomic_load(&pool[file->slot - 1]) - 1 : -1;
+    return descriptor >= 0 && fstat(descriptor, &facts) == 0 && facts.st_dev == file->device &&
+                   facts.st_ino == file->inode
+               ? descriptor
+               : -1;
+}
+
 /* The kept descriptor, or -1. One that the program closed behind our back is forgotten: its
  * number may now be one of the program's own files. */
 static int kept_descriptor(pooled_file *file)
 {
-    if (file->slot == 0)
-        return -1;
-    struct stat facts;
-    int descriptor = atomic_load(&pool[file->slot - 1]) - 1;
-    if (fstat(descriptor, &facts) == 0 && facts.st_dev == file->device &&
-        facts.st_ino == file->inode)
+    int descriptor = pooled_file_peek(file);
+    if (descriptor >= 0 || file->slot == 0)
         return descriptor;
     atomic_store(&pool[file->slot - 1], 0);
     file->slot = 0;

@@ -101,7 +101,8 @@ tarc_status file_replace(const char *path, const char *temporary, const bytes *c
 tarc_status input_open(input_file *file)
 {
     const char *path = file->name.text;
-    file->size = 0;
+    file->size = file->start = 0;
+    file->extents = NULL;
     file->descriptor = descriptor_open(path, O_RDONLY);
     if (file->descriptor < 0)
         return fail_system("open", path);
@@ -124,8 +125,9 @@ tarc_status input_close(input_file *file, tarc_status status)
     return status;
 }
 
-tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t offset)
+static tarc_status read_stored(const input_file *file, void *data, size_t size, uint64_t offset)
 {
+    offset += file->start;
     for (size_t done = 0; done < size;) {
         ssize_t got = UNCANCELLED(
             pread(file->descriptor, (char *)data + done, size - done, (off_t)(offset + done)));
@@ -135,6 +137,43 @@ tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t
             done += (size_t)got;
         else if (errno != EINTR)
             return fail_system("read", file->name.text);
+    }
+    return TARC_OK;
+}
+
+void input_gather(input_file *file, const file_extent *extents, size_t count)
+{
+    file->extents = extents;
+    file->extent_count = count;
+    file->size = extents[count - 1].position + extents[count - 1].size;
+}
+
+static const file_extent *first_extent_past(const input_file *file, uint64_t position)
+{
+    const file_extent *first = file->extents;
+    for (size_t count = file->extent_count; count > 0;) {
+        size_t half = count / 2;
+        bool is_in_front = first[half].position + first[half].size <= position;
+        first += is_in_front ? half + 1 : 0;
+        count = is_in_front ? count - half - 1 : half;
+    }
+    return first;
+}
+
+tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t offset)
+{
+    uint64_t end = offset + size;
+    if ((file->start > 0 || file->extents) && (end > file->size || end < offset))
+        return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' is cut short", file->name.text);
+    if (!file->extents)
+        return read_stored(file, data, size, offset);
+    memset(data, 0, size);
+    for (const file_extent *extent = first_extent_past(file, offset);
+         extent < file->extents + file->extent_count && extent->position < end; extent++) {
+        uint64_t from = extent->position > offset ? extent->position : offset;
+        uint64_t to = extent->position + extent->size < end ? extent->position + extent->size : end;
+        TRY(read_stored(file, (char *)data + (from - offset), to - from,
+                        extent->offset + (from - extent->position)));
     }
     return TARC_OK;
 }

@@ -29,16 +29,27 @@ tarc_status file_sync_name(const char *path);
 tarc_status file_replace(const char *path, const char *temporary, const bytes *contents,
                          bool durable);
 
-/* A regular file that is open for reading. */
+/* The `size` bytes that are read at `position` lie at `offset`. */
+typedef struct {
+    uint64_t position, size, offset;
+} file_extent;
+
+/* A regular file that is open for reading, or a part of one. */
 typedef struct {
     int descriptor;
     uint64_t size;
+    uint64_t start;             /* of the part */
+    const file_extent *extents; /* NULL, or the bytes of the part that count */
+    size_t extent_count;
     file_path name;
 } input_file;
 
 /* Opens the file of that `name`. Closing passes on the status of the reading. */
 tarc_status input_open(input_file *file);
 tarc_status input_close(input_file *file, tarc_status status);
+
+/* From now on it consists of these extents, which rise and do not overlap. Gaps read as zeros. */
+void input_gather(input_file *file, const file_extent *extents, size_t count);
 
 /* Reads exactly `size` bytes; a file that ends first is TARC_ERROR_DAMAGED. */
 tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t offset);

@@ -51,6 +51,15 @@ void tarc_private_target_free(copy_target *target)
     free(target);
 }
 
+/* A part keeps its layout, so that a copy never takes more files than its original. */
+static tarc_status create_like(copy_target *target, const part_place *original, part_place *part)
+{
+    bool shares;
+    TRY(store_has_shared_file(original, &shares));
+    TRY(store_create_part(&target->files, atomic_fetch_add(&target->parts, 1), original->id, part));
+    return shares ? store_share_file(part) : TARC_OK;
+}
+
 tarc_status tarc_private_copy_open(copy_target *target, tarc_reader *reader, const copy_plan *plan,
                                    archive_copy **opened)
 {
@@ -69,8 +78,7 @@ tarc_status tarc_private_copy_open(copy_target *target, tarc_reader *reader, con
     for (size_t i = 0; i < reader->locations.count; i++)
         copy->ends[i] = empty_stream(reader->locations.at[i].end.stream);
     for (size_t i = 0; i < reader->parts.count; i++)
-        TRY(store_create_part(&target->files, atomic_fetch_add(&target->parts, 1),
-                              reader->parts.at[i].place.id, &copy->places[i]));
+        TRY(create_like(target, &reader->parts.at[i].place, &copy->places[i]));
     return TARC_OK;
 }
 
@@ -99,7 +107,10 @@ tarc_status tarc_private_copy_finish(archive_copy *copy, const tarc_property *no
          part++, first = end) {
         while (end < count && streams[end]->info.process == part)
             end++;
-        status = copy_journal(copy, part, streams + first, end - first, part == 0 ? note : NULL);
+        status = store_end_shared_file(&copy->places[part]);
+        if (status == TARC_OK)
+            status =
+                copy_journal(copy, part, streams + first, end - first, part == 0 ? note : NULL);
     }
     free(streams);
     return status;
@@ -109,6 +120,8 @@ void tarc_private_copy_free(archive_copy *copy)
 {
     if (!copy)
         return;
+    for (size_t i = 0; copy->places && i < copy->reader->parts.count; i++)
+        store_free_part(&copy->places[i]);
     free(copy->places);
     free(copy->ends);
     free(copy);

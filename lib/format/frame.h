@@ -7,6 +7,7 @@
 #include <tarc/schema.h>
 
 enum { FRAME_RECORDS = 1, FRAME_CHUNK = 2, FRAME_SEEK_TABLE = 3, FRAME_STAGE_BUFFER = 4 };
+enum { FRAME_PIECE = 5 };
 
 #define JOURNAL_STREAM UINT32_MAX
 #define NO_OFFSET UINT64_MAX

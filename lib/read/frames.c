@@ -287,8 +287,12 @@ static tarc_status check_file(tarc_reader *reader, const location_state *locatio
 
 tarc_status tarc_reader_check(tarc_reader *reader)
 {
-    for (size_t i = 0; i < reader->parts.count; i++)
-        TRY(reader_load_details(reader, &reader->parts.at[i]));
+    for (size_t i = 0; i < reader->parts.count; i++) {
+        part_state *part = &reader->parts.at[i];
+        TRY(reader_load_details(reader, part));
+        if (part_is_finished(part->entry))
+            TRY(reader_tolerate(reader, store_check_part(&part->place)));
+    }
     for (size_t i = 0; i < reader->locations.count; i++)
         if (reader->locations.at[i].info.closed && reader->locations.at[i].end.file_size > 0)
             TRY(check_file(reader, &reader->locations.at[i]));

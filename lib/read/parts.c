@@ -39,7 +39,8 @@ static tarc_status load_index(tarc_reader *reader, const part_places *places)
     TRY(status == TARC_ERROR_NOT_FOUND ? TARC_OK : reader_tolerate(reader, status));
     for (size_t i = 0; i < reader->contents.parts.count; i++) {
         const part_entry *part = &reader->contents.parts.at[i];
-        part_place place = {&reader->files, part->covers.shard, part->statement.id};
+        part_place place = {
+            .archive = &reader->files, .shard = part->covers.shard, .id = part->statement.id};
         if (!ARRAY_PUSH(reader->parts, (part_state){.place = place}))
             return fail_memory();
     }
@@ -175,6 +176,7 @@ static tarc_status load_part(tarc_reader *reader, const candidate *found)
                                                              found->instance, &journal));
     bytes_free(&journal.records);
     TRY(status);
+    store_look_again(&part->place); /* the journal may tell of streams that have ended since */
     part_entry *entry = &reader->contents.parts.at[reader->contents.parts.count - 1];
     if (!entry->stated) {
         entry->statement.world = part->place.id;

@@ -139,7 +139,7 @@ tarc_status store_seal(const store *archive, const anchor *head)
 tarc_status store_create_part(const store *archive, uint64_t number, tarc_key id, part_place *part)
 {
     file_path path;
-    *part = (part_place){archive, number / SHARD_ENTRIES, id};
+    *part = (part_place){.archive = archive, .shard = number / SHARD_ENTRIES, .id = id};
     tarc_status status = directory_make(store_name(&path, part, WHOLE_PART));
     if (status == TARC_ERROR_NOT_FOUND) {
         /* Only within the archive: if this rank cannot see that, it must not make a second one. */

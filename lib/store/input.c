@@ -1,13 +1,36 @@
 /* Opening streams to read them. What their bytes mean is for lib/format. */
 #include "format/index.h"
-#include "store/layout.h"
+#include "store/shared.h"
+
+static tarc_status add_part(void *parts, const layout_entry *entry)
+{
+    bool fits = entry->kind != ENTRY_PART || ARRAY_PUSH(*(part_places *)parts, entry->part);
+    return fits ? TARC_OK : fail_memory();
+}
+
+tarc_status store_list_parts(const store *archive, part_places *parts)
+{
+    return layout_walk(WHOLE_ARCHIVE(archive), ENTRY_PARTS, ENTRY_PART, add_part, parts);
+}
+
+static tarc_status add_stream(void *streams, const layout_entry *entry)
+{
+    if (entry->kind == ENTRY_SHARED_EVENTS)
+        return shared_list_streams(&entry->part, streams);
+    bool fits =
+        entry->kind != ENTRY_EVENTS || ARRAY_PUSH(*(stream_numbers *)streams, entry->number);
+    return fits ? TARC_OK : fail_memory();
+}
+
+tarc_status store_list_streams(const part_place *part, stream_numbers *streams)
+{
+    return layout_walk(part, ENTRY_PART, ENTRY_EVENTS, add_stream, streams);
+}
 
 tarc_status store_open(const part_place *part, stream_id stream, frame_file *frames)
 {
-    frames->seed = frame_seed(part->id);
-    frames->stream = stream < 0 ? JOURNAL_STREAM : (uint32_t)stream;
-    store_name(&frames->file.name, part, stream);
-    return input_open(&frames->file);
+    return is_of_events(stream) ? open_events(part, (uint32_t)stream, frames)
+                                : open_own_file(part, stream, frames);
 }
 
 tarc_status store_read_anchor(const store *archive, stream_id stream, anchor *head)
@@ -21,6 +44,7 @@ tarc_status store_read_anchor(const store *archive, stream_id stream, anchor *he
 tarc_status store_read_index(const store *archive, const anchor *head, bytes *records)
 {
     frame_file frames;
-    TRY(store_open(&(part_place){archive, 0, head->statement.uuid}, INDEX_STREAM, &frames));
+    TRY(store_open(&(part_place){.archive = archive, .id = head->statement.uuid}, INDEX_STREAM,
+                   &frames));
     return input_close(&frames.file, index_read(&frames, head, records));
 }

@@ -4,67 +4,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define KEY_FORMAT "%016" PRIx64 "%016" PRIx64
 #define EVENTS_ENDING ".events"
+#define SHARED_NAME "events"
 #define JOURNAL_NAME "journal"
 #define STAGE_NAME "stage"
 #define CHECKPOINT_NAME "checkpoint"
 #define NEXT_CHECKPOINT_NAME "checkpoint.next"
-
-/* A directory must leave room for the longest name below it, so that making a path cannot fail. */
-static tarc_status keep_directory(char **kept, const char *given)
-{
-    enum { LONGEST_NAME = sizeof "/parts/123456789/" + 32 + sizeof "1234567/1234567890.events" };
-    file_path path, longest;
-    TRY(path_absolute(&path, given));
-    TRY(path_format(&longest, "%s%*s", path.text, LONGEST_NAME, ""));
-    return (*kept = strdup(path.text)) ? TARC_OK : fail_memory();
-}
-
-bool stage_is_in_memory(const char *stage)
-{
-    return strcasecmp(stage, "memory") == 0;
-}
-
-tarc_status store_locate(store *archive, const char *path, const char *stage)
-{
-    *archive = (store){0};
-    TRY(keep_directory(&archive->path, path));
-    bool is_outside = stage && *stage && !stage_is_in_memory(stage);
-    return is_outside ? keep_directory(&archive->stages, stage) : TARC_OK;
-}
-
-tarc_status store_find(store *archive, const char *path, const char *stage)
-{
-    file_path hidden;
-    struct stat facts;
-    TRY(store_locate(archive, path, stage));
-    if (stat(archive->path, &facts) != 0)
-        return errno == ENOENT || errno == ENOTDIR
-                   ? tarc_set_error(TARC_ERROR_NOT_FOUND, errno, "cannot open '%s'", path)
-                   : fail_system("open", path);
-    if (!S_ISDIR(facts.st_mode))
-        return tarc_set_error(
-            TARC_ERROR_NOT_ARCHIVE, 0,
-            "'%s' is not a tarc archive: it is a file, and an archive is a directory", path);
-    TRY(path_format(&hidden, "%s/" TARC_HIDDEN_ARCHIVE "/" ANCHOR_NAME, archive->path));
-    if (access(STREAM_NAME(WHOLE_ARCHIVE(archive), ANCHOR_STREAM), F_OK) == 0 ||
-        access(hidden.text, F_OK) != 0)
-        return TARC_OK;
-    *strrchr(hidden.text, '/') = '\0';
-    store_free(archive);
-    return store_locate(archive, hidden.text, stage);
-}
-
-void store_free(store *archive)
-{
-    free(archive->path);
-    free(archive->stages);
-}
 
 const char *store_name(file_path *room, const part_place *part, stream_id stream)
 {
@@ -73,6 +20,7 @@ const char *store_name(file_path *room, const part_place *part, stream_id stream
                                         [-INNER_STAGE] = "/" STAGE_NAME,
                                         [-CHECKPOINT_STREAM] = "/" CHECKPOINT_NAME,
                                         [-NEXT_CHECKPOINT] = "/" NEXT_CHECKPOINT_NAME,
+                                        [-SHARED_EVENTS] = "/" SHARED_NAME,
                                         [-ANCHOR_STREAM] = "/" ANCHOR_NAME,
                                         [-INDEX_STREAM] = "/" INDEX_NAME,
                                         [-ALL_PARTS] = "/" PARTS_NAME};
@@ -128,6 +76,8 @@ static layout_entry recognise(const layout_entry *parent, const char *name)
         entry.kind = entry.number / SHARD_ENTRIES == parent->number ? ENTRY_EVENTS : ENTRY_FOREIGN;
     else if (parent->kind == ENTRY_PART && numbered(name, "", &entry.number) && entry.number > 0)
         entry.kind = ENTRY_STREAM_SHARD;
+    else if (parent->kind == ENTRY_PART && strcmp(name, SHARED_NAME) == 0)
+        entry.kind = ENTRY_SHARED_EVENTS;
     else if (parent->kind == ENTRY_PART &&
              (strcmp(name, JOURNAL_NAME) == 0 || strcmp(name, STAGE_NAME) == 0 ||
               strcmp(name, CHECKPOINT_NAME) == 0 || strcmp(name, NEXT_CHECKPOINT_NAME) == 0))
@@ -165,25 +115,10 @@ tarc_status layout_walk(const part_place *part, entry_kind top, entry_kind deepe
     return walk(&path, &(layout_entry){top, *part, 0, path.text}, deepest, visit, context);
 }
 
-static tarc_status add_part(void *parts, const layout_entry *entry)
+tarc_status open_own_file(const part_place *part, stream_id stream, frame_file *frames)
 {
-    bool fits = entry->kind != ENTRY_PART || ARRAY_PUSH(*(part_places *)parts, entry->part);
-    return fits ? TARC_OK : fail_memory();
-}
-
-tarc_status store_list_parts(const store *archive, part_places *parts)
-{
-    return layout_walk(WHOLE_ARCHIVE(archive), ENTRY_PARTS, ENTRY_PART, add_part, parts);
-}
-
-static tarc_status add_stream(void *streams, const layout_entry *entry)
-{
-    bool fits =
-        entry->kind != ENTRY_EVENTS || ARRAY_PUSH(*(stream_numbers *)streams, entry->number);
-    return fits ? TARC_OK : fail_memory();
-}
-
-tarc_status store_list_streams(const part_place *part, stream_numbers *streams)
-{
-    return layout_walk(part, ENTRY_PART, ENTRY_EVENTS, add_stream, streams);
+    frames->seed = frame_seed(part->id);
+    frames->stream = stream < 0 ? JOURNAL_STREAM : (uint32_t)stream;
+    store_name(&frames->file.name, part, stream);
+    return input_open(&frames->file);
 }

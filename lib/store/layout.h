@@ -12,6 +12,7 @@ enum { SHARD_ENTRIES = 1000 };
 
 /* More for store_name(), which gives the path. STAGE_STREAM is outside if the store says so. */
 enum { INNER_STAGE = -5, CHECKPOINT_STREAM = -6, NEXT_CHECKPOINT = -7, ALL_PARTS = -8 };
+enum { SHARED_EVENTS = -9 };
 
 static inline bool is_in_stream_shard(stream_id stream)
 {
@@ -25,6 +26,7 @@ typedef enum {
     ENTRY_PART,
     ENTRY_STREAM_SHARD,
     ENTRY_EVENTS,
+    ENTRY_SHARED_EVENTS,
     ENTRY_OTHER_FILE,
     ENTRY_FOREIGN
 } entry_kind;
@@ -41,5 +43,8 @@ typedef struct {
 typedef tarc_status layout_visitor(void *context, const layout_entry *entry);
 tarc_status layout_walk(const part_place *part, entry_kind top, entry_kind deepest,
                         layout_visitor *visit, void *context);
+
+/* store_open() for the file that store_name() gives. */
+tarc_status open_own_file(const part_place *part, stream_id stream, frame_file *frames);
 
 #endif

@@ -1,6 +1,6 @@
 /* Writing streams, and getting them onto stable storage. */
 #include "format/index.h"
-#include "store/layout.h"
+#include "store/shared.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,8 +8,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool is_shared(const part_place *part, stream_id stream)
+{
+    return part->shared && is_of_events(stream);
+}
+
 tarc_status store_append(store_output *output, const bytes *frames)
 {
+    if (is_shared(output->part, output->stream))
+        return shared_append(output, frames);
     file_path room;
     const char *path = store_name(&room, output->part, output->stream);
     int descriptor;
@@ -28,6 +35,8 @@ tarc_status store_append(store_output *output, const bytes *frames)
 
 static tarc_status sync_stream(const part_place *part, stream_id stream)
 {
+    if (is_shared(part, stream))
+        return shared_sync(part);
     const char *path = STREAM_NAME(part, stream);
     TRY(file_sync(path));
     return is_in_stream_shard(stream) ? file_sync_name(path) : TARC_OK;
@@ -36,14 +45,14 @@ static tarc_status sync_stream(const part_place *part, stream_id stream)
 tarc_status store_close(store_output *output, bool durable)
 {
     failure first = {0};
-    if (!output->file.exists)
+    if (!output->file.exists && output->size == 0)
         return TARC_OK;
     if (durable)
         failure_keep(&first, sync_stream(output->part, output->stream));
     if (durable && first.status == TARC_OK)
         failure_keep(&first, sync_stream(output->part, WHOLE_PART));
-    failure_keep(&first,
-                 pooled_file_close(&output->file, STREAM_NAME(output->part, output->stream)));
+    stream_id file = is_shared(output->part, output->stream) ? SHARED_EVENTS : output->stream;
+    failure_keep(&first, pooled_file_close(&output->file, STREAM_NAME(output->part, file)));
     return failure_raise(&first);
 }
 
@@ -103,7 +112,7 @@ tarc_status store_sync_way_to(const part_place *part)
 tarc_status store_sync_part(const part_place *part, bool keeps_stage)
 {
     stream_numbers streams = {0};
-    tarc_status status = store_list_streams(part, &streams);
+    tarc_status status = part->shared ? shared_sync(part) : store_list_streams(part, &streams);
     for (size_t i = 0; i < streams.count && status == TARC_OK; i++)
         status = store_sync(part, streams.at[i]);
     free(streams.at);

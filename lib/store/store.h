@@ -1,5 +1,9 @@
-/* Where an archive's bytes are. Callers name a stream by its part and its number, and see it as
- * bytes from offset 0. Only this folder knows that it is a file, and which. */
+/* Where an archive's bytes are. Only this folder knows in which files.
+ *
+ * Callers name a stream by its part and its number. A position in it counts the stream's own bytes
+ * from 0, and is the same whether it has a file to itself or lies in pieces in one that the part's
+ * streams share. Every offset in a frame, a seek table or a statement is such a position, and so
+ * are store_output's `size` and what input_read() takes. */
 #ifndef TARC_STORE_STORE_H
 #define TARC_STORE_STORE_H
 
@@ -12,6 +16,7 @@
 typedef struct {
     char *path;   /* absolute; callers only show it, or hand it to another rank */
     char *stages; /* NULL, or a directory outside the archive */
+    struct piece_maps *maps;
 } store;
 
 /* What one tarc_open() writes. */
@@ -19,6 +24,7 @@ typedef struct {
     const store *archive;
     uint64_t shard;
     tarc_key id;
+    struct shared_file *shared; /* NULL, unless it is being written with one file of events */
 } part_place;
 
 /* The number of a location's events, JOURNAL_STREAM, or one of those below. The last two belong to
@@ -52,14 +58,30 @@ tarc_status store_seal(const store *archive, const anchor *head);
 tarc_status store_create_part(const store *archive, uint64_t number, tarc_key id, part_place *part);
 tarc_status store_remove_part(const part_place *part);
 
+/* Has the new part's streams of events share a file, which threads may append to at once. End it
+ * when those are closed, and before the journal ends. Free the part after any result, when nothing
+ * syncs it any more. The last two do nothing for a part with a file a stream. */
+tarc_status store_share_file(part_place *part);
+tarc_status store_end_shared_file(const part_place *part);
+void store_free_part(part_place *part);
+tarc_status store_has_shared_file(const part_place *part, bool *has);
+
 /* Both append, in no particular order. The streams are those of events that have a frame. */
 typedef ARRAY(part_place) part_places;
 typedef ARRAY(uint32_t) stream_numbers;
 tarc_status store_list_parts(const store *archive, part_places *parts);
 tarc_status store_list_streams(const part_place *part, stream_numbers *streams);
 
-/* The stream as it is now. After a failure it is empty, and input_close() does nothing. */
+/* The stream as it is now; one in a shared file, as it was when the part's streams were first
+ * opened or last listed. After a failure it is empty, and input_close() does nothing. */
 tarc_status store_open(const part_place *part, stream_id stream, frame_file *frames);
+
+/* The next opening finds what has been written since. For this and for listing streams, no other
+ * thread may be reading. */
+void store_look_again(const part_place *part);
+
+/* Finds damage, in a finished part, that lies outside its streams. */
+tarc_status store_check_part(const part_place *part);
 
 /* From ANCHOR_STREAM, or its copy in INDEX_STREAM. Free `head` after any result. */
 tarc_status store_read_anchor(const store *archive, stream_id stream, anchor *head);

@@ -18,6 +18,7 @@ static void end_part(tarc_archive *archive)
     failure *first = &archive->first_failure;
     part_end_statement end = {atomic_load(&archive->dropped_without_stream)};
     archive->dropped += end.dropped;
+    failure_keep(first, store_end_shared_file(&archive->place));
     archive_calibrate(archive, true);
     archive_journal(archive, &STATEMENT(STATEMENT_PART_END, &end));
     tarc_status flushed = journal_flush(&archive->journal, NULL);
@@ -29,6 +30,7 @@ static void end_part(tarc_archive *archive)
         failure_keep(first,
                      store_sync_part(&archive->place, keep_stage && !archive->buffers.in_memory));
     failure_keep(first, stage_close(&archive->buffers, keep_stage));
+    store_free_part(&archive->place);
 }
 
 /* From the file, by the code that a reader uses, so that the index cannot differ from it. */

@@ -169,6 +169,8 @@ static tarc_status make_part(opening *state)
     tarc_archive *archive = state->archive;
     TRY(store_create_part(&archive->files, archive->info.rank, archive->info.process,
                           &archive->place));
+    if (archive->options.files == TARC_FILES_PROCESS)
+        TRY(store_share_file(&archive->place));
     bool in_memory = stage_is_in_memory(state->options.stage);
     if (*state->options.stage)
         archive->statement.flags |= in_memory ? PART_STAGE_IN_MEMORY : PART_STAGE_ELSEWHERE;
@@ -213,6 +215,7 @@ static void undo(opening *state)
         syncer_stop(archive->syncing);
         journal_close(&archive->journal);
         stage_close(&archive->buffers, false);
+        store_free_part(&archive->place);
         if (archive->place.archive)
             store_remove_part(&archive->place);
         archive_free(archive);

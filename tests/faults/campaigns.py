@@ -12,7 +12,7 @@ from support.process import run
 
 THOROUGH = bool(os.environ.get("TARC_TEST_THOROUGH"))
 
-NATIVE, DECLARED, UNFINISHED = 1, 2, 4
+NATIVE, DECLARED, UNFINISHED, SHARED = 1, 2, 4, 8
 
 
 def faults(name):
@@ -28,6 +28,13 @@ def scratch():
     """A directory in memory: thousands of archives are made, and nothing should wait for a disk."""
     with tempfile.TemporaryDirectory(dir="/dev/shm", prefix="tarc-test-") as directory:
         yield Path(directory)
+
+
+@pytest.fixture(params=["location", "process"])
+def files(request, monkeypatch):
+    """The test runs in each layout."""
+    monkeypatch.setenv("TARC_FILES", request.param)
+    return request.param
 
 
 def examine(archive, ledger, rule, **options):

@@ -1,1 +1,1 @@
-from campaigns import scratch  # noqa: F401
+from campaigns import files, scratch  # noqa: F401

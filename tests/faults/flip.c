@@ -66,7 +66,7 @@ static void judge(const char *path, const reading *truth)
         reading_free(&checked);
     }
     uint64_t lost = truth->event_count - plain.event_count;
-    REQUIRE(plain.lost_events == lost && lost <= (strstr(path, ".events") ? CHUNK_EVENTS : 0));
+    REQUIRE(plain.lost_events == lost && lost <= (strstr(path, "events") ? CHUNK_EVENTS : 0));
     bool rest_is_true = has_one_gap(&plain, truth);
     REQUIRE(rest_is_true || strstr(path, "journal"));
     ++*(!rest_is_true ? &effects.names_lost

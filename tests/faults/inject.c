@@ -28,9 +28,17 @@ static const scene scenes[] = {
     {"synced", {.buffer_bytes = 32768, .sync_ns = UINT64_MAX, .stage = "new/stages"}, 1, 0, 0},
     {"helper", {.buffer_bytes = 4096, .helper_thread = true}, 1, 0, 0},
     {"memory", {.buffer_bytes = 32768, .stage = "memory", .join = true}, 1, 0, 0},
+    {"shared", {.buffer_bytes = 32768, .files = TARC_FILES_PROCESS}, 1, 0, 0},
+    {"shared-helper",
+     {.buffer_bytes = 4096, .helper_thread = true, .durable = true, .files = TARC_FILES_PROCESS},
+     1,
+     0,
+     0},
     {"root", {.durable = true}, RANKS, 0, 0},
     {"leaf", {.durable = true}, RANKS, RANKS - 1, 0},
     {"life", .options.join = true},
+    {"read-shared", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED},
+    {"read-shared-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED | SPECIMEN_UNFINISHED},
     {"read-closed", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED},
     {"read-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED | SPECIMEN_UNFINISHED}};
 

@@ -173,7 +173,8 @@ static void removal_stays_inside(void **state)
     tarc_enter(tarc_thread_writer(archive), 0);
     file_path part;
     store_name(&part,
-               &(part_place){&(store){.path = (char *)ARCHIVE}, 0, tarc_about(archive)->process},
+               &(part_place){.archive = &(store){.path = (char *)ARCHIVE},
+                             .id = tarc_about(archive)->process},
                WHOLE_PART);
     assert_int_equal(tarc_close(archive), TARC_OK);
     check_link_is_not_followed("a.tarc/parts");

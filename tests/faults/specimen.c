@@ -161,7 +161,9 @@ void specimen_write(const char *path, unsigned flags, unsigned chunks, unsigned 
     for (size_t i = 0; i < COUNT_OF(processes); i++) {
         if (!(flags & (processes[i].caller_ids ? SPECIMEN_DECLARED : SPECIMEN_NATIVE)))
             continue;
-        tarc_archive *archive = write_process(path, processes[i], chunks, chunk_events);
+        tarc_options options = processes[i];
+        options.files = flags & SPECIMEN_SHARED ? TARC_FILES_PROCESS : TARC_FILES_DEFAULT;
+        tarc_archive *archive = write_process(path, options, chunks, chunk_events);
         if (!(flags & SPECIMEN_UNFINISHED))
             MUST(tarc_close(archive));
     }

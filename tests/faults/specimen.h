@@ -5,9 +5,10 @@
 #include "common.h"
 
 enum {
-    SPECIMEN_NATIVE = 1,    /* two ranks whose ids are unified */
-    SPECIMEN_DECLARED = 2,  /* a process with ids of its own, mapping tables and clock offsets */
-    SPECIMEN_UNFINISHED = 4 /* nobody closes, and the last events stay staged */
+    SPECIMEN_NATIVE = 1,     /* two ranks whose ids are unified */
+    SPECIMEN_DECLARED = 2,   /* a process with ids of its own, mapping tables and clock offsets */
+    SPECIMEN_UNFINISHED = 4, /* nobody closes, and the last events stay staged */
+    SPECIMEN_SHARED = 8      /* a file of events for each process */
 };
 
 /* Each location gets `chunks` chunks of `chunk_events` events, and then half a chunk. */

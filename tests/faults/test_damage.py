@@ -14,7 +14,7 @@ from campaigns import DECLARED, NATIVE, UNFINISHED, amount, faults, specimen
 HEADER, CHUNK_EVENTS, STREAM_EVENTS, EVENTS = 96, 40, 140, 840
 
 
-def test_single_byte_changes(scratch):
+def test_single_byte_changes(scratch, files):
     changes = amount(400, 10000)
     effects = json.loads(run(faults("flip"), scratch, changes, 1, timeout=1800).stdout)
     print(f"\n{effects}")

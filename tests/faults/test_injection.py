@@ -9,8 +9,8 @@ from support.process import run
 
 from campaigns import THOROUGH, faults
 
-WRITING = ["plain", "synced", "helper", "memory", "root", "leaf", "life"]
-READING = ["read-closed", "read-unfinished"]
+WRITING = ["plain", "synced", "helper", "memory", "shared", "shared-helper", "root", "leaf", "life"]
+READING = ["read-closed", "read-unfinished", "read-shared", "read-shared-unfinished"]
 ERRORS = ["ENOSPC", "EDQUOT", "EIO", "EMFILE", "ENOMEM"]
 
 CASES = [(scene, fault, span) for scene in WRITING + READING for fault in ERRORS

@@ -41,7 +41,7 @@ def campaign(scratch, kills, launch, threads, fates):
 
 
 @pytest.mark.parametrize("threads", [0, 4], ids=["serial", "threaded"])
-def test_random_kills(scratch, threads):
+def test_random_kills(scratch, files, threads):
     campaign(scratch, amount(25, 400), lambda *words, **options: run(
         faults("victim"), *words, **options), threads, SIGNALS + ["abort"])
 
@@ -75,19 +75,20 @@ def limited(which, most):
 
 
 @pytest.mark.parametrize("settings", SETTINGS[:3], ids=str)
-def test_files_reach_their_size_limit(scratch, settings):
+def test_files_reach_their_size_limit(scratch, files, settings):
     """The kernel's own refusal, which would be SIGXFSZ to a program that tried."""
     archive, ledger = scratch / "a.tarc", scratch / "ledger"
     message = run(faults("victim"), archive, ledger, 0, 200_000, "none", 0, env=settings,
                   preexec_fn=limited(resource.RLIMIT_FSIZE, 300_000)).stdout
     found = examine(archive, ledger, "ended")
-    assert found["dropped"] == found["refused"] > 0 and found["events"] > 100_000
+    least = 100_000 if files == "location" else 100_000 // 3  # the three locations share the limit
+    assert found["dropped"] == found["refused"] > 0 and found["events"] > least
     assert message.startswith(f"{found['dropped']} events were dropped") and "ulimit -f" in message
 
 
 @pytest.mark.parametrize("threads", [0, 8])
 @pytest.mark.parametrize("settings", [{}, *SETTINGS[3:]], ids=str)
-def test_program_has_used_up_all_descriptors(scratch, threads, settings):
+def test_program_has_used_up_all_descriptors(scratch, files, threads, settings):
     archive, ledger = scratch / "a.tarc", scratch / "ledger"
     result = run(faults("victim"), archive, ledger, threads, 30000, "no-descriptors", 0,
                  env=settings, preexec_fn=limited(resource.RLIMIT_NOFILE, 32))

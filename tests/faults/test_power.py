@@ -53,7 +53,7 @@ def cut_power(directory, settings, cut, threads=0, events=12000):
 
 
 @pytest.mark.parametrize("settings", [{"TARC_DURABLE": "Yes"}, {"TARC_SYNC": "1ms"}], ids=str)
-def test_durable_close(scratch, settings):
+def test_durable_close(scratch, files, settings):
     live, image, ledger = cut_power(scratch, settings, "never")
     assert examine(image / "a.tarc", ledger, "ended")["complete"]
     assert (image / "a.tarc/index").read_bytes() == (live / "a.tarc/index").read_bytes()
@@ -74,7 +74,7 @@ def test_hung_job_is_synced_without_making_a_call(scratch, elsewhere):
     assert tarc_json("info", image / "a.tarc", status=3)["events"] == 36000
 
 
-def test_power_fails_at_any_sync(scratch):
+def test_power_fails_at_any_sync(scratch, files):
     synced = 0
     for seed in range(amount(12, 300)):
         chance = random.Random(seed)

@@ -8,9 +8,11 @@ from support.process import run
 from campaigns import amount, faults
 
 BUSY = {"TARC_HELPER": 1, "TARC_SYNC": "500us", "TARC_BUFFER": "32k"}
+SHARED = {"TARC_FILES": "process", "TARC_SYNC": "500us", "TARC_BUFFER": "4k"}
 
 
-@pytest.mark.parametrize("settings", [{}, BUSY], ids=["default", "helper and sync"])
+@pytest.mark.parametrize("settings", [{}, BUSY, SHARED],
+                         ids=["default", "helper and sync", "a file a process"])
 @pytest.mark.parametrize("scene", ["watched", "shared-reader", "ending", "handles", "cancelled"])
 def test_threads(scratch, scene, settings):
     # Older ThreadSanitizers cannot start where newer kernels put the heap at random.

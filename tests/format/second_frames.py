@@ -8,7 +8,7 @@ import zstandard
 
 ONES = 2**64 - 1
 NO_STREAM, UNUSED = 0xffffffff, 0xfffffffe
-RECORDS, CHUNK, SEEK_TABLE, STAGE_BUFFER = 1, 2, 3, 4
+RECORDS, CHUNK, SEEK_TABLE, STAGE_BUFFER, PIECE = 1, 2, 3, 4, 5
 KEYED, DECLARED, LOCAL, REQUIRED = 1, 2, 4, 8
 U32, U64, I64, F64, TIME, REFERENCE, ENUM, FLAGS, VALUE, NUMBER, MEMBER, SCOPE = range(12)
 NO_SPACE = 255
@@ -87,6 +87,29 @@ def frames(data, seed, offset=0):
         if xxhash.xxh3_64_intdigest(payload) == payload_sum:
             yield Frame(offset, kind, stream, *counts, payload)
         offset += 96 + size
+
+
+def shared_streams(data, seed, met):
+    """The bytes of each stream in a shared file."""
+    row = {frame.offset: frame for frame in frames(data, seed)}
+    assert all((frame.type, frame.stream) == (PIECE, NO_STREAM) for frame in row.values())
+    last = row[max(row)] if row else None
+    table = last and (last if last.sequence == NO_STREAM else row.get(last.previous))
+    listed, end = set(), table.before if table else 0
+    while table:
+        met["table of pieces"] += 1
+        for offset, position, size, stream in struct.iter_unpack("<2Q2I", table.payload):
+            piece = row[offset]
+            assert (piece.before, len(piece.payload), piece.sequence) == (position, size, stream)
+            listed.add(offset)
+        table = None if table.previous == ONES else row[table.previous]
+    streams = {}
+    for piece in row.values():
+        if piece.sequence != NO_STREAM and (piece.offset in listed or piece.offset >= end):
+            met["piece behind the tables"] += piece.offset >= end
+            stream = streams.setdefault(piece.sequence, bytearray())
+            stream[piece.before:] = bytes(max(piece.before - len(stream), 0)) + piece.payload
+    return {number: bytes(stream) for number, stream in streams.items()}
 
 
 def content(frame):

@@ -18,6 +18,7 @@ class Part:
         self.seed = (key >> 64) ^ (key & ONES)
         stage = _read(directory / "stage") or _read(stages / f"{directory.name}.stage")
         self.buffers = form.staged_buffers(stage, _read(directory / "checkpoint"), self.seed)
+        self.shared = form.shared_streams(_read(directory / "events"), self.seed, met)
         self.records = list(form.records(self._journal()))
         self.about, = statements(self.records[:1], "Part")
         assert key == self.about.high << 64 | self.about.low
@@ -51,8 +52,8 @@ class Part:
 
     def events(self, stream):
         """As they were written."""
-        data = _read(self.directory / (f"{stream // 1000}" if stream >= 1000 else "")
-                     / f"{stream}.events")
+        data = self.shared.get(stream) or _read(
+            self.directory / (f"{stream // 1000}" if stream >= 1000 else "") / f"{stream}.events")
         row = list(frames(data, self.seed))
         assert all(frame.stream == stream for frame in row)
         table = row.pop() if row and row[-1].type == form.SEEK_TABLE else None

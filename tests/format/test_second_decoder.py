@@ -159,6 +159,15 @@ def test_a_killed_process(locality, tmp_path, settings):
     compare(tmp_path / "b.tarc")
 
 
+@pytest.mark.parametrize("close", [True, False], ids=["closed", "killed"])
+def test_a_file_a_process(path, close):
+    run(built("tests/faults/sample"), "write", path, 2 if close else 6, 150, 2,
+        env={"TARC_FILES": "process"})
+    archive = compare(path, status=0 if close else 3)
+    assert archive.met["table of pieces"] == (2 if close else 1)
+    assert bool(archive.met["piece behind the tables"]) != close
+
+
 def test_mpi_ranks(mpi, tmp_path):
     mpi.run(3, built(f"examples/heat-{mpi.name}"), cwd=tmp_path)
     archive = compare(tmp_path / "heat.tarc")

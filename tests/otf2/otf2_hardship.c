@@ -148,6 +148,19 @@ static void no_substrate(const char *path)
     OK(OTF2_Archive_Close(archive));
 }
 
+static void sion(const char *path)
+{
+    enum { LOCATIONS = 5 };
+    OTF2_Archive *archive =
+        OTF2_Archive_Open(path, "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+                          OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_SION, OTF2_COMPRESSION_NONE);
+    OK(OTF2_Archive_SetSerialCollectiveCallbacks(archive));
+    define_serial(archive, LOCATIONS, "traces");
+    for (unsigned location = 0; location < LOCATIONS; location++)
+        write_events(OTF2_Archive_GetEvtWriter(archive, location), 0, EVENTS);
+    OK(OTF2_Archive_Close(archive));
+}
+
 static void unsupported(const char *path)
 {
     OTF2_Archive *archive = open_with_events(path, "traces");
@@ -173,15 +186,10 @@ static void unsupported(const char *path)
 
 int main(int argc, char **argv)
 {
-    const scenario scenarios[] = {{"plain", plain},
-                                  {"killed", killed},
-                                  {"two_archives", two_archives},
-                                  {"moving", moving},
-                                  {"forking", forking},
-                                  {"many_threads", many_threads},
-                                  {"full_disk", full_disk},
-                                  {"unwritable", unwritable},
-                                  {"no_substrate", no_substrate},
-                                  {"unsupported", unsupported}};
+    const scenario scenarios[] = {
+        {"plain", plain},         {"killed", killed},          {"two_archives", two_archives},
+        {"moving", moving},       {"forking", forking},        {"many_threads", many_threads},
+        {"full_disk", full_disk}, {"unwritable", unwritable},  {"no_substrate", no_substrate},
+        {"sion", sion},           {"unsupported", unsupported}};
     return run_scenario(scenarios, COUNT(scenarios), argc, argv);
 }

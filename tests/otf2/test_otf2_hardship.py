@@ -82,6 +82,12 @@ def test_no_substrate_writes_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_the_sion_substrate_is_a_file_a_process(tmp_path):
+    assert play("sion", tmp_path).stderr == ""
+    assert regions(tmp_path / "traces.tarc") == {"traces": 5000}
+    assert {path.name for path in tmp_path.glob("traces.tarc/parts/*/*/*")} == {"events", "journal"}
+
+
 def test_what_is_unsupported_is_an_error_and_harms_nothing(tmp_path):
     assert "OTF2_Archive_GetSnapWriter is not supported" in play("unsupported", tmp_path).stderr
     assert regions(tmp_path / "traces.tarc", status=None) == {"traces": 1000}

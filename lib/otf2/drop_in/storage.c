@@ -32,7 +32,10 @@ static tarc_status join(OTF2_Archive *archive, const char *path)
                                   .world = archive->world,
                                   .caller_ids = true,
                                   .creator = archive_creator(archive),
-                                  .clock = TARC_CLOCK_CALLER};
+                                  .clock = TARC_CLOCK_CALLER,
+                                  .files = archive->substrate == OTF2_SUBSTRATE_SION
+                                               ? TARC_FILES_PROCESS
+                                               : TARC_FILES_DEFAULT};
     /* Another process may remove an empty parent directory that this one has just made. */
     tarc_status status = tarc_open(path, &options, &archive->storage);
     for (int i = 1; i < MAX_ATTEMPTS && status != TARC_OK && tarc_error_errno() == ENOENT; i++)
