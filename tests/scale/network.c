@@ -16,9 +16,13 @@ typedef struct rank {
     void *bytes;
     size_t size;
     costs spent;
+    uint64_t time;
 } rank;
 
-static rank *ranks, *running, *ready;
+uint64_t (*network_delay)(uint32_t from, uint32_t to);
+
+static rank *ranks, *ready;
+static _Thread_local rank *running; /* a thread that the library starts is no rank */
 static uint32_t rank_count, arrived, finished;
 static ucontext_t scheduler;
 static void (*rank_body)(const tarc_collective *collective);
@@ -31,6 +35,11 @@ costs *running_costs(void)
 uint32_t running_rank(void)
 {
     return running ? (uint32_t)(running - ranks) : 0;
+}
+
+uint64_t running_time(void)
+{
+    return running->time++;
 }
 
 static void wake(rank *sleeper)
@@ -74,6 +83,9 @@ static int transfer(uint32_t peer_rank, bool sending, void *bytes, size_t size)
     uint64_t round = greater(self->spent.rounds, peer->spent.rounds) + 1;
     charge(&self->spent, round, size);
     charge(&peer->spent, round, size);
+    uint32_t from = sending ? running_rank() : peer_rank, to = sending ? peer_rank : running_rank();
+    self->time = peer->time =
+        greater(self->time, peer->time) + (network_delay ? network_delay(from, to) : 1000);
     peer->awaited = NULL;
     wake(peer);
     return 0;

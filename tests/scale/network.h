@@ -17,6 +17,12 @@ void network_run(uint32_t size, void (*body)(const tarc_collective *collective))
 /* Waits for all ranks, and starts their counts afresh. Returns the greatest of each. */
 costs network_end_phase(void);
 
+/* The nanoseconds that a message takes; 1,000 unless this is set. */
+extern uint64_t (*network_delay)(uint32_t from, uint32_t to);
+
+/* The running rank's simulated nanoseconds. They pass in messages, and by one at each reading. */
+uint64_t running_time(void);
+
 /* NULL outside a rank. */
 costs *running_costs(void);
 uint32_t running_rank(void);

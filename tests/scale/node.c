@@ -1,4 +1,5 @@
-/* Stands in for parts of the C library, so that each simulated rank has a heap and a host. */
+/* Stands in for parts of the C library, so that each simulated rank has a heap, a host and a clock.
+ */
 #undef _FORTIFY_SOURCE
 #include "network.h"
 
@@ -6,6 +7,8 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define INTERPOSED __attribute__((visibility("default")))
@@ -65,6 +68,16 @@ INTERPOSED void free(void *block)
 INTERPOSED int gethostname(char *name, size_t size)
 {
     snprintf(name, size, "node%05u", running_rank() / RANKS_PER_HOST);
+    return 0;
+}
+
+/* By a real clock, messages would take as long as other ranks run, and be measured for longer. */
+INTERPOSED int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    if (clock != CLOCK_MONOTONIC || !running_costs())
+        return (int)syscall(SYS_clock_gettime, clock, time);
+    uint64_t now = running_time();
+    *time = (struct timespec){1 + (time_t)(now / 1000000000), (long)(now % 1000000000)};
     return 0;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
