@@ -35,7 +35,6 @@ AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
 TARC_FIND_MPI
-TARC_CHECK_TRACER
 TARC_FIND_OTF2
 TARC_DROP_IN
 TARC_TESTS
@@ -43,4 +42,5 @@ TARC_TESTS
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AC_CONFIG_FILES([Makefile include/tarc/version.h lib/tarc.pc lib/analysis/tarc-analysis.pc lib/merge/tarc-merge.pc])
 AC_CONFIG_FILES([lib/cmake/tarcConfig.cmake lib/cmake/tarcConfigVersion.cmake])
+AC_CONFIG_FILES([lib/trace/tarc-pmpi.pc])
 AC_OUTPUT

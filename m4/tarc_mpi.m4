@@ -88,7 +88,8 @@ tarc_probe_mpi()
             [-Xlinker:*], [tarc_libs="$tarc_libs -Wl,$tarc_word"],
             [*:-I*], [tarc_cflags="$tarc_cflags -isystem ${tarc_word@%:@-I}"],
             [*:-D*], [tarc_cflags="$tarc_cflags $tarc_word"],
-            [*:-L*|*:-l*|*:-Wl,*|*:-pthread|*:/*.so], [tarc_libs="$tarc_libs $tarc_word"])
+            [*:-L*|*:-l*|*:-Wl,*|*:-pthread], [tarc_libs="$tarc_libs $tarc_word"],
+            [*:/*.so], [tarc_libs="$tarc_libs -Wl,$tarc_word"]) # libtool drops a bare path
         tarc_previous=$tarc_word
     done
     # Intel's wrapper quotes its paths. And -isystem /usr/include breaks include_next.

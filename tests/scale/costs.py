@@ -1,4 +1,4 @@
-"""Counts what a job of simulated ranks costs. Run as a program, it prints doc/scaling.md's table.
+"""Counts what a job of simulated ranks costs. Run as a program, it prints doc/scaling.md's tables.
 
 Usage: PYTHONPATH=tests python3 tests/scale/costs.py [RANKS...]
 """
@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from support import build
+from support.mpi import FLAVOURS
 from support.process import run
 
 REGIONS = 200
@@ -63,6 +64,38 @@ class Job:
                        self.ranks - 1, self.archive)
 
 
+def trace_model(archive, family, rank, ranks, *wrapper, layout="plain", env=None):
+    """Runs one rank of traced.c."""
+    return run(*wrapper, build.program(f"scale/traced-{family}"), rank, ranks, layout,
+               env={"TARC_OUTPUT": archive, "TARC_CLOCK": "monotonic", **(env or {})}, timeout=1800)
+
+
+class TracedJob:
+    """The first and the last rank of a job under the tracer. `instructions` has those of each step
+    on the last, with what they cost in MPI, and `journal_bytes` the sizes of the two journals."""
+
+    def __init__(self, directory, family, ranks, layout="plain"):
+        self.archive = directory / f"{family}-{ranks}-{layout}.tarc"
+        counts = self.archive.with_suffix(".counts")
+        trace_model(self.archive, family, 0, ranks, layout=layout)
+        (first,) = self.archive.rglob("journal")
+        steps = trace_model(self.archive, family, ranks - 1, ranks, build.require("valgrind"), "-q",
+                            "--tool=callgrind", "--zero-before=step_begins",
+                            "--dump-before=step_ends", f"--callgrind-out-file={counts}",
+                            layout=layout).stdout.splitlines()
+        (last,) = set(self.archive.rglob("journal")) - {first}
+        self.journal_bytes = first.stat().st_size, last.stat().st_size
+        self.instructions = {
+            step: int(re.search(r"^totals: (\d+)", Path(f"{counts}.{number}").read_text(), re.M)[1])
+            for number, step in enumerate(steps, 1)}
+
+
+def tracer_figures(job):
+    return {**{step: count / 1000 for step, count in job.instructions.items()},
+            "KiB of journal: first rank": job.journal_bytes[0] / 1024,
+            "KiB of journal: last rank": job.journal_bytes[1] / 1024}
+
+
 def figures(job):
     reading = job.read_one_location()
     return {
@@ -80,17 +113,27 @@ def figures(job):
     }
 
 
-def main():
-    build.prepare_environment()
+def print_table(title, sizes, measure):
     columns = {}
-    for ranks in map(int, sys.argv[1:] or (1024, 4096, 16384)):
+    for ranks in sizes:
         with tempfile.TemporaryDirectory() as scratch:
-            columns[ranks] = figures(Job(Path(scratch).resolve(), ranks))
-    rows = [["ranks", *columns], ["---", *["---:"] * len(columns)]]
+            columns[ranks] = measure(Path(scratch).resolve(), ranks)
+    rows = [[title, *columns], ["---", *["---:"] * len(columns)]]
     rows += [[name, *(column[name] for column in columns.values())] for name in columns[ranks]]
     for row in rows:
         print("|", " | ".join(cell if isinstance(cell, str) else f"{cell:,.0f}" for cell in row),
               "|")
+    print(flush=True)
+
+
+def main():
+    build.prepare_environment()
+    sizes = [*map(int, sys.argv[1:] or (1024, 4096, 16384))]
+    print_table("ranks", sizes, lambda directory, ranks: figures(Job(directory, ranks)))
+    for family in FLAVOURS:
+        if build.CONFIG[family]["mpicc"]:
+            print_table(f"tracer on {family}: 1,000 instructions", sizes, lambda directory, ranks:
+                        tracer_figures(TracedJob(directory, family, ranks)))
 
 
 if __name__ == "__main__":

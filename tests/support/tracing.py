@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cached_property
 from pathlib import Path
 
-from .build import SANITIZER_FLAGS, SOURCE
+from .build import BUILD, SANITIZER_FLAGS, SOURCE
 from .process import run, tarc, tarc_json
 
 SOURCES = SOURCE / "tests/tracer"
@@ -40,6 +40,12 @@ class Builder:
 
     def scenarios(self, mpi):
         return self.build(f"scenarios-{mpi.name}", mpi.mpicc, SCENARIOS)
+
+    def process_names(self, name, compiler, *flags):
+        hooks = SOURCE / "lib/trace/mpi/hooks"
+        return self.build(
+            name, compiler, ["process_names.c", hooks / "names.c", hooks / "library.c"], *flags,
+            "-ldl", *(f"-I{top}/{part}" for top in (SOURCE, BUILD) for part in ("include", "lib")))
 
 
 class Trace:

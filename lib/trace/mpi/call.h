@@ -1,4 +1,4 @@
-/* What the dispatcher, which knows no MPI, shares with the hooks, which are built for one.
+/* What the dispatcher, which knows no MPI, shares with the hooks, which are built for a family.
  *
  * Every argument of every MPI function is an integer, a handle or a pointer, and so takes one
  * machine word. The dispatcher passes the words on without knowing their types. */
@@ -142,7 +142,14 @@ struct mpi_call {
 typedef struct mpi_hooks {
     const char *version; /* of tarc: the two libraries must come from one build */
 
-    /* After MPI_Init, whether or not it worked. NULL if there is nothing to trace into. at_finalize
+    /* Whether a library of their family that describes itself so has their binary interface. */
+    bool (*fit)(const char *description);
+
+    /* They link no MPI, and take what they need from this handle of dlopen(). Returns the name of
+     * something that it lacks, or NULL. */
+    const char *(*bind)(void *library);
+
+    /* After MPI_Init has worked. NULL if there is nothing to trace into. at_finalize
      * is called inside MPI_Finalize, when the program has had its last word and MPI still works. */
     tarc_archive *(*open)(const char *path, tarc_options options, void (*at_finalize)(void));
     void (*close)(void);

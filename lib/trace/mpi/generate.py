@@ -1,4 +1,5 @@
-"""Prints entries.c, the entry points in every language binding, or table.c, their description."""
+"""Prints entries.c, the entry points in every language binding; table.c, their description; or
+imports.h, the functions of MPI that the sources named after it call."""
 
 import re
 import sys
@@ -154,7 +155,24 @@ def shims(points: list[tuple[Entry, Function]]) -> Iterator[str]:
         yield from shim(number, entry, function)
 
 
-if __name__ == "__main__":
+def imports(sources: list[str]) -> Iterator[str]:
+    names = sorted({name for source in sources for name in re.findall(
+        r"\bPMPI_(\w+)\(", Path(source).read_text(encoding="utf-8"))})
+    yield "/* Generated from the sources of the hooks. */\n#include <mpi.h>\n"
+    for name in names:  # an MPI may have a macro for one
+        yield (f"#ifdef PMPI_{name}\n#define IMPORT_{name}(X)\n#else\n"
+               f"typedef __typeof__(PMPI_{name}) type_of_{name};\n"
+               f"#define IMPORT_{name}(X) X({name})\n"
+               f"#define PMPI_{name} mpi_library.{name}\n#endif")
+    yield "#define EACH_IMPORT(X) " + " ".join(f"IMPORT_{name}(X)" for name in names)
+
+
+def dispatcher(target: str) -> Iterator[str]:
     every = [(entry, function) for function in load() for entry in entries(function)]
-    print('/* Generated from functions.table. */\n#include "trace/mpi/dispatch.h"\n')
-    print(*(table(load(), every) if sys.argv[1] == "table.c" else shims(every)), sep="\n")
+    yield '/* Generated from functions.table. */\n#include "trace/mpi/dispatch.h"\n'
+    yield from table(load(), every) if target == "table.c" else shims(every)
+
+
+if __name__ == "__main__":
+    print(*(imports(sys.argv[2:]) if sys.argv[1] == "imports.h" else dispatcher(sys.argv[1])),
+          sep="\n")

@@ -1,4 +1,4 @@
-/* Finding the program's MPI, and the hooks that were built for it. */
+/* Finding the program's MPI, and the hooks of its family. */
 #include "dispatch.h"
 
 #include <dlfcn.h>
@@ -95,33 +95,55 @@ void *find_target(unsigned entry)
     return target;
 }
 
-/* Hooks fit only if they were linked with the very library that the program uses. */
-static const char *flavour_of(const void *mpi_function_address)
+/* MPICH's handles are of 32 bits, of which four give the kind. The standard's interface, which
+ * MPICH also offers under its own name, has pointers. */
+static bool has_mpich_handles(void *library)
 {
-    static const struct {
-        const char *flavour, *soname;
-    } built[] = {{"openmpi", OPENMPI_SONAME}, {"mpich", MPICH_SONAME}};
-    for (size_t index = 0; index < sizeof built / sizeof *built; index++) {
-        const char *soname = built[index].soname;
-        void *library = *soname ? dlopen(soname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        if (!library)
-            continue;
-        bool same = dlsym(library, "PMPI_Query_thread") == mpi_function_address;
-        dlclose(library);
-        if (same)
-            return built[index].flavour;
-    }
-    (void)dlerror();
-    return NULL;
+    enum { KIND_SHIFT = 26, KIND_MASK = 0xf, COMMUNICATOR = 1 };
+    int (*get_parent)(void *) = dlsym(library, "PMPI_Comm_get_parent");
+    uint32_t handle[2] = {0, UINT32_MAX};
+    return get_parent && get_parent(handle) == 0 && handle[1] == UINT32_MAX &&
+           (handle[0] >> KIND_SHIFT & KIND_MASK) == COMMUNICATOR;
 }
 
-static const mpi_hooks *open_hooks(const char *flavour)
+/* Vendors rename the file and the product, but must keep the handles that programs were built with.
+ */
+static const char *family_of(void *library)
+{
+    if (dlsym(library, "ompi_mpi_comm_world"))
+        return "openmpi";
+    return has_mpich_handles(library) ? "mpich" : NULL;
+}
+
+/* The start of what the library calls itself. The caller frees it. */
+static char *description_of(void *library)
+{
+    enum { ROOM = 64 * 1024, SHOWN = 80 }; /* MPIs ask for up to 8 KiB */
+    int (*get_version)(char *, int *) = dlsym(library, "PMPI_Get_library_version");
+    char *text = get_version ? calloc(ROOM, 1) : NULL;
+    int length;
+    if (!text || get_version(text, &length) != 0) {
+        free(text);
+        return NULL;
+    }
+    text[SHOWN] = text[strcspn(text, ",\n")] = '\0';
+    for (char *tab; (tab = strchr(text, '\t'));)
+        *tab = ' ';
+    return text;
+}
+
+static bool is_built_for(const char *family)
+{
+    return family && strstr(MPI_FLAVOURS, family);
+}
+
+static const mpi_hooks *open_hooks(const char *family)
 {
     const char *own_path = library_of(mpi_functions).dli_fname;
     const char *slash = strrchr(own_path, '/');
     char path[4096];
     (void)snprintf(path, sizeof path, "%.*slibtarc-pmpi-%s.so",
-                   slash ? (int)(slash + 1 - own_path) : 0, own_path, flavour);
+                   slash ? (int)(slash + 1 - own_path) : 0, own_path, family);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const mpi_hooks *hooks = library ? dlsym(library, HOOKS_SYMBOL) : NULL;
     if (!hooks) {
@@ -136,16 +158,58 @@ static const mpi_hooks *open_hooks(const char *flavour)
     return hooks;
 }
 
+static void warn_of_no_hooks(const char *path, const char *description, const char *advice)
+{
+    warn_once("running untraced: there is no tracer for the MPI in %s (%s): %s", path,
+              description ? description : "which gives no version", advice);
+}
+
+static const mpi_hooks *hooks_for(void *library, const char *path, const char *description)
+{
+    static const char rebuild[] = "build tarc with that MPI's wrapper as MPICC";
+    const char *family = family_of(library);
+    if (!is_built_for(family)) {
+        warn_of_no_hooks(path, description,
+                         family ? rebuild
+                                : "it has neither Open MPI's binary interface nor MPICH's");
+        return NULL;
+    }
+    const mpi_hooks *hooks = open_hooks(family);
+    if (!hooks)
+        return NULL;
+    if (description && !hooks->fit(description)) {
+        warn_of_no_hooks(path, description, rebuild);
+        return NULL;
+    }
+    const char *missing = hooks->bind(library);
+    if (missing)
+        warn_once("running untraced: the MPI in %s lacks %s", path, missing);
+    return missing ? NULL : hooks;
+}
+
+static bool has_failed_to_start(void *library)
+{
+    int (*ask)(int *) = dlsym(library, "PMPI_Initialized");
+    int started = 0;
+    return ask && (ask(&started) != 0 || !started);
+}
+
 const mpi_hooks *load_hooks(void)
 {
+    /* Other tools stand in for PMPI_Init, and have no reason to for this one. */
     void *sample = find_symbol("PMPI_Query_thread");
-    const char *flavour = sample ? flavour_of(sample) : NULL;
-    if (flavour)
-        return open_hooks(flavour);
-    void *init = sample ? sample : find_symbol("MPI_Init");
-    if (init)
-        warn_once("running untraced: there is no tracer for the MPI in %s; build tarc with that "
-                  "MPI's wrapper as MPICC",
-                  library_of(init).dli_fname);
-    return NULL;
+    if (!sample && !(sample = find_symbol("MPI_Init")))
+        return NULL;
+    const char *path = library_of(sample).dli_fname;
+    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD); /* stays open, for the hooks */
+    const mpi_hooks *hooks = NULL;
+    if (!library) {
+        warn_once("running untraced: the MPI in %s is not a shared library", path);
+    } else if (!has_failed_to_start(library)) {
+        char *description = description_of(library);
+        hooks = hooks_for(library, path, description);
+        free(description);
+    }
+    (void)dlerror();
+    return hooks;
 }

@@ -70,23 +70,27 @@ static int announce_finalize(MPI_Comm comm, int key, void *value, void *context)
     return MPI_SUCCESS;
 }
 
+static int copy_nothing(MPI_Comm comm, int key, void *context, void *value, void *copy, int *copied)
+{
+    (void)comm, (void)key, (void)context, (void)value, (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
 /* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the latest first. Other ranks
  * may need a message from the program's callbacks, so the tracer must not wait for them any
  * earlier. */
 static void watch_for_finalize(void)
 {
     int key;
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, announce_finalize, &key, NULL);
+    PMPI_Comm_create_keyval(copy_nothing, announce_finalize, &key, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     PMPI_Comm_free_keyval(&key);
 }
 
 static tarc_archive *open_archive(const char *path, tarc_options options, void (*finalizer)(void))
 {
-    int running = 0, level, rank, size;
-    PMPI_Initialized(&running);
-    if (!running)
-        return NULL;
+    int level, rank, size;
     PMPI_Query_thread(&level);
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -132,5 +136,5 @@ static void close_archive(void)
 }
 
 #define AS_ENTRY(NAME, function, ROLE) [BEHAVIOUR_##NAME] = (function),
-TARC_API const mpi_hooks tarc_pmpi_hooks = {
-    PACKAGE_VERSION, open_archive, close_archive, {EACH_HOOK(AS_ENTRY)}};
+TARC_API const mpi_hooks tarc_pmpi_hooks = {PACKAGE_VERSION, library_fits,  library_bind,
+                                            open_archive,    close_archive, {EACH_HOOK(AS_ENTRY)}};

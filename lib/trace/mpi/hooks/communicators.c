@@ -12,11 +12,13 @@ typedef struct origin {
     const communicator *parent; /* if all members have it in common */
     const char *name;
     bool is_copy;
-    uint8_t tag; /* tells apart creations that threads make at the same time */
+    bool is_seen; /* by the tracer of every member */
+    uint8_t tag;  /* tells apart creations that threads make at the same time */
 } origin;
 
-static void describe(MPI_Comm handle, communicator *comm)
+static void describe(MPI_Comm handle, communicator *comm, bool is_seen)
 {
+    bool in_full = !is_seen;
     int is_inter = 0;
     PMPI_Comm_test_inter(handle, &is_inter);
     comm->is_inter = is_inter;
@@ -25,7 +27,9 @@ static void describe(MPI_Comm handle, communicator *comm)
         MPI_Group group = MPI_GROUP_NULL;
         if ((side ? PMPI_Comm_remote_group : PMPI_Comm_group)(handle, &group) != MPI_SUCCESS)
             continue;
-        comm->sides[side] = define_members(group);
+        range_list list = ranges_of(group);
+        in_full = in_full || (side == 0 && is_among_first(list));
+        comm->sides[side] = define_members(list, in_full);
         PMPI_Group_size(group, &comm->peers);
         comm->size = side ? comm->size : comm->peers;
         PMPI_Group_free(&group);
@@ -68,7 +72,7 @@ static communicator *take_on(MPI_Comm handle, const origin *made)
     if (made->is_copy && made->parent)
         described = *made->parent;
     else
-        describe(handle, &described);
+        describe(handle, &described, made->is_seen);
     communicator *comm = thing_register(
         &communicators, key, &described, sizeof described,
         made->parent ? made->parent->identity : NULL,
@@ -101,11 +105,12 @@ static origin origin_of(const mpi_call *call, const communicator *parent)
 {
     unsigned kind = call->function->detail;
     if (kind == ORIGIN_SPAWN)
-        return (origin){.name = "MPI_Comm_spawn"};
+        return (origin){.name = "MPI_Comm_spawn", .is_seen = !tracer.independent};
     bool is_connection = kind == ORIGIN_TWO_SIDES && has(call, ROLE_TEXT);
     return (origin){.parent = kind == ORIGIN_TWO_SIDES ? NULL : parent,
                     .name = is_connection ? "MPI_Comm_connect" : call->function->name,
                     .is_copy = kind == ORIGIN_COPY,
+                    .is_seen = !tracer.independent,
                     .tag = (uint8_t)integer(call, ROLE_TAG)};
 }
 
@@ -116,13 +121,13 @@ void communicators_begin(void)
         (identity){.key = tarc_about(tracer.archive)->world, .lives = 1, .scope = &world_identity};
     world_communicator.identity = &world_identity;
     world_communicator.id = world_identity.id = tarc_world(tracer.archive);
-    describe(MPI_COMM_WORLD, &world_communicator);
+    describe(MPI_COMM_WORLD, &world_communicator, false);
 
     MPI_Comm parents = MPI_COMM_NULL;
     PMPI_Comm_get_parent(&parents);
     if (parents != MPI_COMM_NULL) {
         meet_parents(parents);
-        take_on(parents, &(origin){.name = "MPI_Comm_spawn"});
+        take_on(parents, &(origin){.name = "MPI_Comm_spawn", .is_seen = !tracer.independent});
     }
 }
 

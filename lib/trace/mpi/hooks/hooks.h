@@ -2,9 +2,9 @@
 #ifndef TRACE_MPI_HOOKS_H
 #define TRACE_MPI_HOOKS_H
 
+#include "library.h"
 #include "trace/mpi/call.h"
 
-#include <mpi.h>
 #include <pthread.h>
 
 typedef struct tracer_state {

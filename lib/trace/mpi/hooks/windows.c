@@ -174,7 +174,7 @@ static void record_group_sync(const mpi_call *call, window *win)
     tarc_id *group = kind == SYNC_POST || kind == SYNC_WAIT ? &win->exposed_to : &win->accessing;
     bool opens = has(call, ROLE_GROUP);
     if (opens)
-        *group = define_members(HANDLE(MPI_Group, call, ROLE_GROUP)).group;
+        *group = define_members(ranges_of(HANDLE(MPI_Group, call, ROLE_GROUP)), true).group;
     RECORD(call, rma_group_sync, opens ? TARC_RMA_SYNC_LEVEL_NONE : FULL_SYNC, win->id, *group);
 }
 
