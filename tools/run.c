@@ -4,7 +4,9 @@
 #include "run/child.h"
 #include "run/environment.h"
 #include "run/output.h"
+#include "run/slurm.h"
 #include "stuck/watch.h"
+#include "support/run_notes.h"
 #include "verb.h"
 
 #include <strings.h>
@@ -24,19 +26,19 @@ enum {
 /* What is preloaded. */
 typedef struct recorder {
     const char *library, *output_variable;
-    const char *why_empty, *why_empty_after_failure;
+    const char *unreached, *unreached_after_failure;
 } recorder;
 
 static const recorder mpi_tracer = {
     "libtarc-pmpi.so.0", "TARC_OUTPUT",
-    "no process reached MPI_Init through the tracer, in a dynamically linked MPI that tarc was "
-    "built for",
-    "the command failed before tracing had begun in any process"};
+    "no process reached MPI_Init, or ended with an MPI library loaded: the command runs no MPI "
+    "program, unless its MPI is linked statically",
+    "before tracing had begun in any process"};
 
 static const recorder otf2_drop_in = {
     "libtarc-otf2.so.0", "TARC_OTF2_OUTPUT",
     "no process wrote an archive through a dynamically linked OTF2",
-    "the command failed before any process had opened an OTF2 archive"};
+    "before any process had opened an OTF2 archive"};
 
 typedef struct run_arguments {
     const recorder *recorder;
@@ -184,10 +186,13 @@ static void check_usage(const run_arguments *arguments)
 static int run_into(run_output *output, const run_arguments *arguments)
 {
     const recorder *used = arguments->recorder;
-    if (output->absolute_path)
+    if (output->absolute_path) {
         set_variable(used->output_variable, output->absolute_path);
+        set_variable(RUN_DIRECTORY_VARIABLE, output->own.directory.text);
+    }
     set_variable("TARC_JOB", output->job);
     forward_settings(arguments->command);
+    export_settings_to_tasks(arguments->command);
 
     child started;
     int status = child_start(&started, arguments->command);
@@ -201,7 +206,8 @@ static int run_into(run_output *output, const run_arguments *arguments)
                          : NULL;
     status = child_wait(&started);
     watch_stop(watcher);
-    output_finish(output, status == 0 ? used->why_empty : used->why_empty_after_failure);
+    output_finish(output, &(run_outcome){arguments->command, status, used->unreached,
+                                         used->unreached_after_failure});
     return status;
 }
 

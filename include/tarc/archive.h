@@ -122,6 +122,11 @@ TARC_API tarc_status tarc_create(const char *path, const char *job, const char *
  * index already covers them all. A failure leaves the archive readable as it was. */
 TARC_API tarc_status tarc_reindex(const char *path);
 
+/* Call it before replacing an archive. TARC_ERROR_EXISTS if a process that writes it, or its
+ * `tarc run`, is known to be alive, on any host. It fails too if a read does, but not for a path
+ * that is missing or holds something else. */
+TARC_API tarc_status tarc_check_unused(const char *path);
+
 /* Deletes a tarc archive. Refuses, deleting nothing, a path that is not one, or whose directory
  * also holds something else. A foreign file further down stays, and is reported as a failure. */
 TARC_API tarc_status tarc_remove(const char *path);

@@ -1,5 +1,7 @@
 #include "base/descriptor.h"
 
+#include "support/stale.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -68,7 +70,8 @@ void descriptor_unreserve(void)
 /* O_NONBLOCK: a FIFO in the place of a file must not hang us. */
 static int try_open(const char *path, int flags)
 {
-    return (int)TEMP_FAILURE_RETRY(UNCANCELLED(open(path, flags | O_CLOEXEC | O_NONBLOCK, 0666)));
+    flags |= O_CLOEXEC | O_NONBLOCK;
+    return UNTIL_FRESH(path, (int)TEMP_FAILURE_RETRY(UNCANCELLED(open(path, flags, 0666))));
 }
 
 int descriptor_open(const char *path, int flags)

@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/host.h"
+#include "support/stale.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -91,11 +92,25 @@ tarc_status file_replace(const char *path, const char *temporary, const bytes *c
                          bool durable)
 {
     TRY(file_create(temporary, contents, durable));
-    if (rename(temporary, path) == 0)
+    if (UNTIL_FRESH(path, rename(temporary, path)) == 0)
         return durable ? file_sync_name(path) : TARC_OK;
     tarc_status status = fail_system("create", path);
     unlink(temporary);
     return status;
+}
+
+/* Of a file that is open, ENOENT says that another host has removed it, and not that it is missing
+ * from the archive that was being read. */
+static tarc_status fail_to_use(const char *action, const char *path)
+{
+    if (errno == ENOENT)
+        errno = ESTALE;
+    return fail_system(action, path);
+}
+
+bool went_stale(tarc_status status, const char *path, unsigned *waited)
+{
+    return status == TARC_ERROR_IO && tarc_error_errno() == ESTALE && look_again(path, waited);
 }
 
 tarc_status input_open(input_file *file)
@@ -103,18 +118,21 @@ tarc_status input_open(input_file *file)
     const char *path = file->name.text;
     file->size = file->start = 0;
     file->extents = NULL;
-    file->descriptor = descriptor_open(path, O_RDONLY);
-    if (file->descriptor < 0)
-        return fail_system("open", path);
     struct stat facts;
-    tarc_status status = TARC_OK;
-    if (fstat(file->descriptor, &facts) != 0)
-        status = fail_system("examine", path);
-    else if (!S_ISREG(facts.st_mode))
-        status = tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' is not a regular file", path);
-    else
-        file->size = (uint64_t)facts.st_size;
-    return status == TARC_OK ? status : input_close(file, status);
+    for (unsigned waited = 0;;) {
+        if ((file->descriptor = descriptor_open(path, O_RDONLY)) < 0)
+            return fail_system("open", path);
+        if (fstat(file->descriptor, &facts) == 0)
+            break;
+        tarc_status status = input_close(file, fail_to_use("examine", path));
+        if (!went_stale(status, path, &waited))
+            return status;
+    }
+    if (!S_ISREG(facts.st_mode))
+        return input_close(
+            file, tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s' is not a regular file", path));
+    file->size = (uint64_t)facts.st_size;
+    return TARC_OK;
 }
 
 tarc_status input_close(input_file *file, tarc_status status)
@@ -136,7 +154,7 @@ static tarc_status read_stored(const input_file *file, void *data, size_t size, 
         if (got > 0)
             done += (size_t)got;
         else if (errno != EINTR)
-            return fail_system("read", file->name.text);
+            return fail_to_use("read", file->name.text);
     }
     return TARC_OK;
 }
@@ -180,7 +198,8 @@ tarc_status input_read(const input_file *file, void *data, size_t size, uint64_t
 
 tarc_status directory_make(const char *path)
 {
-    return mkdir(path, 0777) == 0 ? TARC_OK : fail_system("create the directory", path);
+    bool made = UNTIL_FRESH(path, mkdir(path, 0777)) == 0;
+    return made ? TARC_OK : fail_system("create the directory", path);
 }
 
 static int remove_visited(const char *path, const struct stat *facts, int type, struct FTW *place)
@@ -195,12 +214,8 @@ void directory_remove_tree(const char *path)
     nftw(path, remove_visited, 1, FTW_DEPTH | FTW_PHYS);
 }
 
-tarc_status directory_list(const char *path, bytes *names)
+static tarc_status list_and_close(int descriptor, const char *path, bytes *names)
 {
-    bytes_clear(names);
-    int descriptor = descriptor_open(path, O_RDONLY | O_DIRECTORY);
-    if (descriptor < 0)
-        return fail_system("list", path);
     DIR *directory = fdopendir(descriptor);
     if (!directory) {
         tarc_status status = fail_system("list", path);
@@ -215,6 +230,19 @@ tarc_status directory_list(const char *path, bytes *names)
     closedir(directory);
     descriptor_was_closed();
     return status;
+}
+
+tarc_status directory_list(const char *path, bytes *names)
+{
+    for (unsigned waited = 0;;) {
+        bytes_clear(names);
+        int descriptor = descriptor_open(path, O_RDONLY | O_DIRECTORY);
+        if (descriptor < 0)
+            return fail_system("list", path);
+        tarc_status status = list_and_close(descriptor, path, names);
+        if (!went_stale(status, path, &waited))
+            return status;
+    }
 }
 
 const char *next_name(const bytes *names, const char *name)

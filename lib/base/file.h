@@ -29,6 +29,10 @@ tarc_status file_sync_name(const char *path);
 tarc_status file_replace(const char *path, const char *temporary, const bytes *contents,
                          bool durable);
 
+/* Whether to try again what has just ended with `status`: look_again(), if that was ESTALE.
+ * Opening, listing and making a name do so by themselves. */
+bool went_stale(tarc_status status, const char *path, unsigned *waited);
+
 /* The `size` bytes that are read at `position` lie at `offset`. */
 typedef struct {
     uint64_t position, size, offset;

@@ -1,5 +1,7 @@
 #include "rewrite/staging.h"
 
+#include "support/stale.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -42,7 +44,7 @@ tarc_status staging_keep(staging *stage, tarc_status status)
 
 tarc_status move_path(const char *from, const char *to)
 {
-    return rename(from, to) == 0 ? TARC_OK : fail_system("create", to);
+    return UNTIL_FRESH(to, rename(from, to)) == 0 ? TARC_OK : fail_system("create", to);
 }
 
 bool path_exists(const char *path)
@@ -78,8 +80,9 @@ tarc_status check_input_is_outside(const char *output, const char *input)
 tarc_status check_tarc_output(const char *output, bool force)
 {
     struct stat about;
-    if (lstat(output, &about) != 0)
-        return TARC_OK;
+    directory_refresh(output);
+    if (UNTIL_FRESH(output, lstat(output, &about)) != 0)
+        return fail_unless_absent(output);
     if (!force)
         return refuse_existing(output);
     if (S_ISLNK(about.st_mode))
@@ -90,13 +93,13 @@ tarc_status check_tarc_output(const char *output, bool force)
     if (status == TARC_ERROR_NOT_ARCHIVE || status == TARC_ERROR_NOT_FOUND)
         return tarc_set_error(TARC_ERROR_EXISTS, 0, "will not replace %s: it is no tarc archive",
                               output);
-    return TARC_OK;
+    return tarc_check_unused(output);
 }
 
 tarc_status publish_tarc(staging *stage, const char *built, const char *output, bool force)
 {
-    tarc_status status = TARC_OK;
-    if (path_exists(output))
+    tarc_status status = check_tarc_output(output, force); /* again, as time has passed */
+    if (status == TARC_OK && path_exists(output))
         status = force ? tarc_remove(output) : refuse_existing(output);
     if (status == TARC_OK)
         status = move_path(built, output);

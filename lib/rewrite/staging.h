@@ -27,8 +27,8 @@ bool path_exists(const char *path);
 
 tarc_status refuse_existing(const char *path);
 
-/* Whether a tarc archive may be written to `output`: nothing is there, or with `force` an archive.
- */
+/* Whether a tarc archive may be written to `output`: nothing is there, or with `force` an archive
+ * whose job has ended. */
 tarc_status check_tarc_output(const char *output, bool force);
 
 /* Fails if replacing `output` would touch `input`. */

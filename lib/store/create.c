@@ -1,6 +1,8 @@
 /* Creating an archive or joining one that is there, and making a part in it. */
 #include "base/host.h"
 #include "store/layout.h"
+#include "support/map.h"
+#include "support/stale.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,18 +14,28 @@
 #define SAME_LAUNCH_NANOSECONDS (60 * NANOSECONDS_PER_SECOND)
 #define CREATED_BY ". It was created by process %" PRIu64 " on %s"
 #define MAKE_WAY ": remove it, or choose another path"
+#define NOT_SHARED "find the archive (is its file system shared?)"
 
-/* An NFS client may remember that the name did not exist, until it opens the directory above. */
 static bool directory_exists(const char *path)
 {
-    file_path parent;
-    if (access(path, F_OK) != 0 &&
-        path_format(&parent, "%.*s/", (int)(strrchr(path, '/') - path), path) == TARC_OK) {
-        int descriptor = descriptor_open(parent.text, O_RDONLY | O_DIRECTORY);
-        if (descriptor >= 0)
-            descriptor_close(descriptor);
-    }
+    directory_refresh(path);
     return access(path, F_OK) == 0;
+}
+
+/* If another host has moved the old archive away, the name may still lead there, and nothing is
+ * stale about it. A list of the directory above, which may be long, tells the client what has taken
+ * its place. Returns true if nothing has. */
+static bool has_moved_away(const char *path)
+{
+    file_path parent;
+    bytes names = {0};
+    const char *own = strrchr(path, '/') + 1, *name = NULL;
+    bool is_listed = path_format(&parent, "%.*s", (int)(own - path), path) != TARC_OK ||
+                     directory_list(parent.text, &names) != TARC_OK;
+    while (!is_listed && (name = next_name(&names, name)))
+        is_listed = strcmp(name, own) == 0;
+    bytes_free(&names);
+    return !is_listed && *own && strcmp(own, ".") != 0 && strcmp(own, "..") != 0;
 }
 
 static tarc_status fail_exists(const store *archive, const tarc_options *options)
@@ -53,7 +65,7 @@ static tarc_status fill_and_rename(const char *temporary, const char *path, cons
     file_path file;
     TRY(path_format(&file, "%s/" ANCHOR_NAME, temporary));
     TRY(file_create(file.text, &head->stored, false));
-    if (rename(temporary, path) == 0)
+    if (UNTIL_FRESH(path, rename(temporary, path)) == 0)
         return TARC_OK;
     if (errno == ENOTEMPTY || errno == ENOTDIR)
         errno = EEXIST;
@@ -70,7 +82,7 @@ static tarc_status create(const char *path, const tarc_options *options, uint64_
     file_path temporary;
     TRY(anchor_make(head, options->creator, options->job, flags));
     TRY(path_temporary(&temporary, path));
-    int made = mkdir(temporary.text, 0777);
+    int made = UNTIL_FRESH(path, mkdir(temporary.text, 0777));
     if (made != 0 && errno == ENOENT) {
         TRY(directory_make_parents(path));
         made = mkdir(temporary.text, 0777);
@@ -107,11 +119,10 @@ static tarc_status join(const store *archive, const char *job, anchor *head)
     return failure_raise(&fault);
 }
 
-tarc_status store_create(const store *archive, const tarc_options *options, uint64_t flags,
-                         anchor *head, bool *created)
+static tarc_status create_or_join(const store *archive, const tarc_options *options, uint64_t flags,
+                                  anchor *head, bool *created)
 {
-    *head = (anchor){0};
-    *created = false;
+    directory_refresh(archive->path);
     struct stat facts;
     if (options->join && access(STREAM_NAME(WHOLE_ARCHIVE(archive), ANCHOR_STREAM), F_OK) == 0)
         return join(archive, options->job, head);
@@ -124,6 +135,50 @@ tarc_status store_create(const store *archive, const tarc_options *options, uint
     anchor_free(head);
     return directory_exists(archive->path) && options->join ? join(archive, options->job, head)
                                                             : fail_exists(archive, options);
+}
+
+tarc_status store_create(const store *archive, const tarc_options *options, uint64_t flags,
+                         anchor *head, bool *created)
+{
+    *head = (anchor){0};
+    *created = false;
+    tarc_status status = create_or_join(archive, options, flags, head, created);
+    if (status != TARC_ERROR_EXISTS || !options->join)
+        return status;
+    unsigned waited = 0;
+    for (bool lingers = true; lingers && status == TARC_ERROR_EXISTS;) {
+        anchor_free(head);
+        lingers = has_moved_away(archive->path) && look_again(archive->path, &waited);
+        status = create_or_join(archive, options, flags, head, created);
+    }
+    return status;
+}
+
+static tarc_status check_identity(const store *archive, tarc_key uuid)
+{
+    anchor head;
+    tarc_status status = store_read_anchor(archive, ANCHOR_STREAM, &head);
+    if (status == TARC_ERROR_NOT_FOUND)
+        status = tarc_set_error(status, ENOENT, "cannot " NOT_SHARED " '%s'", archive->path);
+    else if (status == TARC_OK && !same_key(head.statement.uuid, uuid))
+        status = tarc_set_error(TARC_ERROR_EXISTS, 0,
+                                "on this host '%s' is another archive: is its file system shared?",
+                                archive->path);
+    anchor_free(&head);
+    return status;
+}
+
+tarc_status store_await(const store *archive, tarc_key uuid)
+{
+    directory_refresh(archive->path);
+    for (unsigned waited = 0;;) {
+        tarc_status status = check_identity(archive, uuid);
+        if ((status != TARC_ERROR_NOT_FOUND && status != TARC_ERROR_EXISTS) ||
+            !look_again(archive->path, &waited))
+            return status;
+        if (status == TARC_ERROR_EXISTS)
+            has_moved_away(archive->path);
+    }
 }
 
 tarc_status store_create_unsealed(const store *archive)
@@ -144,7 +199,7 @@ tarc_status store_create_part(const store *archive, uint64_t number, tarc_key id
     if (status == TARC_ERROR_NOT_FOUND) {
         /* Only within the archive: if this rank cannot see that, it must not make a second one. */
         if (!directory_exists(archive->path))
-            return fail_system("find the archive (is its file system shared?)", archive->path);
+            return fail_system(NOT_SHARED, archive->path);
         TRY(directory_make_parents(path.text));
         status = directory_make(path.text);
     }

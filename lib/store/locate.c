@@ -1,5 +1,6 @@
 /* From a path to the archive that it names. */
 #include "store/shared.h"
+#include "support/stale.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -36,7 +37,8 @@ tarc_status store_find(store *archive, const char *path, const char *stage)
     file_path hidden;
     struct stat facts;
     TRY(store_locate(archive, path, stage));
-    if (stat(archive->path, &facts) != 0)
+    directory_refresh(archive->path);
+    if (UNTIL_FRESH(archive->path, stat(archive->path, &facts)) != 0)
         return errno == ENOENT || errno == ENOTDIR
                    ? tarc_set_error(TARC_ERROR_NOT_FOUND, errno, "cannot open '%s'", path)
                    : fail_system("open", path);

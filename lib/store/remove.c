@@ -1,7 +1,10 @@
 /* Deleting an archive, and nothing else. */
 #include "store/layout.h"
+#include "support/run_notes.h"
+#include "support/stale.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +13,7 @@
  * would delete what is outside the archive. */
 static tarc_status check_is_no_link(const char *path, struct stat *facts)
 {
-    if (lstat(path, facts) != 0)
+    if (UNTIL_FRESH(path, lstat(path, facts)) != 0)
         return fail_system("remove", path);
     if (S_ISLNK(facts->st_mode))
         return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
@@ -32,13 +35,21 @@ static tarc_status check_is_archive(const store *archive)
     return status == TARC_ERROR_DAMAGED ? TARC_OK : status;
 }
 
-static tarc_status refuse_link(void *context, const layout_entry *entry)
+typedef struct {
+    size_t prefix; /* the length of the archive's path */
+    bytes names;   /* what follows that in each path, in the order of removal */
+} doomed_files;
+
+static tarc_status note_unless_link(void *context, const layout_entry *entry)
 {
-    (void)context;
+    doomed_files *doomed = context;
     struct stat facts;
     tarc_status status =
         entry->kind < ENTRY_EVENTS ? check_is_no_link(entry->path, &facts) : TARC_OK;
-    return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
+    const char *name = entry->path + doomed->prefix;
+    bytes_append(&doomed->names, name, strlen(name) + 1);
+    return status == TARC_OK || status == TARC_ERROR_NOT_FOUND ? bytes_status(&doomed->names)
+                                                               : status;
 }
 
 /* A file that was being written, or the directory where ranks waited for each other in vain. */
@@ -75,7 +86,8 @@ static tarc_status check_holds_only(const char *directory, bool (*belongs)(const
 
 static tarc_status remove_if_there(const char *path)
 {
-    return remove(path) == 0 || errno == ENOENT ? TARC_OK : fail_system("remove", path);
+    bool is_gone = UNTIL_FRESH(path, remove(path)) == 0 || errno == ENOENT;
+    return is_gone ? TARC_OK : fail_system("remove", path);
 }
 
 static tarc_status remove_entry(void *context, const layout_entry *entry)
@@ -104,19 +116,25 @@ static tarc_status remove_temporaries(const char *directory)
     return status;
 }
 
-/* The anchor goes last, so that a removal that was cut off can be done again. */
-static tarc_status remove_found(const store *archive, const char *named)
+/* All is listed first, so that a read that fails costs nothing. The anchor goes last, so that a
+ * removal that was cut off can be done again. */
+static tarc_status remove_found(const store *archive, const char *named, doomed_files *doomed)
 {
     const part_place *whole = WHOLE_ARCHIVE(archive);
     TRY(check_is_archive(archive));
-    TRY(layout_walk(whole, ENTRY_PARTS, ENTRY_STREAM_SHARD, refuse_link, NULL));
+    doomed->prefix = strlen(archive->path);
+    TRY(layout_walk(whole, ENTRY_PARTS, ENTRY_EVENTS, note_unless_link, doomed));
     TRY(check_holds_only(archive->path, belongs_in_archive));
     bool is_hidden = strcmp(named, archive->path) != 0;
     if (is_hidden)
         TRY(check_holds_only(named, is_hidden_archive));
-    TRY(remove_if_there(STREAM_NAME(whole, INDEX_STREAM)));
-    TRY(layout_walk(whole, ENTRY_PARTS, ENTRY_EVENTS, remove_entry, NULL));
     TRY(remove_temporaries(archive->path));
+    TRY(remove_if_there(STREAM_NAME(whole, INDEX_STREAM)));
+    for (const char *name = NULL; (name = next_name(&doomed->names, name));) {
+        file_path path;
+        TRY(path_format(&path, "%s%s", archive->path, name));
+        TRY(remove_if_there(path.text));
+    }
     TRY(remove_if_there(STREAM_NAME(whole, ANCHOR_STREAM)));
     if (rmdir(archive->path) != 0)
         return fail_system("remove", archive->path);
@@ -128,11 +146,59 @@ tarc_status tarc_remove(const char *path)
     file_path named;
     struct stat facts;
     TRY(path_absolute(&named, path));
+    directory_refresh(named.text);
     TRY(check_is_no_link(named.text, &facts));
     store archive;
+    doomed_files doomed = {0};
     tarc_status status = store_find(&archive, path, NULL);
     if (status == TARC_OK || status == TARC_ERROR_NOT_ARCHIVE) /* which is refused there */
-        status = remove_found(&archive, named.text);
+        status = remove_found(&archive, named.text, &doomed);
+    bytes_free(&doomed.names);
     store_free(&archive);
     return status;
+}
+
+/* Where the file system has no locks, nobody holds one. */
+static tarc_status check_seat(const store *archive, const char *seats, const char *name)
+{
+    input_file seat;
+    TRY(path_format(&seat.name, "%s/%s", seats, name));
+    TRY(input_open(&seat));
+    struct flock lock = {.l_type = F_RDLCK};
+    bool is_held = fcntl(seat.descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    input_close(&seat, TARC_OK);
+    return is_held ? tarc_set_error(TARC_ERROR_EXISTS, 0,
+                                    "will not replace '%s': the `tarc run` that writes it is still "
+                                    "running",
+                                    archive->path)
+                   : TARC_OK;
+}
+
+/* What is not there, or no longer, has no lock. */
+static tarc_status unless_absent(tarc_status status)
+{
+    return is_damage(status) ? TARC_OK : status;
+}
+
+static tarc_status check_seats(const store *archive, const char *run)
+{
+    file_path seats;
+    bytes names = {0};
+    TRY(path_format(&seats, "%s/%s/" RUN_SEATS, archive->path, run));
+    tarc_status status = directory_list(seats.text, &names);
+    for (const char *name = NULL; status == TARC_OK && (name = next_name(&names, name));)
+        status = unless_absent(check_seat(archive, seats.text, name));
+    bytes_free(&names);
+    return unless_absent(status);
+}
+
+tarc_status store_check_unattended(const store *archive)
+{
+    bytes names = {0};
+    tarc_status status = directory_list(archive->path, &names);
+    for (const char *name = NULL; status == TARC_OK && (name = next_name(&names, name));)
+        if (is_temporary(name))
+            status = check_seats(archive, name);
+    bytes_free(&names);
+    return unless_absent(status);
 }

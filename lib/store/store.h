@@ -50,6 +50,12 @@ bool stage_is_in_memory(const char *stage);
 tarc_status store_create(const store *archive, const tarc_options *options, uint64_t flags,
                          anchor *head, bool *created);
 
+/* Waits, within a bound, until this host sees the archive that another has just created. */
+tarc_status store_await(const store *archive, tarc_key uuid);
+
+/* Fails with TARC_ERROR_EXISTS if a `tarc run` that uses the archive is alive, on any host. */
+tarc_status store_check_unattended(const store *archive);
+
 /* Creating in two steps. Between them it has no anchor, and so reads as damaged. */
 tarc_status store_create_unsealed(const store *archive);
 tarc_status store_seal(const store *archive, const anchor *head);

@@ -1,5 +1,7 @@
 #include "support/path.h"
 
+#include "support/stale.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,7 +41,8 @@ tarc_status directory_make_parents(const char *path)
     TRY(path_format(&parent, "%s", path));
     for (char *slash = strchr(parent.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (access(parent.text, F_OK) != 0 && mkdir(parent.text, 0777) != 0 && errno != EEXIST)
+        if (access(parent.text, F_OK) != 0 &&
+            UNTIL_FRESH(parent.text, mkdir(parent.text, 0777)) != 0 && errno != EEXIST)
             return fail_system("create the directory", parent.text);
         *slash = '/';
     }

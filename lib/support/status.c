@@ -26,6 +26,12 @@ tarc_status fail_system(const char *action, const char *path)
     return tarc_set_error(status_of_errno(errno), errno, "cannot %s '%s'", action, path);
 }
 
+tarc_status fail_unless_absent(const char *path)
+{
+    bool is_absent = errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG;
+    return is_absent ? TARC_OK : fail_system("examine", path);
+}
+
 void give_result(void *wanted, size_t wanted_size, const void *result, size_t size)
 {
     if (wanted)

@@ -7,6 +7,9 @@
 /* For a system call that has just failed: "cannot ACTION 'PATH': errno's text". */
 tarc_status fail_system(const char *action, const char *path);
 
+/* For a stat() that has just failed: success if it says that nothing is at `path`. */
+tarc_status fail_unless_absent(const char *path);
+
 static inline tarc_status fail_memory(void)
 {
     tarc_set_error(TARC_ERROR_MEMORY, 0, "out of memory");

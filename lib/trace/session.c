@@ -1,5 +1,6 @@
 /* What the user has asked for: whether to trace, into what, and which sites. */
 #include "source.h"
+#include "support/run_notes.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -17,6 +18,8 @@ __attribute__((constructor)) static void decide_whether_to_trace(void)
 {
     if (!session_output())
         session.state = SESSION_OVER;
+    else
+        run_note_arrival();
 }
 
 static tarc_clock read_clock(void)

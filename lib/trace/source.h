@@ -34,7 +34,8 @@ static inline void sleep_microseconds(long microseconds)
 }
 
 /* The tracer's only output: a line on standard error. `once` is for what every process finds out on
- * its own: one of the job on each host says it. The format tells one warning from another. */
+ * its own: one of the job on each host says it. The format tells one warning from another.
+ * What follows "running untraced: " also goes to `tarc run`, for its last line. */
 void warn_of(bool once, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define warn_once(...) warn_of(true, __VA_ARGS__)
 #define warn_here(...) warn_of(false, __VA_ARGS__)

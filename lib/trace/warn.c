@@ -1,4 +1,5 @@
 #include "source.h"
+#include "support/run_notes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -9,6 +10,8 @@
 #include <sys/un.h>
 #include <tarc/launcher.h>
 #include <unistd.h>
+
+#define UNTRACED "running untraced: "
 
 /* The first to bind an abstract socket name holds it until it exits, and leaves no file behind.
  * Nothing listens on it. */
@@ -43,6 +46,8 @@ void warn_of(bool once, const char *format, ...)
     for (size_t index = start; index < length; index++)
         if ((unsigned char)line[index] < ' ' || line[index] == 0x7f)
             line[index] = '?';
+    if (strncmp(line + start, UNTRACED, strlen(UNTRACED)) == 0)
+        run_note(NOTE_FAILED, "%s", line + start + strlen(UNTRACED));
     line[length++] = '\n';
     while (write(STDERR_FILENO, line, length) < 0 && errno == EINTR)
         continue;

@@ -36,7 +36,7 @@ typedef struct {
     team_status status;
     welcome news;
     anchor head;
-    bool created;
+    bool created, root_is_elsewhere;
     tarc_archive *archive;
 } opening;
 
@@ -167,6 +167,8 @@ static tarc_status make_part(opening *state)
 {
     TRY(make_handle(state));
     tarc_archive *archive = state->archive;
+    if (state->root_is_elsewhere)
+        TRY(store_await(&archive->files, state->news.uuid));
     TRY(store_create_part(&archive->files, archive->info.rank, archive->info.process,
                           &archive->place));
     if (archive->options.files == TARC_FILES_PROCESS)
@@ -237,6 +239,8 @@ static void open_together(opening *state, const char *path)
     team_broadcast(&state->ranks, &state->status, &state->news, sizeof state->news);
     if (!going_well(state))
         return;
+    state->root_is_elsewhere =
+        state->ranks.backend.rank != 0 && state->news.domain != clock_domain();
     if (state->options.rendezvous) {
         state->news.domain = clock_domain();
         state->news.epoch = clock_epoch();

@@ -69,6 +69,7 @@ WRAP(int, open64, (flags & O_CREAT ? STORES : SYSTEM) | WAITS | 1 << FAULT_EMFIL
      (const char *path, int flags, mode_t mode), (path, flags, mode))
 WRAP(int, mkdir, STORES, -1, (const char *path, mode_t mode), (path, mode))
 WRAP(int, rename, STORES, -1, (const char *from, const char *to), (from, to))
+WRAP(int, symlink, STORES, -1, (const char *text, const char *path), (text, path))
 WRAP(int, posix_fallocate64, STORES | WAITS, errno, (int file, off_t at, off_t size), (file, at, size))
 WRAP(int, truncate64, SYSTEM | WAITS, -1, (const char *path, off_t size), (path, size))
 WRAP(int, unlink, SYSTEM, -1, (const char *path), (path))

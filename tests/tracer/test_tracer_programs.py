@@ -197,7 +197,7 @@ def test_an_unknown_mpi_runs_untraced(builder, tmp_path, mpi):
     result = tarc("run", "-o", tmp_path / "a.tarc", "--", program)
     (warning,) = warnings(result)
     assert f"no tracer for the MPI in {library}" in warning
-    assert "nothing was traced" in result.stderr
+    assert "nothing was traced: there is no tracer for the MPI" in result.stderr.splitlines()[-1]
 
 
 @only_open_mpi

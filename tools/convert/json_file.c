@@ -20,7 +20,7 @@ static tarc_status check_output(const char *output, bool force)
 {
     struct stat about;
     if (lstat(output, &about) != 0)
-        return TARC_OK;
+        return fail_unless_absent(output);
     if (!force)
         return tarc_set_error(TARC_ERROR_EXISTS, EEXIST, "cannot create %s", output);
     char head[sizeof TRACE_EVENTS_HEAD] = "";

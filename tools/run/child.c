@@ -11,8 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
-
 static int cannot_run(const char *name, int error_number)
 {
     if (error_number == ENOENT && !strchr(name, '/'))
@@ -32,31 +30,41 @@ static int why_not_executable(const char *path)
     return access(path, X_OK) == 0 ? 0 : errno;
 }
 
-static int why_not_on_path(const char *name, const char *directories)
+static char *find_on_path(const char *name, const char *directories)
 {
     int cause = ENOENT;
-    for (const char *rest = directories; cause != 0; rest++) {
+    for (const char *rest = directories;; rest++) {
         int length = (int)strcspn(rest, ":");
         char *path = format_text("%.*s%s%s", length, rest, length ? "/" : "", name);
         int found = why_not_executable(path);
-        if (found == 0 || (found == EACCES && access(path, F_OK) == 0))
+        if (found == 0)
+            return path;
+        if (found == EACCES && access(path, F_OK) == 0)
             cause = found;
         free(path);
         rest += length;
         if (!*rest)
             break;
     }
-    return cause;
+    errno = cause;
+    return NULL;
+}
+
+char *find_program(const char *name)
+{
+    const char *directories = getenv("PATH");
+    if (!strchr(name, '/'))
+        return find_on_path(name, directories ? directories : "/bin:/usr/bin");
+    return (errno = why_not_executable(name)) == 0 ? format_text("%s", name) : NULL;
 }
 
 /* Before anything is done to the output: a mistyped command must not cost the last archive. */
 int check_command(const char *name)
 {
-    const char *directories = getenv("PATH");
-    int cause = strchr(name, '/')
-                    ? why_not_executable(name)
-                    : why_not_on_path(name, directories ? directories : "/bin:/usr/bin");
-    return cause == 0 ? EXIT_FINE : cannot_run(name, cause);
+    char *path = find_program(name);
+    int status = path ? EXIT_FINE : cannot_run(name, errno);
+    free(path);
+    return status;
 }
 
 /* The pipe closes on a successful exec, and otherwise carries errno. */

@@ -5,10 +5,15 @@
 #include <signal.h>
 #include <sys/types.h>
 
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
+
 typedef struct child {
     pid_t pid;
     sigset_t awaited; /* blocked from the start until tarc exits */
 } child;
+
+/* The file that a shell would run for this name, or NULL with errno. The caller frees it. */
+char *find_program(const char *name);
 
 /* These two give EXIT_FINE, or after a message the status that a shell would: 127 or 126. */
 int check_command(const char *name);

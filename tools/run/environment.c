@@ -10,7 +10,8 @@
 #include <tarc/status.h>
 #include <unistd.h>
 
-static bool changed_library_path;
+static loader_setting loader_settings[4]; /* the last stays empty */
+static size_t loader_setting_count;
 
 void set_variable(const char *name, const char *value)
 {
@@ -24,6 +25,17 @@ void add_to_variable(const char *name, const char *item, const char *separator)
     char *list = rest && *rest ? format_text("%s%s%s", item, separator, rest) : NULL;
     set_variable(name, list ? list : item);
     free(list);
+}
+
+static void tell_loader(const char *name, const char *item)
+{
+    add_to_variable(name, item, ":");
+    loader_settings[loader_setting_count++] = (loader_setting){name, format_text("%s", item)};
+}
+
+const loader_setting *preload_settings(void)
+{
+    return loader_settings;
 }
 
 /* The libraries lie beside libtarc, under any prefix and in the build tree. */
@@ -48,12 +60,12 @@ static bool preload_from(const char *directory, const char *library, const char 
         return false;
     }
     /* A space separates the entries of LD_PRELOAD, but not those of LD_LIBRARY_PATH. */
-    changed_library_path = strchr(directory, ' ') != NULL;
-    if (changed_library_path)
-        add_to_variable("LD_LIBRARY_PATH", directory, ":");
-    add_to_variable("LD_PRELOAD", changed_library_path ? library : path, ":");
+    bool has_space = strchr(directory, ' ') != NULL;
+    if (has_space)
+        tell_loader("LD_LIBRARY_PATH", directory);
+    tell_loader("LD_PRELOAD", has_space ? library : path);
     /* Or a program that was built with AddressSanitizer refuses to start. */
-    add_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0", ":");
+    tell_loader("ASAN_OPTIONS", "verify_asan_link_order=0");
     return true;
 }
 
@@ -67,7 +79,7 @@ bool preload(const char *library)
     return found;
 }
 
-static bool is_setting(const char *entry)
+bool is_setting(const char *entry)
 {
     return strncmp(entry, "TARC_", strlen("TARC_")) == 0;
 }
@@ -119,10 +131,8 @@ static void list_variable(const variable_list *list, const char *name)
 
 static void list_variables(const variable_list *list)
 {
-    list_variable(list, "LD_PRELOAD");
-    list_variable(list, "ASAN_OPTIONS");
-    if (changed_library_path)
-        list_variable(list, "LD_LIBRARY_PATH");
+    for (const loader_setting *setting = loader_settings; setting->name; setting++)
+        list_variable(list, setting->name);
     for (size_t index = 0; environ[index]; index++) {
         if (!is_setting(environ[index]))
             continue;

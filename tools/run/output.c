@@ -1,6 +1,7 @@
 #include "output.h"
 #include "common/input.h"
 #include "common/messages.h"
+#include "common/text.h"
 #include "common/units.h"
 
 #include <errno.h>
@@ -15,54 +16,77 @@
 
 #define CREATOR "tarc " PACKAGE_VERSION " run"
 
-typedef enum occupant { THIS_JOB, OTHER_JOB, NO_ARCHIVE } occupant;
+/* Of waiting for another rank: a pause, and in pauses when to ask why and when to give up. */
+enum { PAUSE_MICROSECONDS = 100000, SUSPICION = 20, PATIENCE = 300 };
 
-/* Where launches can have the same name, a process that has closed marks an earlier one. Elsewhere
- * it may be a quick rank of this one: without MPI, ranks do not wait for each other. */
-static occupant occupant_of(const run_output *output)
+/* Another rank has created it, and the seats come next. */
+static bool is_being_made(const run_output *output)
 {
     tarc_reader *reader;
     if (tarc_reader_open(output->path, &reader) != TARC_OK)
-        return NO_ARCHIVE;
-    bool is_ours = strcmp(tarc_reader_summary(reader)->job, output->job) == 0;
-    const tarc_process_info *first = tarc_reader_process(reader, 0);
-    tarc_launch launch;
-    tarc_launcher_describe(&launch);
-    is_ours = is_ours && (launch.job_is_unique || !(first && first->closed));
+        return false;
+    const tarc_summary *summary = tarc_reader_summary(reader);
+    bool is_ours = strcmp(summary->job, output->job) == 0 && summary->processes == 0;
     tarc_reader_close(reader);
-    return is_ours ? THIS_JOB : OTHER_JOB;
+    return is_ours;
 }
 
-/* While another rank creates the archive, or with `force` while rank 0 replaces it. */
-static bool is_made_by_another_rank(const run_output *output, bool force)
-{
-    for (int tenths = force ? 300 : 20; tenths > 0; tenths--) {
-        occupant found = occupant_of(output);
-        if (found == THIS_JOB || (found == OTHER_JOB && !force))
-            return found == THIS_JOB;
-        usleep(100000);
-    }
-    return false;
-}
-
+/* Success if the archive is there afterwards, whoever made it. */
 static tarc_status create(run_output *output)
 {
     tarc_status status = tarc_create(output->path, output->job, CREATOR);
     output->is_creator = status == TARC_OK;
-    return status;
+    if (output->is_creator && (status = seats_create(&output->own)) != TARC_OK)
+        tarc_remove(output->path);
+    return status == TARC_ERROR_EXISTS ? TARC_OK : status;
 }
 
-static tarc_status create_or_replace(run_output *output, uint32_t rank, bool force)
+/* For a path where this rank has found no seat. Success means: try again. *may_replace is for rank
+ * 0, and lasts until it has. */
+static tarc_status make_way(const run_output *output, seating found, bool force, bool *may_replace,
+                            int pauses)
 {
-    tarc_status status = create(output);
-    bool replaces = force && (rank == 0 || rank == TARC_NO_RANK);
-    if (status == TARC_ERROR_EXISTS && rank != TARC_NO_RANK &&
-        is_made_by_another_rank(output, force && !replaces))
+    bool is_patient = pauses < PATIENCE && output->own.size != 1;
+    if (force && output->own.rank != 0) {
+        if (found == NO_SEATS && pauses == SUSPICION &&
+            tarc_check_unused(output->path) == TARC_ERROR_EXISTS)
+            return TARC_ERROR_EXISTS;
+        return is_patient ? TARC_OK
+                          : tarc_set_error(TARC_ERROR_EXISTS, 0,
+                                           "%s already exists, and rank 0 did not replace it",
+                                           output->path);
+    }
+    if (is_patient && found == NO_SEATS && is_being_made(output))
         return TARC_OK;
-    if (status != TARC_ERROR_EXISTS || !replaces)
-        return status;
-    status = tarc_remove(output->path);
-    return status == TARC_OK ? create_or_replace(output, rank, false) : status;
+    if (!*may_replace)
+        return tarc_set_error(TARC_ERROR_EXISTS, 0, "%s already exists; %s", output->path,
+                              force ? "another run has just made it"
+                                    : "choose another name, or replace an archive with --force");
+    tarc_status status = tarc_check_unused(output->path);
+    /* The other ranks may still be ending this launch's previous command. */
+    if (status == TARC_ERROR_EXISTS && is_patient && found == SEAT_USED)
+        return TARC_OK;
+    TRY(status);
+    *may_replace = false;
+    return tarc_remove(output->path);
+}
+
+static tarc_status create_or_join(run_output *output, bool force)
+{
+    bool may_replace = force && output->own.rank == 0;
+    for (int pauses = 0;; pauses++) {
+        TRY(create(output));
+        seating found = seat_take(&output->own);
+        if (found == SEATED || found == SEAT_FAILED)
+            return found == SEATED ? TARC_OK : TARC_ERROR_IO;
+        bool could_replace = may_replace;
+        tarc_status status = make_way(output, found, force, &may_replace, pauses);
+        /* What it refused may be this launch's own archive, made since it looked for a seat. */
+        if (status != TARC_OK)
+            return seat_take(&output->own) == SEATED ? TARC_OK : status;
+        if (could_replace == may_replace)
+            usleep(PAUSE_MICROSECONDS);
+    }
 }
 
 /* Process ids come round again, so on its own it adds the time. */
@@ -79,41 +103,42 @@ static void name_job(run_output *output, uint32_t rank)
 
 bool output_prepare(run_output *output, const char *path, bool force)
 {
-    uint32_t rank = tarc_launcher_rank();
+    tarc_launch launch;
+    tarc_launcher_describe(&launch);
     *output = (run_output){.path = path};
-    name_job(output, rank);
+    name_job(output, launch.rank);
     if (!path)
         return true;
-    tarc_status status = create_or_replace(output, rank, force);
-    if (status == TARC_ERROR_EXISTS && !force)
-        failure("%s already exists; choose another name, or replace an archive with --force", path);
-    else if (status == TARC_ERROR_EXISTS && rank != 0 && rank != TARC_NO_RANK)
-        failure("%s already exists, and rank 0 did not replace it", path);
-    else if (status != TARC_OK)
+    bool is_alone = launch.rank == TARC_NO_RANK;
+    if (seat_locate(&output->own, path, output->job, is_alone ? 0 : launch.rank,
+                    is_alone ? 1 : launch.size) != TARC_OK ||
+        create_or_join(output, force) != TARC_OK)
         failure("%s", tarc_error_message());
     else if (!(output->absolute_path = realpath(path, NULL)))
         failure("cannot resolve %s: %s", path, strerror(errno));
     return output->absolute_path != NULL;
 }
 
-void output_abandon(run_output *output)
-{
-    if (output->is_creator)
-        tarc_remove(output->absolute_path);
-    free(output->absolute_path);
-}
-
-static void summarise(const run_output *output, tarc_reader *reader)
+static void summarise(const run_output *output, tarc_reader *reader, uint32_t ended)
 {
     const tarc_summary *summary = tarc_reader_summary(reader);
-    say("%s: %s from %s, %s%s", output->path, counted(summary->events, "event").text,
+    char dropped[64] = "", absent[128] = "";
+    if (summary->dropped_events > 0)
+        (void)snprintf(dropped, sizeof dropped, "; %s dropped",
+                       counted(summary->dropped_events, "event").text);
+    if (ended < output->own.size)
+        (void)snprintf(absent, sizeof absent,
+                       "; `tarc run` has ended on %" PRIu32 " of %" PRIu32
+                       " ranks, and others may still run",
+                       ended, output->own.size);
+    say("%s: %s from %s, %s%s%s%s", output->path, counted(summary->events, "event").text,
         counted(summary->ranks, "rank").text,
-        human_bytes(archive_bytes(reader, output->absolute_path)).text,
+        human_bytes(archive_bytes(reader, output->absolute_path)).text, dropped, absent,
         summary->complete ? "" : " (incomplete: `tarc verify` says why)");
 }
 
 /* Returns whether no process ever opened it. */
-static bool index_and_report(const run_output *output)
+static bool index_and_report(const run_output *output, const run_outcome *outcome, uint32_t ended)
 {
     if (tarc_reindex(output->absolute_path) != TARC_OK)
         warning("%s", tarc_error_message());
@@ -123,17 +148,31 @@ static bool index_and_report(const run_output *output)
         return false;
     }
     bool is_empty = tarc_reader_summary(reader)->processes == 0;
-    if (!is_empty)
-        summarise(output, reader);
+    if (!is_empty) {
+        summarise(output, reader, ended);
+    } else if (outcome) {
+        char *reason = why_nothing_was_traced(output->own.directory.text, outcome);
+        say("nothing was traced: %s", reason);
+        free(reason);
+    }
     tarc_reader_close(reader);
     return is_empty;
 }
 
-void output_finish(run_output *output, const char *why_empty)
+void output_finish(run_output *output, const run_outcome *outcome)
 {
-    if (output->is_creator && index_and_report(output)) {
-        say("nothing was traced: %s", why_empty);
+    if (!output->absolute_path)
+        return;
+    uint32_t ended;
+    bool is_last = seat_leave(&output->own, &ended);
+    bool is_empty = is_last && index_and_report(output, outcome, ended);
+    seat_release(&output->own, is_last && ended == output->own.size);
+    if (is_empty && tarc_check_unused(output->absolute_path) == TARC_OK)
         tarc_remove(output->absolute_path);
-    }
     free(output->absolute_path);
+}
+
+void output_abandon(run_output *output)
+{
+    output_finish(output, NULL);
 }

@@ -1,25 +1,27 @@
 /* The archive of `tarc run`, before and after the command.
  *
  * Under a launcher there is one `tarc run` for each rank. They get the job's name from the
- * launcher, and the one that creates the archive is the one that finishes it. */
+ * launcher, one of them creates the archive, and the last to end finishes it. */
 #ifndef TOOLS_RUN_OUTPUT_H
 #define TOOLS_RUN_OUTPUT_H
 
-#include <stdbool.h>
+#include "reason.h"
+#include "seat.h"
 
 typedef struct run_output {
     const char *path;
     char *absolute_path;
     char job[72];
     bool is_creator;
+    seat own;
 } run_output;
 
 /* Names the job, and makes an empty archive for it unless `path` is NULL. False after a message. */
 bool output_prepare(run_output *output, const char *path, bool force);
 
 /* After the command: indexes the archive and prints one line about it. If it is empty, removes it
- * and gives `why_empty`. */
-void output_finish(run_output *output, const char *why_empty);
+ * and says why. */
+void output_finish(run_output *output, const run_outcome *outcome);
 
 /* If the command never started. */
 void output_abandon(run_output *output);

@@ -16,7 +16,7 @@ tarc_status for_each_file(const char *directory,
     if (!listing)
         return errno == ENOENT ? TARC_OK : fail_system("list", directory);
     tarc_status status = TARC_OK;
-    for (struct dirent *entry; status == TARC_OK && (entry = readdir(listing));) {
+    for (struct dirent *entry; status == TARC_OK && (errno = 0, entry = readdir(listing));) {
         file_path path;
         char *name = entry->d_name, *ending;
         if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
@@ -29,6 +29,8 @@ tarc_status for_each_file(const char *directory,
             status =
                 visit(context, &(otf2_file){path.text, name, location, numbered ? ending : ""});
     }
+    if (status == TARC_OK && errno != 0)
+        status = fail_system("list", directory);
     closedir(listing);
     return status;
 }
@@ -45,7 +47,9 @@ static tarc_status check_anchor(const char *path)
         if (!file)
             return fail_system("open", path);
         head[fread(head, 1, sizeof head - 1, file)] = '\0';
+        tarc_status status = ferror(file) ? fail_system("read", path) : TARC_OK;
         (void)fclose(file);
+        TRY(status);
     }
     if (strcmp(head + 2, "OTF2") != 0)
         return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0, "%s is no OTF2 anchor file", path);
@@ -67,6 +71,8 @@ static tarc_status find_anchor(const char *input, file_path *anchor)
 {
     struct stat about;
     bool exists = stat(input, &about) == 0;
+    if (!exists)
+        TRY(fail_unless_absent(input));
     if (exists && !S_ISDIR(about.st_mode))
         return path_format(anchor, "%s", input);
     anchor->text[0] = '\0';
@@ -144,12 +150,6 @@ static tarc_status check_location_file(void *context, const otf2_file *file)
     return known ? TARC_OK : refuse_foreign(file->path);
 }
 
-static tarc_status remove_file(void *context, const otf2_file *file)
-{
-    (void)context;
-    return remove(file->path) == 0 || errno == ENOENT ? TARC_OK : fail_system("remove", file->path);
-}
-
 /* In the order of removal, so that no anchor is ever left without its files. */
 static const char *const endings[] = {OTF2_ANCHOR_ENDING, ".def", ".marker", ""};
 enum { ENDING_COUNT = sizeof endings / sizeof *endings };
@@ -161,47 +161,62 @@ tarc_status check_otf2_output(const char *stem, bool force)
     for (size_t i = 0; i < ENDING_COUNT; i++) {
         struct stat about;
         TRY(path_format(&path, "%s%s", stem, endings[i]));
-        if (lstat(path.text, &about) != 0)
+        if (lstat(path.text, &about) != 0) {
+            TRY(fail_unless_absent(path.text));
             continue;
+        }
         if (!force)
             return refuse_existing(path.text);
-        is_archive = is_archive || (i == 0 && check_anchor(path.text) == TARC_OK);
+        tarc_status status = i == 0 ? check_anchor(path.text) : TARC_ERROR_NOT_ARCHIVE;
+        TRY(status == TARC_ERROR_IO ? status : TARC_OK);
+        is_archive = is_archive || status == TARC_OK;
         if (!is_archive || !(endings[i][0] ? S_ISREG(about.st_mode) : S_ISDIR(about.st_mode)))
             return refuse_foreign(path.text);
     }
     return is_archive ? for_each_file(stem, check_location_file, NULL) : TARC_OK;
 }
 
-static tarc_status remove_archive(const char *stem)
+static tarc_status move_ending(const char *from_stem, const char *to_stem, const char *ending)
 {
-    file_path path;
-    const otf2_file file = {.path = path.text};
-    for (size_t i = 0; i < ENDING_COUNT; i++) {
-        TRY(path_format(&path, "%s%s", stem, endings[i]));
-        if (endings[i][0] == '\0')
-            TRY(for_each_file(stem, remove_file, NULL));
-        TRY(remove_file(NULL, &file));
+    file_path from, to;
+    TRY(path_format(&from, "%s%s", from_stem, ending));
+    TRY(path_format(&to, "%s%s", to_stem, ending));
+    return move_path(from.text, to.text);
+}
+
+static tarc_status unless_missing(tarc_status status)
+{
+    return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
+}
+
+/* Into the staging directory, to be deleted with that. Moving reads nothing, so no read that fails
+ * can leave half an archive. */
+static tarc_status move_aside(const char *stem, const char *aside)
+{
+    for (size_t i = 0; i < ENDING_COUNT; i++)
+        TRY(unless_missing(move_ending(stem, aside, endings[i])));
+    tarc_status status = TARC_OK;
+    for (unsigned i = 0; status == TARC_OK; i++) {
+        char ending[32];
+        (void)snprintf(ending, sizeof ending, ".%u.thumb", i);
+        status = move_ending(stem, aside, ending);
     }
-    for (unsigned i = 0;
-         path_format(&path, "%s.%u.thumb", stem, i) == TARC_OK && path_exists(path.text); i++)
-        TRY(remove_file(NULL, &file));
-    return TARC_OK;
+    return unless_missing(status);
 }
 
 static tarc_status replace_archive(const char *built, const char *stem, bool force)
 {
-    file_path from, to;
+    file_path aside, anchor;
     TRY(check_otf2_output(stem, force)); /* again, as time has passed */
-    TRY(path_format(&to, "%s" OTF2_ANCHOR_ENDING, stem));
-    if (path_exists(to.text))
-        TRY(remove_archive(stem));
-    for (size_t i = ENDING_COUNT; i-- > 0;) {
-        TRY(path_format(&from, "%s%s", built, endings[i]));
-        TRY(path_format(&to, "%s%s", stem, endings[i]));
-        if (path_exists(from.text))
-            TRY(move_path(from.text, to.text));
-    }
-    return TARC_OK;
+    TRY(path_format(&aside, "%s-replaced", built));
+    TRY(path_format(&anchor, "%s" OTF2_ANCHOR_ENDING, stem));
+    if (access(anchor.text, F_OK) == 0)
+        TRY(move_aside(stem, aside.text));
+    else if (errno != ENOENT)
+        return fail_system("examine", anchor.text);
+    for (size_t i = ENDING_COUNT - 1; i > 0; i--)
+        TRY(unless_missing(move_ending(built, stem, endings[i])));
+    return move_ending(built, stem, OTF2_ANCHOR_ENDING);
 }
 
 tarc_status publish_otf2(staging *stage, const char *built, const char *stem, bool force)

@@ -38,7 +38,13 @@ static otf2_extent extent_of(const otf2_input *input, const char *path, bool hol
                      holds_events);
 }
 
-/* After reading a file: its damage is reported, while a lack of resources is a failure. */
+/* The file is missing, or something else is in its place. */
+static bool is_about_the_name(int cause)
+{
+    return cause == ENOENT || cause == ENOTDIR || cause == EISDIR || cause == ELOOP;
+}
+
+/* After reading a file: its damage is reported, while a read that failed is a failure. */
 static tarc_status judge_file(otf2_input *input, const char *path, otf2_extent extent,
                               uint64_t records_read, OTF2_ErrorCode code)
 {
@@ -47,7 +53,7 @@ static tarc_status judge_file(otf2_input *input, const char *path, otf2_extent e
     if (code == OTF2_SUCCESS && extent.whole)
         return TARC_OK;
     int cause = extent.error_number ? extent.error_number : error.error_number;
-    if (cause == ENOMEM || cause == EMFILE || cause == ENFILE)
+    if (cause != 0 && !is_about_the_name(cause))
         return fail_with_errno(cause, "read", path);
     if (error.code == OTF2_ERROR_MEM_FAULT && !extent.whole)
         return fail_memory();
@@ -108,14 +114,27 @@ static tarc_status read_global_definitions(otf2_input *input)
     return judge_file(input, path.text, extent, read, code);
 }
 
+static tarc_status count_markers(otf2_input *input)
+{
+    file_path path;
+    TRY(path_format(&path, "%s.marker", input->stem));
+    otf2_extent extent = otf2_scan(path.text, input->definition_chunk_bytes, false);
+    input->markers = extent.records;
+    if (extent.error_number == 0 || is_about_the_name(extent.error_number))
+        return TARC_OK;
+    return fail_with_errno(extent.error_number, "read", path.text);
+}
+
 static tarc_status add_event_file(void *context, const otf2_file *file)
 {
     otf2_input *input = context;
     file_path path; /* the one that libotf2 will open: "07.evt" is not location 7's */
     struct stat about;
     TRY(path_format(&path, "%s/%" PRIu64 ".evt", input->stem, file->location));
-    if (strcmp(file->ending, ".evt") != 0 || stat(path.text, &about) != 0)
+    if (strcmp(file->ending, ".evt") != 0)
         return TARC_OK;
+    if (stat(path.text, &about) != 0)
+        return is_about_the_name(errno) ? TARC_OK : fail_system("examine", path.text);
     return add_location(input, (otf2_location){file->location, (uint64_t)about.st_size, false});
 }
 
@@ -167,6 +186,7 @@ tarc_status otf2_input_open(otf2_input *input, conversion *run, const char *stem
     if (!is_chunk_size(input->event_chunk_bytes) || !is_chunk_size(input->definition_chunk_bytes))
         return tarc_set_error(TARC_ERROR_DAMAGED, 0, "%s.otf2 states a wrong chunk size", stem);
     TRY(read_global_definitions(input));
+    TRY(count_markers(input));
     input->uses_of_reader = LOCATIONS_PER_READER; /* this one knows every location */
     TRY(for_each_file(stem, add_event_file, input));
     if (input->locations.count > 0)
@@ -258,15 +278,12 @@ static void tally(const loss_report *to, tarc_problem_kind kind, const char *wha
 
 static void report_side_files(otf2_input *input, const loss_report *to)
 {
-    file_path path;
     uint32_t snapshots = 0, thumbnails = 0;
     OTF2_Reader_GetNumberOfSnapshots(input->reader, &snapshots);
     OTF2_Reader_GetNumberOfThumbnails(input->reader, &thumbnails);
     tally(to, TARC_PROBLEM_DROPPED, "snapshots left out", snapshots);
     tally(to, TARC_PROBLEM_DROPPED, "thumbnails left out", thumbnails);
-    if (path_format(&path, "%s.marker", input->stem) == TARC_OK)
-        tally(to, TARC_PROBLEM_DROPPED, "markers and their definitions left out",
-              otf2_scan(path.text, input->definition_chunk_bytes, false).records);
+    tally(to, TARC_PROBLEM_DROPPED, "markers and their definitions left out", input->markers);
 }
 
 static void report_newer_version(otf2_input *input, const loss_report *to)

@@ -29,7 +29,7 @@ typedef struct otf2_input {
     unsigned uses_of_reader;
 
     struct otf2_input *first; /* whose following fields count: itself, or the one it is beside */
-    uint64_t event_chunk_bytes, definition_chunk_bytes;
+    uint64_t event_chunk_bytes, definition_chunk_bytes, markers;
     bool plain_files;
     atomic_uint_least64_t faulty_files, local_files, missing_local_files, unknown, oversized;
 } otf2_input;

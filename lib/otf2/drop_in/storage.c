@@ -1,5 +1,6 @@
 /* Where the tarc archive goes, and when it opens. doc/otf2.md gives the reasons. */
 #include "state.h"
+#include "support/run_notes.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,6 +14,12 @@ static const char *output_setting(void)
 {
     const char *output = getenv("TARC_OTF2_OUTPUT");
     return output && output[0] ? output : NULL;
+}
+
+__attribute__((constructor)) static void announce_arrival(void)
+{
+    if (output_setting())
+        run_note_arrival();
 }
 
 /* APEX empties the directory before it opens the archive, on every process that thinks it is rank
@@ -40,6 +47,8 @@ static tarc_status join(OTF2_Archive *archive, const char *path)
     tarc_status status = tarc_open(path, &options, &archive->storage);
     for (int i = 1; i < MAX_ATTEMPTS && status != TARC_OK && tarc_error_errno() == ENOENT; i++)
         status = tarc_open(path, &options, &archive->storage);
+    if (status != TARC_OK)
+        run_note(NOTE_FAILED, "%s", tarc_error_message());
     return status;
 }
 
