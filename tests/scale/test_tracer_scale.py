@@ -21,7 +21,8 @@ def steps_beyond_linear(small, large):
 def check_messages(job):
     """They match only if the two ranks agree on who the members are."""
     report = tarc_json("verify", job.archive, status=3)
-    assert report["messages"] == 3 and report["unmatched_sends"] == report["unmatched_receives"] == 0
+    assert report["messages"] == 3
+    assert report["unmatched_sends"] == report["unmatched_receives"] == 0
 
 
 def test_no_step_of_the_tracer_is_quadratic(mpi, tmp_path):
