@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "support/array.h"
+#include "support/stale.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -289,10 +290,22 @@ static tarc_status give_up(const roll_member *self, const char *room)
     return status;
 }
 
+/* All make the room at once, and one host may not find what another is just making. */
+static tarc_status furnish_and_claim(const roll_member *self, const char *room)
+{
+    for (unsigned waited = 0;;) {
+        TRY(make_directory(room, ""));
+        tarc_status status = furnish(room);
+        if (status == TARC_OK)
+            status = claim(self, room);
+        if (status != TARC_ERROR_NOT_FOUND || !look_again(room, &waited))
+            return status;
+    }
+}
+
 tarc_status roll_call_again(const roll_member *self, const char *room)
 {
-    TRY(furnish(room));
-    TRY(claim(self, room));
+    TRY(furnish_and_claim(self, room));
     if (self->rank == 0)
         return preside(self, room, NULL);
     patience wait = patience_begin(self->deadline);

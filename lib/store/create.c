@@ -196,12 +196,15 @@ tarc_status store_create_part(const store *archive, uint64_t number, tarc_key id
     file_path path;
     *part = (part_place){.archive = archive, .shard = number / SHARD_ENTRIES, .id = id};
     tarc_status status = directory_make(store_name(&path, part, WHOLE_PART));
-    if (status == TARC_ERROR_NOT_FOUND) {
+    /* A directory that another host is just making can be taken, and yet not be found. */
+    for (unsigned waited = 0, round = 0;
+         status == TARC_ERROR_NOT_FOUND && (round == 0 || look_again(path.text, &waited));
+         round++) {
         /* Only within the archive: if this rank cannot see that, it must not make a second one. */
         if (!directory_exists(archive->path))
             return fail_system(NOT_SHARED, archive->path);
-        TRY(directory_make_parents(path.text));
-        status = directory_make(path.text);
+        if ((status = directory_make_parents(path.text)) == TARC_OK)
+            status = directory_make(path.text);
     }
     TRY(status);
     return archive->stages ? directory_make_parents(store_name(&path, part, STAGE_STREAM))

@@ -21,9 +21,12 @@ static bool strikes(const char *name, const char *path)
 {
     static atomic_long calls;
     char *rest = getenv("FAILING_READ");
+    if (!rest)
+        return false;
     long first = strtol(rest, &rest, 10), error = strtol(rest, &rest, 10);
     long span = strtol(rest, &rest, 10);
-    if (strncmp(path, rest + 1, strlen(rest + 1)) != 0)
+    const char *directory = rest + 1;
+    if (strncmp(path, directory, strlen(directory)) != 0)
         return false;
     long call = calls++;
     if (call < first || call - first >= span)

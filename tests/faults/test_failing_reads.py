@@ -129,7 +129,7 @@ def test_tarc_run_makes_a_whole_index_or_none(tarc, scratch, failing):
 
     def attempt(*fault):
         shutil.rmtree(path, ignore_errors=True)
-        return failing(*fault, "run", "-o", path, "env", "FAILING_READ=0 0 0 /", "sh", "-c", script,
+        return failing(*fault, "run", "-o", path, "env", "-u", "FAILING_READ", "sh", "-c", script,
                        program("support/locality"), path)
 
     indexed = set()

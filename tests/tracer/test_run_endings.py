@@ -130,6 +130,18 @@ def test_force_waits_for_the_other_ranks_to_end_the_previous_command(path, held)
     assert names_in(path) == ["second"] * 2
 
 
+def test_force_waits_for_a_rank_that_is_late_for_the_previous_command(path):
+    for rank in (0, 1):
+        run(*task(rank, 3, path, "first"))
+    with subprocess.Popen(task(0, 3, path, "second", "--force"),
+                          stdout=subprocess.DEVNULL) as second:
+        with pytest.raises(subprocess.TimeoutExpired):
+            second.wait(0.5)
+        assert "12 events from 3 ranks" in run(*task(2, 3, path, "first")).stderr
+        assert second.wait(TIMEOUT) == 0
+    assert names_in(path) == ["second"]
+
+
 def replacements(path):
     other = path.with_name("other.tarc")
     run(program("support/locality"), other, "other")

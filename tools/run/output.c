@@ -62,9 +62,13 @@ static tarc_status make_way(const run_output *output, seating found, bool force,
         return tarc_set_error(TARC_ERROR_EXISTS, 0, "%s already exists; %s", output->path,
                               force ? "another run has just made it"
                                     : "choose another name, or replace an archive with --force");
+    /* The others may not be done with this launch's previous command. If none has even begun it,
+     * this is rather an interactive shell. */
+    bool follows = is_patient && found == SEAT_USED;
+    if (follows && output->own.size > 0 && (pauses < SUSPICION || seats_taken(&output->own) > 1))
+        return TARC_OK;
     tarc_status status = tarc_check_unused(output->path);
-    /* The other ranks may still be ending this launch's previous command. */
-    if (status == TARC_ERROR_EXISTS && is_patient && found == SEAT_USED)
+    if (follows && status == TARC_ERROR_EXISTS)
         return TARC_OK;
     TRY(status);
     *may_replace = false;

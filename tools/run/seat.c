@@ -99,7 +99,7 @@ seating seat_take(seat *own)
     return SEATED;
 }
 
-static uint32_t count_seats(const seat *own)
+uint32_t seats_taken(const seat *own)
 {
     uint32_t count = 0;
     DIR *seats = opendir(ENTRY(own, RUN_SEATS));
@@ -128,7 +128,7 @@ bool seat_leave(const seat *own, uint32_t *ended)
     int cause = remove_running(own);
     if (cause == ENOTEMPTY || cause == ENOENT)
         return false;
-    *ended = count_seats(own);
+    *ended = seats_taken(own);
     if (remove_running(own) == ENOTEMPTY) /* one has come since */
         return false;
     return *ended != own->size || create_mark(ENTRY(own, SUMMED_UP)) ||

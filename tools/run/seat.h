@@ -28,6 +28,7 @@ typedef enum seating {
 } seating;
 
 seating seat_take(seat *own);
+uint32_t seats_taken(const seat *own);
 
 /* When the command has ended. True if no other rank's is running, so that this one sums up; *ended
  * is then the number of ranks that have come and gone. */

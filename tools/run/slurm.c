@@ -37,7 +37,8 @@ static void add_loader_setting(char **list, const loader_setting *setting, bool 
     const char *name = setting->name, *given = find_item(*list, name, strncmp);
     if (given ? *given != '=' : exports_all)
         return;
-    if (!given && strcmp(getenv(name), setting->item) == 0)
+    const char *value = getenv(name);
+    if (!given && value && strcmp(value, setting->item) == 0)
         replace_text(list, format_text("%s,%s", *list, name));
     else if (strchr(setting->item, ','))
         warning("srun cannot be given %s=%s, which has a comma: put `tarc run` after srun", name,
