@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     ARRAY(listed_edit) edits;
     uint64_t orphans;
-    bool all_shown, passed_end;
+    size_t hidden_depth, hidden_task; /* all calls and tasks below these are in the cut */
+    bool passed_end;
 } location_cut;
 
 struct tarc_cut {
@@ -84,16 +85,23 @@ static tarc_status introduce(const planner *self, const tarc_place *place, uint6
     return add_task(self, place, number, time, task, CREATE);
 }
 
+static void hide(const planner *self, const tarc_place *place, size_t depth, size_t task)
+{
+    location_cut *own = &self->cut->locations[place->index];
+    own->hidden_depth = depth < own->hidden_depth ? depth : own->hidden_depth;
+    own->hidden_task = task < own->hidden_task ? task : own->hidden_task;
+}
+
 static tarc_status show_all(const planner *self, const tarc_place *place)
 {
     location_cut *own = &self->cut->locations[place->index];
-    if (own->all_shown)
-        return TARC_OK;
-    own->all_shown = true;
     const lane *lane = lane_of(&self->pass.stacks, place);
     uint64_t next = self->pass.events[place->slot];
-    for (size_t depth = 0, tasks = 0; depth <= lane->open.count; depth++) {
-        for (; tasks < lane->tasks.count && lane->tasks.at[tasks]->base == depth; tasks++) {
+    size_t depth = own->hidden_depth < lane->open.count ? own->hidden_depth : lane->open.count;
+    size_t tasks = own->hidden_task;
+    own->hidden_depth = own->hidden_task = SIZE_MAX;
+    for (; depth <= lane->open.count; depth++) {
+        for (; tasks < lane->tasks.count && lane->tasks.at[tasks]->base <= depth; tasks++) {
             task *running = lane->tasks.at[tasks];
             if (running->mark & SHOWN)
                 continue;
@@ -110,11 +118,13 @@ static tarc_status show_all(const planner *self, const tarc_place *place)
 /* A call may span the window without an event in it. */
 static tarc_status take_event(void *context, const tarc_place *place, const tarc_event *event)
 {
-    const planner *self = context;
+    planner *self = context;
+    self->now.time = event->time;
     location_cut *own = &self->cut->locations[place->index];
     bool first_late = event->time > self->to && !own->passed_end;
     own->passed_end |= first_late;
-    return first_late || is_inside(self, event->time) ? show_all(self, place) : TARC_OK;
+    bool is_due = first_late || is_inside(self, event->time);
+    return is_due && own->hidden_depth != SIZE_MAX ? show_all(self, place) : TARC_OK;
 }
 
 /* A task that goes on after the cut gets a last turn, of no length, in which to leave its calls. */
@@ -134,10 +144,8 @@ static tarc_status before_step(void *context, const step *step, task *task)
     planner *self = context;
     self->now = *step;
     bool takes_task = task && step->action != CREATE && step->action != SUSPEND;
-    if (!is_inside(self, step->time)) {
-        self->cut->locations[step->place->index].all_shown = false;
+    if (!is_inside(self, step->time))
         return takes_task ? wind_up(self, task) : TARC_OK;
-    }
     if (takes_task && task->running)
         TRY(show_all(self, task->place));
     return takes_task && step->action != END
@@ -159,6 +167,9 @@ static tarc_status after_switch(void *context, task *task)
     uint64_t time;
     bool outside = ends_outside(self, task->place, &time), was_shown = task->mark & SHOWN;
     task->mark = (task->mark & CREATED) | (task->running && !outside ? SHOWN : 0);
+    if (task->running && outside)
+        hide(self, task->place, task->base,
+             lane_of(&self->pass.stacks, task->place)->tasks.count - 1);
     return was_shown && outside ? add_task(self, task->place, self->pass.events[task->place->slot],
                                            time, task, SUSPEND)
                                 : TARC_OK;
@@ -171,6 +182,8 @@ static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slic
     if (inside && slice->resumed && !slice->mark)
         return add_call(self, place, self->now.number + 1, self->now.time, slice, true);
     slice->mark = inside;
+    if (!inside)
+        hide(self, place, slice->depth, SIZE_MAX);
     return TARC_OK;
 }
 
@@ -277,17 +290,23 @@ static tarc_status plan(planner *self, const tarc_analysis *analysis)
     return TARC_OK;
 }
 
-tarc_status tarc_cut_plan(const tarc_analysis *analysis, uint64_t from, uint64_t to,
-                          bool (*keeps)(void *context, tarc_id region), void *context,
-                          tarc_cut **cut)
+tarc_status tarc_cut_plan_sized(const tarc_analysis *analysis, const tarc_cut_options *options,
+                                size_t options_size, tarc_cut **cut)
 {
+    *cut = NULL;
+    tarc_cut_options wanted;
+    TRY(require_analysis(analysis));
+    TRY(take_options(&wanted, sizeof wanted, options, options_size));
+    uint64_t from = wanted.from, to = wanted.to;
+    if (from > to)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the cut would end before it begins");
     bool has_start = from > analysis->summary->first_time;
     planner self = {
         calloc(1, sizeof(tarc_cut)), from, to,
         .pass = {.visitor = {&self, .event = take_event, .begin = begin_slice, .end = end_slice,
                              .message = has_start ? take_message : NULL},
-                 .keeps = keeps,
-                 .keeps_context = context,
+                 .keeps = wanted.keeps,
+                 .keeps_context = wanted.context,
                  .stacks = {.before_step = before_step, .after_switch = after_switch},
                  .arrivals.take = has_start ? take_arrival : NULL},
         .meetings = {.analysis = analysis, .take = take_meeting, .context = &self}};

@@ -26,13 +26,14 @@ unsigned tarc_region_classes(const tarc_reader *reader, tarc_id region)
     const char *name = tarc_reader_name(reader, TARC_SPACE_REGION, region);
     if (!name)
         return classes;
+    /* Not every tracer states the paradigm. */
+    if (!classes &&
+        (paradigm == TARC_PARADIGM_COMPILER || strncasecmp(name, "MPI_", strlen("MPI_")) != 0))
+        return 0;
     if (strcasestr(name, "wait") || strcasestr(name, "test") || strcasestr(name, "get_status"))
         classes |= TARC_REGION_REQUESTS;
     if (strcasestr(name, "any") || strcasestr(name, "some"))
         classes |= TARC_REGION_ANY;
-    /* Not every tracer states the paradigm. */
-    if (paradigm == TARC_PARADIGM_COMPILER || strncasecmp(name, "MPI_", strlen("MPI_")) != 0)
-        return classes;
     for (size_t i = 0; i < sizeof known_calls / sizeof *known_calls; i++)
         if (strncasecmp(name, known_calls[i].start, strlen(known_calls[i].start)) == 0)
             classes |= known_calls[i].classes;

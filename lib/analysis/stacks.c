@@ -17,12 +17,24 @@ static tarc_status report(const stacks *self, const tarc_place *place, tarc_id r
                                : TARC_OK;
 }
 
-static inline tarc_status push(stacks *self, const tarc_place *place, const tarc_slice *slice)
+static __attribute__((noinline)) tarc_status grow(lane *lane)
+{
+    NEED(ARRAY_RESERVE(lane->open, lane->open.count + 1));
+    for (size_t i = 1; i < lane->open.count; i++)
+        lane->open.at[i].caller = &lane->open.at[i - 1];
+    return TARC_OK;
+}
+
+/* Inlined, so that a slice is made in its place: a copy would wait for the stores of its fields. */
+static inline __attribute__((always_inline)) tarc_status push(stacks *self, const tarc_place *place,
+                                                              tarc_slice slice)
 {
     lane *lane = lane_of(self, place);
     size_t depth = lane->open.count;
-    NEED(ARRAY_PUSH(lane->open, *slice));
-    tarc_slice *begun = &lane->open.at[depth];
+    if (depth == lane->open.capacity)
+        TRY(grow(lane));
+    tarc_slice *begun = &lane->open.at[lane->open.count++];
+    *begun = slice;
     begun->depth = (uint32_t)depth;
     begun->caller = depth ? begun - 1 : NULL;
     return self->visitor->begin ? self->visitor->begin(self->visitor->context, place, begun)
@@ -40,7 +52,6 @@ static inline tarc_status pop(stacks *self, const tarc_place *place, uint64_t ti
         time = ended->begin + ended->inner_ticks;
     ended->end = time;
     ended->still_open = self->finishing;
-    ended->caller = depth ? ended - 1 : NULL;
     if (depth > 0)
         ended[-1].inner_ticks += time - ended->begin;
     for (size_t i = lane->tasks.count; i > 0 && lane->tasks.at[i - 1]->base > depth; i--)
@@ -128,7 +139,7 @@ static tarc_status resume(stacks *self, task *task, const tarc_place *place, uin
         again->begin = time;
         again->end = again->inner_ticks = 0;
         again->resumed = true;
-        TRY(push(self, place, again));
+        TRY(push(self, place, *again));
     }
     return TARC_OK;
 }
@@ -211,7 +222,7 @@ static tarc_status apply(stacks *self, const step *step)
         call.unwind_distance = (uint32_t)step->fields[1];
         call.region = context ? tarc_as_calling_context(context).region : TARC_NO_ID;
     }
-    return step->action == ENTER ? push(self, step->place, &call)
+    return step->action == ENTER ? push(self, step->place, call)
                                  : leave(self, step->place, call.region, step->time);
 }
 
@@ -270,12 +281,12 @@ tarc_status stacks_feed(stacks *self, const tarc_place *place, const tarc_event 
                         uint64_t number)
 {
     uint32_t kind = event->kind;
-    bool plain = self->postponed.count == 0 && !self->before_step;
+    bool plain = self->postponed.count == 0;
     if (plain && kind == TARC_EVENT_ENTER)
         return push(self, place,
-                    &(tarc_slice){.begin = event->time,
-                                  .region = (tarc_id)event->fields[0],
-                                  .calling_context = TARC_NO_ID});
+                    (tarc_slice){.begin = event->time,
+                                 .region = (tarc_id)event->fields[0],
+                                 .calling_context = TARC_NO_ID});
     if (plain && kind == TARC_EVENT_LEAVE)
         return leave(self, place, (tarc_id)event->fields[0], event->time);
     if (kind > TARC_EVENT_TASK_END || steps_by_kind[kind].field_count == 0)
@@ -298,9 +309,9 @@ tarc_status stacks_start_at(stacks *self, const tarc_place *place, tarc_cursor *
     TRY(tarc_cursor_stack(cursor, place->info->id, &open, &depth));
     for (size_t i = 0; i < depth; i++)
         TRY(push(self, place,
-                 &(tarc_slice){.begin = open[i].entered,
-                               .region = open[i].region,
-                               .calling_context = TARC_NO_ID}));
+                 (tarc_slice){.begin = open[i].entered,
+                              .region = open[i].region,
+                              .calling_context = TARC_NO_ID}));
     return TARC_OK;
 }
 

@@ -35,8 +35,8 @@ typedef struct lane {
 typedef struct stacks {
     extent extent;
     const tarc_visitor *visitor;
-    /* Optional, with the visitor's context: before each step, whose task may be NULL; and when a
-     * task has begun or stopped running. */
+    /* Optional, with the visitor's context: before each step, whose task may be NULL, except an
+     * Enter or Leave that is taken as it is fed; and when a task has begun or stopped running. */
     tarc_status (*before_step)(void *context, const step *step, task *task);
     tarc_status (*after_switch)(void *context, task *task);
 

@@ -80,16 +80,17 @@ void tarc_analysis_close(tarc_analysis *analysis)
 
 const tarc_process *tarc_analysis_process(const tarc_analysis *analysis, size_t index)
 {
-    return index < analysis->processes.count ? &analysis->processes.at[index] : NULL;
+    return analysis && index < analysis->processes.count ? &analysis->processes.at[index] : NULL;
 }
 
 const tarc_place *tarc_analysis_place(const tarc_analysis *analysis, size_t index)
 {
-    return index < analysis->place_count ? &analysis->places[index] : NULL;
+    return analysis && index < analysis->place_count ? &analysis->places[index] : NULL;
 }
 
 tarc_status extent_of(const tarc_analysis *analysis, size_t first, size_t processes, extent *found)
 {
+    TRY(require_analysis(analysis));
     size_t count = analysis->processes.count;
     *found = (extent){.analysis = analysis};
     if (first > count || processes > count - first)

@@ -45,4 +45,13 @@ const tarc_place *member_of(const tarc_analysis *analysis, const tarc_definition
 tarc_status show_progress(const tarc_analysis *analysis, const char *activity, uint64_t done,
                           uint64_t total);
 
+/* A failed open leaves NULL. */
+static inline tarc_status require_analysis(const tarc_analysis *analysis)
+{
+    if (analysis)
+        return TARC_OK;
+    tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the analysis is not open");
+    return TARC_ERROR_ARGUMENT;
+}
+
 #endif

@@ -115,6 +115,8 @@ static tarc_status check(verifier *self, const tarc_analysis *analysis)
 
 tarc_status tarc_verify(const tarc_analysis *analysis, tarc_findings **result)
 {
+    *result = NULL;
+    TRY(require_analysis(analysis));
     verifier self = {calloc(1, sizeof(findings)), analysis->reader,
                      .pass.visitor = {&self, .event = take_event, .unbalanced = take_unbalanced,
                                       .message = take_message},

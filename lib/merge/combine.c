@@ -48,8 +48,9 @@ static tarc_status plan_cut(transfer *work, bool by_region)
 {
     tarc_analysis *analysis;
     TRY(tarc_analysis_open(work->reader, &(tarc_analysis_options){goes_on, work}, &analysis));
-    tarc_status status = tarc_cut_plan(analysis, work->chosen.from, work->chosen.to,
-                                       by_region ? keeps_region : NULL, work, &work->cut);
+    tarc_cut_options window = {work->chosen.from, work->chosen.to, by_region ? keeps_region : NULL,
+                               work};
+    tarc_status status = tarc_cut_plan(analysis, &window, &work->cut);
     tarc_analysis_close(analysis);
     TRY(status);
     uint64_t orphans = 0;

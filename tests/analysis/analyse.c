@@ -10,6 +10,10 @@ enum { MOST_PARTS = 64 };
 
 static tarc_status print_slice(void *reader, const tarc_place *place, tarc_slice *slice)
 {
+    uint32_t callers = 0;
+    for (const tarc_slice *caller = slice->caller; caller; caller = caller->caller)
+        if (caller->depth != slice->depth - ++callers)
+            abort();
     printf("slice %s %" PRIu32 " %" PRIu32 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %d\n",
            tarc_reader_name(reader, TARC_SPACE_REGION, slice->region), place->index, slice->depth,
            slice->begin, slice->end, slice->inner_ticks, slice->resumed);
@@ -59,9 +63,11 @@ static tarc_status print_tables(const tarc_analysis *analysis, long size)
     tarc_profile *profiles[MOST_PARTS];
     size_t count = 0, each = (size_t)labs(size);
     for (; each && count < MOST_PARTS && tarc_analysis_process(analysis, count * each); count++) {
-        bool last = !tarc_analysis_process(analysis, (count + 1) * each);
-        parts[count] = (part){analysis, count * each, last ? 0 : each,
-                              .profile = &profiles[MOST_PARTS - 1 - count]};
+        size_t own = each;
+        while (!tarc_analysis_process(analysis, count * each + own - 1))
+            own--;
+        parts[count] =
+            (part){analysis, count * each, own, .profile = &profiles[MOST_PARTS - 1 - count]};
         if (pthread_create(&parts[count].thread, NULL, gather, &parts[count]) != 0)
             abort();
     }

@@ -33,6 +33,14 @@ def test_slices_have_no_negative_time_when_the_clock_steps_back(tmp_path):
     assert reported(script, "slice")[1] == ("outer", 0, 0, 100, 140, 40, 0)
 
 
+def test_a_slice_knows_all_of_its_callers(tmp_path):
+    script = Script(tmp_path / "a.tarc")
+    [thread] = script.ranks(1)
+    for time in range(3000):
+        thread.enter(time, "node").call(time, "leaf")
+    assert max(depth for _, _, depth, *_ in reported(script, "slice")) == 3000
+
+
 def test_message_ends_know_their_calls(tmp_path):
     script = Script(tmp_path / "a.tarc")
     a, b = script.ranks(2)
@@ -82,6 +90,10 @@ def test_profiles_of_a_few_processes_each_join_to_the_same_tables(talkative, pro
 def test_profiles_that_lack_a_process_are_refused(talkative):
     refused = run(program("analysis/analyse"), talkative, "-2", status=1)
     assert "each process once" in refused.stderr and refused.stdout == ""
+
+
+def test_mistakes_with_the_interface_show(talkative):
+    run(program("analysis/mistakes"), talkative)
 
 
 def test_verify_names_calls_that_end_on_another_thread(tmp_path):

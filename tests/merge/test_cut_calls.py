@@ -1,11 +1,13 @@
 """`stats` of a cut is what a plain model says of that stretch of the whole."""
 
 import random
+import re
 from collections import Counter
 
 import pytest
 
-from support.process import tarc, tarc_json
+from support.build import require, tarc_path
+from support.process import run, tarc, tarc_json
 from support.script import WORLD, Script
 
 NO_TASK = 2**64 - 1
@@ -133,15 +135,15 @@ class Run:
 def test_any_stretch_of_any_run(tmp_path, family, seed):
     generator, script = random.Random(seed), Script(tmp_path / "a.tarc")
     balanced = seed % 2 == 0
-    run = Run(script, generator, family, 1 + seed // 2, balanced)
+    work = Run(script, generator, family, 1 + seed // 2, balanced)
     archive = script.write(env={"TARC_BUFFER": "4k"})
-    assert profile(archive) == run.model(0, run.time)
-    times = [time for worker in run.workers for time, _ in worker.history]
-    end = min(worker.history[-1][0] for worker in run.workers)
+    assert profile(archive) == work.model(0, work.time)
+    times = [time for worker in work.workers for time, _ in worker.history]
+    end = min(worker.history[-1][0] for worker in work.workers)
     for _ in range(6):
         first = generator.choice([generator.choice(times), generator.randrange(end)])
-        last = first + generator.choice([0, 5, 200, 1000, run.time])
-        assert profile(cut(archive, first, last)) == run.model(first, last), (first, last)
+        last = first + generator.choice([0, 5, 200, 1000, work.time])
+        assert profile(cut(archive, first, last)) == work.model(first, last), (first, last)
         if balanced and last < end:
             found = tarc_json("verify", archive.with_name("cut.tarc"))
             assert found["findings"] == [], (first, last)
@@ -183,3 +185,21 @@ def test_a_call_comes_to_a_location_that_numbers_its_regions_otherwise(tmp_path)
     first.Enter(0, 0).TaskResume(1, 7).Enter(2, 1).TaskSuspend(3, 7).Leave(4, 0)
     second.MappingTable(3, 0, 1, 1, 0).TaskResume(20, 7).Leave(30, 0).TaskEnd(30, 7)
     assert profile(cut(script.write(), 10)) == {"work": (1, 10, 10)}
+
+
+@pytest.mark.unsanitized
+def test_work_grows_with_the_events_when_a_deep_stack_steps_across_the_edge(tmp_path):
+    def instructions(depth):
+        script = Script(tmp_path / f"{depth}.tarc")
+        [thread] = script.ranks(1)
+        for time in range(depth):
+            thread.enter(time, "a")
+        for time in range(depth):
+            thread.enter(10 * depth + time, "b").leave(depth + time, "b")
+        counts = tmp_path / "counts"
+        run(require("valgrind"), "-q", "--tool=callgrind", f"--callgrind-out-file={counts}",
+            "--toggle-collect=tarc_cut_plan_sized", tarc_path(), "merge", "-f", "--effort=fast",
+            "-o", tmp_path / "cut.tarc", script.write(), f"--from={5 * depth}ns")
+        return int(re.search(r"^totals: (\d+)", counts.read_text(), re.M)[1])
+
+    assert 0 < instructions(4000) < 5 * instructions(1000)

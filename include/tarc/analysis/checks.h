@@ -53,7 +53,7 @@ TARC_API const tarc_finding *tarc_findings_example(const tarc_findings *findings
 TARC_API uint64_t tarc_world_rank_of_peer(const tarc_reader *reader, const tarc_location_info *from,
                                           tarc_id communicator, uint32_t rank);
 
-/* An array that the library owns. */
+/* An array that the library owns. Its layout is frozen, and `capacity` is the library's affair. */
 #define TARC_LIST(type)                                                                            \
     struct {                                                                                       \
         type *at; /* NOLINT(bugprone-macro-parentheses) */                                         \

@@ -17,6 +17,7 @@ typedef struct tarc_stats_options /* Sized */ {
  * collectives, with which its memory grows. Threads may each gather one. */
 typedef struct tarc_profile tarc_profile;
 
+/* With 0 processes it is empty. */
 TARC_API tarc_status tarc_profile_gather(const tarc_analysis *analysis, size_t first_process,
                                          size_t processes, tarc_profile **profile);
 TARC_API void tarc_profile_free(tarc_profile *profile);
@@ -80,6 +81,10 @@ TARC_API const tarc_table *tarc_table_named(const char *name);
 /* One cell, by the table's name and the column's key; zero if there is no such cell. */
 TARC_API tarc_cell tarc_stats_cell(const tarc_stats *stats, const char *table, size_t row,
                                    const char *key);
+
+/* The same for a flag, count, size, time or share; NaN if there is no such cell or it is none. */
+TARC_API double tarc_stats_number(const tarc_stats *stats, const char *table, size_t row,
+                                  const char *key);
 
 /* A region's row in the table "regions", or SIZE_MAX if it was never entered. */
 TARC_API size_t tarc_stats_region_row(const tarc_stats *stats, tarc_id region);

@@ -70,8 +70,8 @@ TARC_API unsigned tarc_region_classes(const tarc_reader *reader, tarc_id region)
  * resumes. So a call may run in several slices, and the slices of a location always nest. */
 typedef struct tarc_slice /* Owned */ {
     uint64_t begin, end;
-    uint64_t inner_ticks; /* spent in the slices above it that have ended */
-    const struct tarc_slice *caller;
+    uint64_t inner_ticks;            /* spent in the slices above it that have ended */
+    const struct tarc_slice *caller; /* and its callers: valid during the callback */
     uint64_t mark; /* the visitor's own: 0 at first, and kept from slice to slice of the call */
     tarc_id region;
     tarc_id calling_context; /* TARC_NO_ID for an Enter */
@@ -138,10 +138,22 @@ static inline tarc_status tarc_walk(const tarc_analysis *analysis, const tarc_vi
  * calls and pairs as in the whole. doc/merge.md has the rules. */
 typedef struct tarc_cut tarc_cut;
 
-/* Both ends are included. `keeps`, unless NULL, tells whose Enter and Leave events stay. */
-TARC_API tarc_status tarc_cut_plan(const tarc_analysis *analysis, uint64_t from, uint64_t to,
-                                   bool (*keeps)(void *context, tarc_id region), void *context,
-                                   tarc_cut **cut);
+typedef struct tarc_cut_options /* Sized */ {
+    uint64_t from, to; /* in ticks, as events have them; both are included */
+    bool (*keeps)(void *context, tarc_id region); /* unless NULL: whose Enter and Leave stay */
+    void *context;
+} tarc_cut_options;
+
+TARC_API tarc_status tarc_cut_plan_sized(const tarc_analysis *analysis,
+                                         const tarc_cut_options *options, size_t options_size,
+                                         tarc_cut **cut);
+
+static inline tarc_status tarc_cut_plan(const tarc_analysis *analysis,
+                                        const tarc_cut_options *options, tarc_cut **cut)
+{
+    return tarc_cut_plan_sized(analysis, options, sizeof *options, cut);
+}
+
 TARC_API void tarc_cut_free(tarc_cut *cut);
 
 /* The edits of a location, in order, or NULL past the last. */

@@ -234,6 +234,8 @@ tarc_status tarc_profile_gather(const tarc_analysis *analysis, size_t first_proc
                                 size_t processes, tarc_profile **profile)
 {
     NEED(*profile = calloc(1, sizeof **profile));
+    if (analysis && processes == 0)
+        first_process = analysis->processes.count;
     tarc_status status = extent_of(analysis, first_process, processes, &(*profile)->extent);
     if (status != TARC_OK || (status = profile_read(*profile, keep_contact, *profile)) != TARC_OK) {
         tarc_profile_free(*profile);

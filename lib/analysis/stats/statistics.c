@@ -74,8 +74,10 @@ static tarc_status check_profiles(const tarc_analysis *analysis, tarc_profile *c
             parts.at[parts.count++] = profiles[i]->extent;
     SORT(parts, by_first_process);
     size_t next = 0, fitting = 0;
-    for (; fitting < parts.count && parts.at[fitting].first_process == next; fitting++)
-        next += parts.at[fitting].processes;
+    for (size_t i = 0; i < parts.count; i++) {
+        fitting += parts.at[i].first_process == next || parts.at[i].processes == 0;
+        next += parts.at[i].processes;
+    }
     free(parts.at);
     if (count == 0 || (fitting == count && next == analysis->processes.count))
         return TARC_OK;
@@ -113,6 +115,7 @@ tarc_status tarc_stats_make_sized(const tarc_analysis *analysis, tarc_profile *c
 {
     *stats = NULL;
     tarc_stats_options wanted;
+    TRY(require_analysis(analysis));
     TRY(take_options(&wanted, sizeof wanted, options, options_size));
     tarc_stats *made = malloc(sizeof *made);
     NEED(made);

@@ -1,6 +1,7 @@
 /* Each table is its columns and a function that fills them in the same order. */
 #include "analysis/stats/statistics.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -292,11 +293,32 @@ const tarc_table *tarc_table_named(const char *name)
     return table;
 }
 
+static const tarc_column *find_cell(const tarc_stats *stats, const char *name, size_t row,
+                                    const char *key, tarc_cell *cell)
+{
+    const tarc_table *table = stats && name && key ? tarc_table_named(name) : NULL;
+    for (size_t i = 0; table && row < table->row_count(stats) && i < table->column_count; i++) {
+        if (table->columns[i].key && strcmp(table->columns[i].key, key) == 0) {
+            *cell = table->row(stats, row).cells[i];
+            return &table->columns[i];
+        }
+    }
+    return NULL;
+}
+
 tarc_cell tarc_stats_cell(const tarc_stats *stats, const char *name, size_t row, const char *key)
 {
-    const tarc_table *table = tarc_table_named(name);
-    for (size_t i = 0; table && row < table->row_count(stats) && i < table->column_count; i++)
-        if (table->columns[i].key && strcmp(table->columns[i].key, key) == 0)
-            return table->row(stats, row).cells[i];
-    return (tarc_cell){0};
+    tarc_cell cell = {0};
+    find_cell(stats, name, row, key, &cell);
+    return cell;
+}
+
+double tarc_stats_number(const tarc_stats *stats, const char *name, size_t row, const char *key)
+{
+    tarc_cell cell;
+    const tarc_column *column = find_cell(stats, name, row, key, &cell);
+    if (!column || column->type == TARC_COLUMN_NAME || column->type == TARC_COLUMN_PROCESS)
+        return NAN;
+    bool is_real = column->type == TARC_COLUMN_SECONDS || column->type == TARC_COLUMN_SHARE;
+    return is_real ? cell.real : (double)cell.count;
 }

@@ -72,7 +72,7 @@ tarc_status tarc_has_progressed(const tarc_analysis *analysis, size_t location_i
                                 uint64_t events, bool *progressed)
 {
     *progressed = false;
-    if (location_index >= analysis->place_count)
+    if (!tarc_analysis_place(analysis, location_index))
         return tarc_set_error(TARC_ERROR_NOT_FOUND, 0, "there is no such location");
     const tarc_location_info *location = analysis->places[location_index].info;
     uint64_t earlier = events < location->events ? location->events - events : 0;

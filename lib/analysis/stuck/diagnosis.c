@@ -40,6 +40,7 @@ static tarc_status diagnose(survey *self)
 tarc_status tarc_diagnose(const tarc_analysis *analysis, tarc_diagnosis **diagnosis)
 {
     *diagnosis = NULL;
+    TRY(require_analysis(analysis));
     survey *self = calloc(1, sizeof *self);
     NEED(self);
     self->analysis = analysis;
