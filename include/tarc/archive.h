@@ -72,7 +72,7 @@ typedef struct tarc_options /* Sized */ {
     const char *stage;     /* a node-local directory, or "memory"; default $TARC_STAGE or archive */
 
     bool durable;     /* close waits until the archive is on the disk; default $TARC_DURABLE */
-    uint64_t sync_ns; /* bounds what the loss of a node can cost; default $TARC_SYNC or never */
+    uint64_t sync_ns; /* bounds what the loss of a node can cost; default $TARC_SYNC or none */
 
     bool helper_thread;    /* compresses and writes on a thread of its own; default $TARC_HELPER */
     uint64_t precision_ns; /* rounds times down, by less than this; default $TARC_PRECISION or 0 */
@@ -105,8 +105,10 @@ typedef struct tarc_archive_info /* Owned */ {
     const char *path; /* absolute */
     const char *job;
     uint32_t rank, size;
-    tarc_key world;   /* the same on all ranks of this world */
-    tarc_key process; /* this handle's alone */
+    tarc_key world;      /* the same on all ranks of this world */
+    tarc_key process;    /* this handle's alone */
+    const char *warning; /* NULL, or what the file system made this process give up; for one rank to
+                            print */
 } tarc_archive_info;
 
 /* Valid until close. All zero, with empty strings, for NULL. */
@@ -126,6 +128,10 @@ TARC_API tarc_status tarc_reindex(const char *path);
  * `tarc run`, is known to be alive, on any host. It fails too if a read does, but not for a path
  * that is missing or holds something else. */
 TARC_API tarc_status tarc_check_unused(const char *path);
+
+/* For a launcher whose job has ended: readers on other hosts then see at once that the processes
+ * which did not close are gone. A host on which one still runs has a new lease within 10 s. */
+TARC_API tarc_status tarc_end_leases(const char *path);
 
 /* Deletes a tarc archive. Refuses, deleting nothing, a path that is not one, or whose directory
  * also holds something else. A foreign file further down stays, and is reported as a failure. */

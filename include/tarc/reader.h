@@ -21,7 +21,7 @@ TARC_API void tarc_reader_close(tarc_reader *reader);
 /* All zero is right for most programs. Later releases add fields at the end. */
 typedef struct tarc_reader_options /* Sized */ {
     bool ignore_environment; /* no default of the fields below comes from a variable */
-    const char *stage; /* where writers kept stages outside the archive; default $TARC_STAGE */
+    const char *stage;       /* where stages are that have been moved; default $TARC_STAGE */
 } tarc_reader_options;
 
 TARC_API tarc_status tarc_reader_open_sized(const char *path, const tarc_reader_options *options,

@@ -47,7 +47,7 @@ tarc_status file_write_at(int descriptor, const char *path, const void *data, si
     return TARC_OK;
 }
 
-static tarc_status sync_descriptor(int descriptor, const char *path)
+tarc_status file_sync_descriptor(int descriptor, const char *path)
 {
     /* EINVAL: a file system that cannot sync directories. */
     if (TEMP_FAILURE_RETRY(UNCANCELLED(fsync(descriptor))) != 0 && errno != EINVAL)
@@ -63,7 +63,7 @@ tarc_status file_create(const char *path, const bytes *contents, bool durable)
         return fail_system("create", path);
     tarc_status status = file_write_at(descriptor, path, contents->data, contents->size, 0);
     if (status == TARC_OK && durable)
-        status = sync_descriptor(descriptor, path);
+        status = file_sync_descriptor(descriptor, path);
     if (descriptor_close(descriptor) != 0 && status == TARC_OK)
         status = fail_system("finish writing", path);
     if (status != TARC_OK)
@@ -76,7 +76,7 @@ tarc_status file_sync(const char *path)
     int descriptor = descriptor_open(path, O_RDONLY);
     if (descriptor < 0)
         return fail_system("open", path);
-    tarc_status status = sync_descriptor(descriptor, path);
+    tarc_status status = file_sync_descriptor(descriptor, path);
     descriptor_close(descriptor);
     return status;
 }

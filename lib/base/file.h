@@ -21,6 +21,7 @@ tarc_status file_create(const char *path, const bytes *contents, bool durable);
 
 /* Waits until a file, or a directory's list of names, is on stable storage. */
 tarc_status file_sync(const char *path);
+tarc_status file_sync_descriptor(int descriptor, const char *path);
 
 /* The same for the directory that holds the absolute `path`. */
 tarc_status file_sync_name(const char *path);

@@ -42,6 +42,11 @@ bool process_examine(uint64_t pid, process_facts *facts)
     return true;
 }
 
+bool proc_is_absent(void)
+{
+    return access("/proc/self", F_OK) != 0 && errno == ENOENT;
+}
+
 bool process_exists(uint64_t pid)
 {
     return pid > 0 && pid <= INT_MAX && (getpgid((pid_t)pid) >= 0 || errno != ESRCH);

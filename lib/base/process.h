@@ -15,6 +15,8 @@ typedef struct {
 /* Of the caller, if `pid` is 0. False if /proc does not show it. */
 bool process_examine(uint64_t pid, process_facts *facts);
 
+bool proc_is_absent(void);
+
 /* Whether the kernel has such a process, even if /proc hides it from this user. */
 bool process_exists(uint64_t pid);
 

@@ -20,23 +20,23 @@ static bool same_contents(const stage_buffer *earlier, const stage_buffer *later
 
 /* A header is not read atomically, so the data counts only between three that agree: the middle
  * one then has the length that belongs to it. *copy stays NULL if the buffer moved on. */
-static tarc_status try_copy(const input_file *file, uint64_t offset, stage_buffer *first,
+static tarc_status try_copy(const stage_source *source, uint64_t offset, stage_buffer *first,
                             stage_buffer **copy)
 {
     stage_buffer middle, last;
-    TRY(input_read(file, &middle, sizeof middle, offset));
+    TRY(source->read(source, &middle, sizeof middle, offset));
     size_t room = first->size - sizeof middle;
     size_t size = middle.used <= room ? stage_buffer_bytes(&middle, middle.used) : SIZE_MAX;
     if (size > room)
         return tarc_set_error(TARC_ERROR_DAMAGED, 0, "'%s': a buffer has an impossible length",
-                              file->name.text);
+                              source->name);
     stage_buffer *taken = malloc(sizeof middle + size);
     if (!taken)
         return fail_memory();
     *taken = middle;
-    tarc_status status = input_read(file, taken->words, size, offset + sizeof middle);
+    tarc_status status = source->read(source, taken->words, size, offset + sizeof middle);
     if (status == TARC_OK)
-        status = input_read(file, &last, sizeof last, offset);
+        status = source->read(source, &last, sizeof last, offset);
     if (status == TARC_OK && same_contents(first, &middle) && same_contents(&middle, &last) &&
         last.used >= middle.used && last.base_time == middle.base_time) {
         *copy = taken;
@@ -51,17 +51,18 @@ static tarc_status try_copy(const input_file *file, uint64_t offset, stage_buffe
 }
 
 /* A buffer that keeps moving on has its events in frames, and counts as empty. */
-static tarc_status copy_buffer(const input_file *file, uint64_t offset, stage_buffer *header,
-                               stage_snapshot *snapshot)
+static tarc_status copy_buffer(const stage_source *source, uint64_t offset, stage_buffer *header,
+                               const stage_snapshot *known, stage_snapshot *snapshot)
 {
     stage_buffer *copy = NULL;
-    for (int i = 0; i < COPY_TRIES && !copy && header->stream != UNUSED_BUFFER; i++)
-        TRY(try_copy(file, offset, header, &copy));
+    bool is_known = known && stage_snapshot_has(known, header);
+    for (int i = 0; i < COPY_TRIES && !is_known && !copy && header->stream != UNUSED_BUFFER; i++)
+        TRY(try_copy(source, offset, header, &copy));
     if (header->stream == UNUSED_BUFFER)
         return TARC_OK;
     if (!copy && (copy = malloc(sizeof *copy))) {
         *copy = *header;
-        copy->used = 0;
+        copy->used = is_known ? header->used : 0;
     }
     if (copy && ARRAY_PUSH(*snapshot, copy))
         return TARC_OK;
@@ -71,6 +72,7 @@ static tarc_status copy_buffer(const input_file *file, uint64_t offset, stage_bu
 
 typedef struct {
     bool journal_only;
+    const stage_snapshot *known;
     stage_snapshot *snapshot;
     bool is_second;  /* it copies only the buffers that have a successor among the first ones */
     size_t first;    /* how many those are; they are sorted */
@@ -95,23 +97,24 @@ static bool was_a_buffer(const stage_buffer *header, uint64_t seed)
 }
 
 /* Damage to one buffer is reported after the others have been copied. */
-static tarc_status pass_over(const input_file *file, uint64_t seed, stage_pass *pass)
+static tarc_status pass_over(const stage_source *source, stage_pass *pass)
 {
+    const uint64_t seed = source->seed;
     tarc_status result = TARC_OK;
     pass->owners = 0;
-    for (uint64_t offset = 0; offset + SMALLEST_BUFFER <= file->size;) {
+    for (uint64_t offset = 0; offset + SMALLEST_BUFFER <= source->size;) {
         stage_buffer header;
-        TRY(input_read(file, &header, sizeof header, offset));
+        TRY(source->read(source, &header, sizeof header, offset));
         /* Again, as a read that races with the making of a buffer can get half of it. */
-        if (!is_buffer(&header, seed, file->size - offset) && header.magic == STAGE_MAGIC)
-            TRY(input_read(file, &header, sizeof header, offset));
-        bool good = is_buffer(&header, seed, file->size - offset);
+        if (!is_buffer(&header, seed, source->size - offset) && header.magic == STAGE_MAGIC)
+            TRY(source->read(source, &header, sizeof header, offset));
+        bool good = is_buffer(&header, seed, source->size - offset);
         if (!good && was_a_buffer(&header, seed))
             result = tarc_set_error(TARC_ERROR_DAMAGED, 0,
                                     "'%s': a buffer is damaged, or belongs to another process",
-                                    file->name.text);
+                                    source->name);
         if (good && is_wanted(pass, &header)) {
-            tarc_status status = copy_buffer(file, offset, &header, pass->snapshot);
+            tarc_status status = copy_buffer(source, offset, &header, pass->known, pass->snapshot);
             if (status != TARC_OK && (result = status) != TARC_ERROR_DAMAGED)
                 break;
         }
@@ -125,12 +128,10 @@ static tarc_status pass_over(const input_file *file, uint64_t seed, stage_pass *
     return result;
 }
 
-static tarc_status open_and_pass_over(stage_opener *open_stage, const void *context,
-                                      stage_pass *pass)
+static tarc_status refresh_and_pass_over(stage_source *source, stage_pass *pass)
 {
-    frame_file stage;
-    TRY(open_stage(context, &stage));
-    tarc_status status = input_close(&stage.file, pass_over(&stage.file, stage.seed, pass));
+    TRY(source->refresh(source));
+    tarc_status status = pass_over(source, pass);
     stage_snapshot_sort(pass->snapshot);
     return status;
 }
@@ -163,15 +164,16 @@ void stage_snapshot_sort(stage_snapshot *snapshot)
 /* A writer can outrun one pass in two ways. With a helper thread it has two buffers, and the first
  * may fill up after it was copied: by the second pass it is whole, or in the file. And events that
  * move to another buffer can slip behind the pass, so it starts again if any has changed hands. */
-tarc_status stage_snapshot_take(stage_opener *open_stage, const void *context, bool journal_only,
-                                stage_snapshot *snapshot)
+tarc_status stage_snapshot_take(stage_source *source, bool journal_only,
+                                const stage_snapshot *known, stage_snapshot *snapshot)
 {
     for (int passes = 1;; passes++) {
-        stage_pass first = {.journal_only = journal_only, .snapshot = snapshot};
-        tarc_status status = open_and_pass_over(open_stage, context, &first);
-        stage_pass second = {.snapshot = snapshot, .is_second = true, .first = snapshot->count};
+        stage_pass first = {.journal_only = journal_only, .known = known, .snapshot = snapshot};
+        tarc_status status = refresh_and_pass_over(source, &first);
+        stage_pass second = {
+            .known = known, .snapshot = snapshot, .is_second = true, .first = snapshot->count};
         if (status == TARC_OK && !journal_only)
-            status = open_and_pass_over(open_stage, context, &second);
+            status = refresh_and_pass_over(source, &second);
         /* The writer has closed meanwhile. */
         if (status == TARC_ERROR_NOT_FOUND && snapshot->count > 0)
             return TARC_OK;
@@ -199,4 +201,13 @@ size_t stage_snapshot_find(const stage_snapshot *snapshot, uint32_t stream)
             high = middle;
     }
     return low;
+}
+
+bool stage_snapshot_has(const stage_snapshot *snapshot, const stage_buffer *header)
+{
+    for (size_t i = stage_snapshot_find(snapshot, header->stream);
+         i < snapshot->count && snapshot->at[i]->stream == header->stream; i++)
+        if (memcmp(snapshot->at[i], header, sizeof *header) == 0)
+            return true;
+    return false;
 }

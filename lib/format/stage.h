@@ -10,6 +10,15 @@
 
 enum { STAGE_VERSION = 1, SMALLEST_BUFFER = 4096, LARGEST_BUFFER = 512 * 1024 };
 
+/* A network file system gets the pages of a mapping in any order, so that another host may see a
+ * buffer's new length with its old events. The guard says when there is no such danger. */
+typedef struct {
+    uint32_t holder; /* 0 if it was never held */
+    uint32_t host;   /* the low half of the holder's clock_domain() */
+} stage_guard;
+
+enum { GUARD_RELEASED = 1 << 30 /* the writer has ended, and its host outlived it */ };
+
 /* As on disk. Its size is a power of two, and it starts at a multiple of SMALLEST_BUFFER. */
 typedef struct {
     uint32_t magic;
@@ -19,7 +28,10 @@ typedef struct {
     uint64_t seed;   /* of its part's frames */
     uint64_t sequence, events_before;
     uint64_t base_time; /* the first event's time step counts from here */
-    uint64_t dropped;
+    union {
+        uint64_t dropped;
+        stage_guard guard; /* in the journal's */
+    };
     uint64_t used; /* words of events, or bytes of journal records */
     uint64_t words[];
 } stage_buffer;
@@ -34,11 +46,22 @@ static inline size_t stage_buffer_bytes(const stage_buffer *buffer, uint64_t use
 /* Copies of the buffers in use, sorted by stream and sequence, with each pair once. */
 typedef ARRAY(stage_buffer *) stage_snapshot;
 
-/* Safe while the writer runs, and so opens the stage afresh for each pass over it. With
- * `journal_only` it copies no events. */
-typedef tarc_status stage_opener(const void *context, frame_file *stage);
-tarc_status stage_snapshot_take(stage_opener *open_stage, const void *context, bool journal_only,
-                                stage_snapshot *snapshot);
+/* A stage that may be changing: a file, or the writer's own buffers. */
+typedef struct stage_source {
+    tarc_status (*refresh)(struct stage_source *self); /* sets the size, before each pass */
+    tarc_status (*read)(const struct stage_source *self, void *data, size_t size, uint64_t offset);
+    void *context;
+    const char *name;
+    uint64_t seed, size;
+} stage_source;
+
+/* Adds to `snapshot`. With `journal_only` it copies no events. Of a buffer that `known` has, it may
+ * copy the header alone; that may be NULL. */
+tarc_status stage_snapshot_take(stage_source *source, bool journal_only,
+                                const stage_snapshot *known, stage_snapshot *snapshot);
+
+/* Whether it has a buffer with this very header. */
+bool stage_snapshot_has(const stage_snapshot *snapshot, const stage_buffer *header);
 void stage_snapshot_free(stage_snapshot *snapshot);
 
 /* Puts one in order again, and keeps the fuller of two copies of one buffer. */

@@ -34,7 +34,9 @@ enum {
     PART_STAGE_IN_MEMORY = 4
 };
 
-/* A part is what one tarc_open() writes. This is its journal's first record. Text: host. */
+/* A part is what one tarc_open() writes. This is its journal's first record. Its texts are the
+ * host, and the stage's directory if that is not the part's own. */
+enum { PART_TEXT_STAGES = 1 };
 typedef struct {
     tarc_key id, archive, world;
     uint64_t rank, size, flags, pid, opened;

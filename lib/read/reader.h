@@ -30,7 +30,7 @@ typedef struct {
     uint32_t world, source;
     part_details *details; /* NULL until they are needed; local entries are sorted by location */
     salvaged_streams salvaged;
-    bool stage_missing;
+    bool stage_missing, stage_released;
     part_clock clock;
 } part_state;
 

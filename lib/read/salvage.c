@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_BUFFERS_OF_A_STREAM = 64 };
+enum { MOST_BUFFERS_OF_A_STREAM = 64, CHUNKS_TO_WALK = 16 };
 
 typedef struct {
     tarc_reader *reader;
@@ -62,11 +62,33 @@ static tarc_status follow_stack(salvager *work, const placed_chunk *placed, bool
                                                                                    : fail_memory();
 }
 
+/* A busy stream may be thousands of chunks ahead of its checkpoint. This moves back by halves, to
+ * no chunk below `end`. */
+static tarc_status leap_back(const salvager *work, placed_chunk *placed, uint64_t end)
+{
+    for (uint64_t low = 0, high = placed->offset;
+         low < high && placed->header.sequence - end > CHUNKS_TO_WALK;) {
+        uint64_t middle = low + (high - low) / 2;
+        placed_chunk found = {.offset = middle};
+        TRY(frame_find_next(&work->frames, &found.offset, high, &found.header));
+        bool is_chunk = found.offset != NO_OFFSET && found.header.type == FRAME_CHUNK;
+        if (is_chunk && found.header.sequence < end) {
+            low = found.offset + 1;
+            continue;
+        }
+        high = middle;
+        *placed = is_chunk ? found : *placed;
+    }
+    return TARC_OK;
+}
+
 /* Moves back to the last chunk whose number is below `end`. */
 static tarc_status step_back(const salvager *work, placed_chunk *placed, uint64_t end)
 {
     frame_file front = work->frames;
     frame_header *header = &placed->header;
+    if (placed->offset != NO_OFFSET && header->sequence >= end)
+        TRY(leap_back(work, placed, end));
     while (placed->offset != NO_OFFSET && header->sequence >= end) {
         front.file.size = placed->offset;
         placed->offset = header->previous_offset;
@@ -246,6 +268,8 @@ static tarc_status salvage_streams(salvager *work, stream_numbers *numbers)
     TRY(reader_tolerate(work->reader,
                         store_read_stage(&work->part->place, false, &work->stage, &found)));
     work->part->stage_missing = !found || work->stage.count == 0; /* the journal has a buffer */
+    const stage_buffer *journal = staged_buffer(work, JOURNAL_STREAM, 0);
+    work->part->stage_released = found && journal && journal->guard.holder & GUARD_RELEASED;
     TRY(reader_tolerate(work->reader, store_list_streams(&work->part->place, numbers)));
     for (size_t i = 0; i < work->stage.count; i++)
         if (work->stage.at[i]->stream != JOURNAL_STREAM &&

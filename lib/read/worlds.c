@@ -101,7 +101,7 @@ static bool expects_more(const tarc_reader *reader, size_t index)
 static tarc_status note_world(tarc_reader *reader, size_t index)
 {
     const world_state *world = &reader->worlds.at[index];
-    rank_list absent = {0}, unclosed = {0}, without_stage = {0};
+    rank_list absent = {0}, unclosed = {0}, without_stage = {0}, published = {0};
     uint64_t next = 0;
     for (size_t i = world->first_part; i < world->first_part + world->part_count; i++) {
         const part_entry *entry = reader->parts.at[i].entry;
@@ -109,8 +109,11 @@ static tarc_status note_world(tarc_reader *reader, size_t index)
         add_ranks(&absent, next, rank);
         next = rank + 1;
         add_ranks(&unclosed, rank, rank + !entry->ended);
-        add_ranks(&without_stage, rank,
-                  rank + (!entry->ended && reader->parts.at[i].stage_missing));
+        bool lacks_stage = !entry->ended && reader->parts.at[i].stage_missing;
+        if (lacks_stage && !entry->statement.lease)
+            add_ranks(&without_stage, rank, rank + 1);
+        else if (lacks_stage && reader->processes.at[i].liveness != TARC_PROCESS_ALIVE)
+            add_ranks(&published, rank, rank + 1);
         if (entry->dropped > 0)
             TRY(reader_note(reader, TARC_PROBLEM_DROPPED,
                             "rank %" PRIu64 " dropped %" PRIu64 " event%s that had no writer", rank,
@@ -121,10 +124,12 @@ static tarc_status note_world(tarc_reader *reader, size_t index)
         TRY(note_ranks(reader, index, &absent, "never opened the archive"));
     TRY(note_ranks(reader, index, &unclosed,
                    "did not close the archive: still running, or killed"));
-    TRY(note_ranks(
-        reader, index, &without_stage,
-        "left no stage here, so the latest events and names may be missing; if it was in "
-        "another directory, set TARC_STAGE to that"));
+    TRY(note_ranks(reader, index, &without_stage,
+                   "left no stage here, so the latest events and names may be missing; read on the "
+                   "node that has it, or if it was moved, set TARC_STAGE to its directory"));
+    TRY(note_ranks(reader, index, &published,
+                   "left no stage that this host can use, so up to the last 10 s of events may be "
+                   "missing"));
     const part_entry *first = reader->parts.at[world->first_part].entry;
     if (first->covers.instance != 1)
         return TARC_OK;

@@ -72,6 +72,9 @@ static layout_entry recognise(const layout_entry *parent, const char *name)
             ENTRY_SHARD, {.archive = entry.part.archive, .shard = number}, 0, entry.path};
     if (parent->kind == ENTRY_SHARD && parse_key(name, &entry.part.id))
         entry.kind = ENTRY_PART;
+    else if (parent->kind == ENTRY_SHARD && strspn(name, "0123456789abcdef") == 16 &&
+             strcmp(name + 16, LEASE_ENDING) == 0)
+        entry.kind = ENTRY_LEASE;
     else if (parent->kind >= ENTRY_PART && numbered(name, EVENTS_ENDING, &entry.number))
         entry.kind = entry.number / SHARD_ENTRIES == parent->number ? ENTRY_EVENTS : ENTRY_FOREIGN;
     else if (parent->kind == ENTRY_PART && numbered(name, "", &entry.number) && entry.number > 0)

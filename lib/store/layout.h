@@ -7,6 +7,7 @@
 #define ANCHOR_NAME "anchor"
 #define INDEX_NAME "index"
 #define PARTS_NAME "parts"
+#define LEASE_ENDING ".lease"
 
 enum { SHARD_ENTRIES = 1000 };
 
@@ -28,6 +29,7 @@ typedef enum {
     ENTRY_EVENTS,
     ENTRY_SHARED_EVENTS,
     ENTRY_OTHER_FILE,
+    ENTRY_LEASE,
     ENTRY_FOREIGN
 } entry_kind;
 

@@ -101,11 +101,11 @@ tarc_status store_write_index(const store *archive, const anchor *head, const by
 /* Fails only for reasons other than damage, such as memory. Free `records` after any result. */
 tarc_status store_read_journal(const part_place *part, journal_contents *journal);
 
-/* Looks for the stage in the part, and then outside. One that is absent leaves *found false. A
- * checkpoint is taken in too. The second is for the stage's writer, and takes the stage alone. */
+/* Looks for the stage in the part, in the store's directory for stages, and where the journal says.
+ * *found is false if it is absent, or if this host cannot trust it. A checkpoint is taken in too.
+ */
 tarc_status store_read_stage(const part_place *part, bool journal_only, stage_snapshot *snapshot,
                              bool *found);
-tarc_status store_read_own_stage(const part_place *part, stage_snapshot *snapshot);
 
 /* A stream that is being written. Zero but for the first two is one that does not exist yet. */
 typedef struct {
@@ -121,16 +121,25 @@ tarc_status store_append(store_output *output, const bytes *frames);
 /* Maps new room in the stage. *start may be set in spite of a failure, and is then good. */
 tarc_status store_map(store_output *output, uint64_t offset, size_t size, uint8_t **start);
 
+/* Makes the next directory on this node, counted in *choice from 0, the store's one for stages.
+ * False when there is none left. The second removes it, if it is empty. */
+bool store_stage_on_node(store *archive, unsigned *choice);
+void store_leave_node(const store *archive);
+
+/* Syncs `frames` into the checkpoint: at its end, or at offset 0 as a new one, whose name is synced
+ * too if `durable`. A failure leaves what was there readable. */
+tarc_status store_checkpoint(const part_place *part, const bytes *frames, uint64_t offset,
+                             bool durable);
+void store_remove_checkpoint(const part_place *part);
+
 /* With `durable` it waits until the stream is on stable storage. The second deletes it. */
 tarc_status store_close(store_output *output, bool durable);
 tarc_status store_discard(store_output *output);
 
-/* These wait for stable storage: a stream; the way to a part; a new checkpoint, with the names of
- * the part's streams; and all of a closed part, whose checkpoint then goes unless the stage stays.
- */
+/* These wait for stable storage: a stream, or the names in a WHOLE_PART; the way to a part; and all
+ * of a closed part, whose checkpoint then goes unless the stage stays. */
 tarc_status store_sync(const part_place *part, stream_id stream);
 tarc_status store_sync_way_to(const part_place *part);
-tarc_status store_checkpoint(const part_place *part, const stage_snapshot *snapshot);
 tarc_status store_sync_part(const part_place *part, bool keeps_stage);
 
 #endif

@@ -48,7 +48,7 @@ struct tarc_archive {
     anchor head; /* on the root */
     bool writes_index, syncs_clocks;
     stage buffers;
-    struct syncer *syncing; /* NULL without a sync interval */
+    struct syncer *syncing; /* NULL unless it syncs or publishes */
     _Atomic(encoder *) idle_encoders[IDLE_ENCODERS];
     atomic_uint_least64_t next_calibration, dropped_without_stream;
     atomic_uint thread_count;

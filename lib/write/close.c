@@ -25,7 +25,7 @@ static void end_part(tarc_archive *archive)
     failure_keep(first, flushed);
     failure_keep(first, journal_close(&archive->journal));
     bool keep_stage = archive->stage_is_needed || flushed != TARC_OK;
-    failure_keep(first, syncer_stop(archive->syncing));
+    failure_keep(first, syncer_stop(archive->syncing, keep_stage || archive->options.durable));
     if (archive->options.durable)
         failure_keep(first,
                      store_sync_part(&archive->place, keep_stage && !archive->buffers.in_memory));

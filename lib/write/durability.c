@@ -1,137 +1,146 @@
 #include "write/durability.h"
 
 #include "base/host.h"
+#include "store/roster.h"
+#include "write/checkpointer.h"
+#include "write/daemon.h"
 
+#include <errno.h>
+#include <linux/futex.h>
+#include <semaphore.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+_Static_assert(GUARD_RELEASED == FUTEX_OWNER_DIED, "the kernel releases the guard");
 
 struct syncer {
-    const part_place *part;
-    uint64_t interval;
-    stage_snapshot synced; /* what the checkpoint holds; only the headers are used */
+    checkpointer rounds;
+    daemon_thread daemon;
+    lease_share lease;
+    bool publishes;
+    uint64_t interval, chance, domain;
+    stage_buffer *journal;
+    sem_t guarded;
     failure fault;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
-    bool stopping;
 };
 
-/* Whether a stream has the same buffers in both, by their headers. */
-static bool is_unchanged(const stage_snapshot *before, const stage_snapshot *now, uint32_t stream)
+/* Ranks start together, and must not keep writing together. */
+static uint64_t next_round(syncer *work, uint64_t now)
 {
-    for (size_t i = stage_snapshot_find(before, stream), j = stage_snapshot_find(now, stream);;
-         i++, j++) {
-        bool had = i < before->count && before->at[i]->stream == stream;
-        bool has = j < now->count && now->at[j]->stream == stream;
-        if (!had || !has)
-            return had == has;
-        if (memcmp(before->at[i], now->at[j], sizeof(stage_buffer)) != 0)
-            return false;
-    }
+    work->chance = tarc_key_derive((tarc_key){work->chance, 0}, "", 0).low;
+    uint64_t due, early = work->publishes ? work->chance % (work->interval / 2 + 1) : 0;
+    return __builtin_add_overflow(now, work->interval - early, &due) ? UINT64_MAX : due;
 }
 
-/* The snapshot comes first: whatever had left the stage by then is in the files that follow. The
- * old checkpoint is replaced only when they are safe, with their names. */
-static tarc_status sync_changes(const syncer *work, stage_snapshot *now)
+static void run_rounds(syncer *work)
 {
-    TRY(store_read_own_stage(work->part, now));
-    bool changed = false;
-    for (size_t i = 0; i < now->count; i++) {
-        uint32_t stream = now->at[i]->stream;
-        if ((i > 0 && now->at[i - 1]->stream == stream) || is_unchanged(&work->synced, now, stream))
+    uint64_t round = next_round(work, clock_monotonic(NULL));
+    for (daemon_waking waking = DAEMON_DUE; waking == DAEMON_DUE;) {
+        uint64_t renewal = lease_renew(&work->lease);
+        waking = daemon_sleep(&work->daemon, renewal < round ? renewal : round);
+        uint64_t began = clock_monotonic(NULL);
+        if (waking == DAEMON_STOPPED || (waking == DAEMON_DUE && began < round))
             continue;
-        changed = true;
-        TRY(store_sync(work->part, stream));
+        failure_keep(&work->fault, checkpointer_run(&work->rounds));
+        /* From a round's beginning, unless that would leave the file system no rest. */
+        uint64_t ended = clock_monotonic(NULL);
+        round = next_round(work, ended - began < work->interval / 4 ? began : ended);
     }
-    return changed ? store_checkpoint(work->part, now) : TARC_OK;
 }
 
-static tarc_status sync_once(syncer *work)
-{
-    stage_snapshot now = {0};
-    tarc_status status = sync_changes(work, &now);
-    stage_snapshot_free(status == TARC_OK ? &work->synced : &now);
-    if (status != TARC_OK)
-        return status;
-    work->synced = now;
-    for (size_t i = 0; i < now.count; i++) {
-        stage_buffer *header = realloc(now.at[i], sizeof *header);
-        now.at[i] = header ? header : now.at[i];
-    }
-    return TARC_OK;
-}
-
-static bool wait_for_next_round(syncer *work)
-{
-    uint64_t due;
-    if (__builtin_add_overflow(clock_monotonic(NULL), work->interval, &due))
-        due = UINT64_MAX;
-    struct timespec deadline = {(time_t)(due / NANOSECONDS_PER_SECOND),
-                                (long)(due % NANOSECONDS_PER_SECOND)};
-    pthread_mutex_lock(&work->lock);
-    while (!work->stopping && pthread_cond_timedwait(&work->wake, &work->lock, &deadline) == 0)
-        continue;
-    bool go_on = !work->stopping;
-    pthread_mutex_unlock(&work->lock);
-    return go_on;
-}
-
-static void *run_rounds(void *context)
+/* The guard is a robust futex of this thread's: the kernel releases it if the process is killed,
+ * and nobody does if the host dies. The C library's own list is put back afterwards. */
+static void run_guarded(void *context)
 {
     syncer *work = context;
     pthread_setname_np(pthread_self(), "tarc sync");
-    while (wait_for_next_round(work))
-        failure_keep(&work->fault, sync_once(work));
-    return NULL;
+    stage_guard *guard = &work->journal->guard;
+    struct robust_list_head list, *usual;
+    struct robust_list entry = {&list.list};
+    list = (struct robust_list_head){{&entry}, (long)((intptr_t)guard - (intptr_t)&entry), NULL};
+    size_t size;
+    bool guards = work->publishes && syscall(SYS_get_robust_list, 0, &usual, &size) == 0 &&
+                  syscall(SYS_set_robust_list, &list, sizeof list) == 0;
+    if (guards) {
+        guard->host = (uint32_t)work->domain;
+        __atomic_store_n(&guard->holder, (uint32_t)syscall(SYS_gettid), __ATOMIC_RELEASE);
+    }
+    sem_post(&work->guarded);
+    run_rounds(work);
+    if (guards) {
+        __atomic_store_n(&guard->holder, GUARD_RELEASED, __ATOMIC_RELEASE);
+        syscall(SYS_set_robust_list, usual, size);
+    }
 }
 
-static tarc_status start_thread(syncer *work)
+/* The variable has been checked, so if it gave no interval it said "never". */
+static bool is_turned_off(const tarc_options *options)
 {
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&work->wake, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    int error = thread_start(&work->thread, run_rounds, work);
-    return error == 0 ? TARC_OK
-                      : tarc_set_error(TARC_ERROR_MEMORY, error, "cannot start a thread to sync");
+    const char *setting = options->ignore_environment ? NULL : getenv("TARC_SYNC");
+    return stage_is_in_memory(options->stage) || (options->sync_ns == 0 && setting && *setting);
 }
 
-static void syncer_free(syncer *work)
+tarc_status syncer_make(stage *buffers, const tarc_options *options, part_statement *statement,
+                        syncer **made)
 {
-    stage_snapshot_free(&work->synced);
-    free(work);
-}
-
-tarc_status syncer_start(const part_place *part, uint64_t interval, syncer **started)
-{
-    *started = NULL;
-    if (interval == 0)
+    const part_place *part = buffers->file.part;
+    bool publishes =
+        !is_turned_off(options) && (buffers->warning || store_is_on_network(part->archive));
+    *made = NULL;
+    if (!publishes && options->sync_ns == 0)
         return TARC_OK;
-    TRY(store_sync_way_to(part));
-    syncer *work = malloc(sizeof *work);
+    syncer *work = *made = malloc(sizeof *work);
     if (!work)
         return fail_memory();
-    *work = (syncer){.part = part, .interval = interval, .lock = PTHREAD_MUTEX_INITIALIZER};
-    tarc_status status = sync_once(work);
-    if (status == TARC_OK)
-        status = start_thread(work);
-    if (status == TARC_OK)
-        *started = work;
-    else
-        syncer_free(work);
-    return status;
+    *work =
+        (syncer){.rounds = {buffers, part, options->sync_ns > 0, .lock = PTHREAD_MUTEX_INITIALIZER},
+                 .daemon = {.run = run_guarded, .context = work},
+                 .publishes = publishes,
+                 .interval = options->sync_ns,
+                 .chance = part->id.high,
+                 .domain = statement->domain};
+    if (!publishes)
+        return TARC_OK;
+    if (work->interval == 0 || work->interval > PUBLISHING_INTERVAL)
+        work->interval = PUBLISHING_INTERVAL;
+    lease_join(&work->lease, part, statement);
+    return TARC_OK;
 }
 
-tarc_status syncer_stop(syncer *work)
+/* Nobody asked for publishing, so tracing goes on if it fails. */
+tarc_status syncer_start(syncer *work, stage_buffer *journal)
 {
     if (!work)
         return TARC_OK;
-    pthread_mutex_lock(&work->lock);
-    work->stopping = true;
-    pthread_cond_signal(&work->wake);
-    pthread_mutex_unlock(&work->lock);
-    UNCANCELLED(pthread_join(work->thread, NULL));
-    tarc_status status = failure_raise(&work->fault);
-    syncer_free(work);
+    work->journal = journal;
+    if (work->rounds.durable) {
+        TRY(store_sync_way_to(work->rounds.part));
+        TRY(checkpointer_run(&work->rounds));
+    }
+    sem_init(&work->guarded, 0, 0);
+    tarc_status status = daemon_start(&work->daemon);
+    if (status == TARC_OK)
+        TEMP_FAILURE_RETRY(UNCANCELLED(sem_wait(&work->guarded)));
+    return work->rounds.durable ? status : TARC_OK;
+}
+
+tarc_status syncer_note_end(syncer *work, uint32_t stream)
+{
+    return work && !work->rounds.durable ? checkpointer_note_end(&work->rounds, stream) : TARC_OK;
+}
+
+tarc_status syncer_stop(syncer *work, bool keep_checkpoint)
+{
+    if (!work)
+        return TARC_OK;
+    daemon_stop(&work->daemon);
+    lease_leave(&work->lease);
+    bool durable = work->rounds.durable;
+    if (work->rounds.has_written && !durable && !keep_checkpoint)
+        store_remove_checkpoint(work->rounds.part);
+    tarc_status status = durable ? failure_raise(&work->fault) : TARC_OK;
+    checkpointer_free(&work->rounds);
+    free(work);
     return status;
 }

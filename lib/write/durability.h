@@ -1,18 +1,26 @@
-/* Getting a part onto stable storage now and then while it is written. */
+/* Getting a part off its host while it is written: onto stable storage if the caller sets a sync
+ * interval, and in any case to the other hosts of a network file system. A thread does it, because
+ * a job that hangs makes no calls. */
 #ifndef TARC_WRITE_DURABILITY_H
 #define TARC_WRITE_DURABILITY_H
 
-#include "store/store.h"
+#include "write/stage.h"
 
-/* A thread that syncs a part's files and checkpoints its stage. It is a thread because a job that
- * hangs makes no calls, and it reads the stage as any reader would, so no writer waits for it. */
 typedef struct syncer syncer;
 
-/* Syncs once, and then every `interval` nanoseconds; with 0 it does nothing and *started is NULL.
- * `part` must stay valid until syncer_stop(). Writers sync their own files as they end. */
-tarc_status syncer_start(const part_place *part, uint64_t interval, syncer **started);
+/* Before the part's statement is written, whose lease it fills in. *made is NULL if there is
+ * nothing to do. The stage must stay valid until syncer_stop(). */
+tarc_status syncer_make(stage *buffers, const tarc_options *options, part_statement *statement,
+                        syncer **made);
 
-/* Frees it, and returns the first failure of any round. Accepts NULL. */
-tarc_status syncer_stop(syncer *work);
+/* Once the journal is open. Like the next two it accepts NULL. */
+tarc_status syncer_start(syncer *work, stage_buffer *journal);
+
+/* For a writer that has closed its stream without a sync, before the journal says so. */
+tarc_status syncer_note_end(syncer *work, uint32_t stream);
+
+/* Frees it. With a sync interval it returns the first failure of any round, and leaves the
+ * checkpoint to the caller. Otherwise it removes that, unless it is still needed. */
+tarc_status syncer_stop(syncer *work, bool keep_checkpoint);
 
 #endif

@@ -28,6 +28,11 @@ static tarc_status write_frame(journal_writer *journal, const void *records, siz
     return TARC_OK;
 }
 
+size_t journal_buffer_size(tarc_effort effort)
+{
+    return effort == TARC_EFFORT_HIGHEST ? LARGEST_BUFFER : JOURNAL_BUFFER;
+}
+
 tarc_status journal_open(journal_writer *journal, const part_place *part, stage *buffers,
                          tarc_effort effort, const bytes *first)
 {
@@ -36,8 +41,7 @@ tarc_status journal_open(journal_writer *journal, const part_place *part, stage 
     /* So that what was dropped for lack of memory can still be told. */
     if (!bytes_room(&journal->encoded, LARGEST_STATEMENT))
         return fail_memory();
-    TRY(stage_take(buffers, effort == TARC_EFFORT_HIGHEST ? LARGEST_BUFFER : JOURNAL_BUFFER,
-                   &journal->buffer));
+    TRY(stage_take(buffers, journal_buffer_size(effort), &journal->buffer));
     stage_assign(journal->buffer, JOURNAL_STREAM);
     return write_frame(journal, first->data, first->size, NULL);
 }

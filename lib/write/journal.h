@@ -23,6 +23,8 @@ typedef struct {
     bytes encoded;
 } journal_writer;
 
+size_t journal_buffer_size(tarc_effort effort);
+
 /* Creates the file, with `first` as its first frame. Follow any result with journal_close(). */
 tarc_status journal_open(journal_writer *journal, const part_place *part, stage *buffers,
                          tarc_effort effort, const bytes *first);

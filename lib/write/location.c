@@ -1,5 +1,6 @@
 /* A location writer's life: opening, failing and closing. */
 #include "write/archive.h"
+#include "write/durability.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -132,6 +133,8 @@ static bool end_stream(location_writer *writer)
     stream_end_statement end;
     status = event_file_finish(&writer->file, archive->options.sync_ns > 0, &end);
     end.dropped = writer->dropped;
+    if (status == TARC_OK)
+        status = syncer_note_end(archive->syncing, (uint32_t)end.stream);
     if (status == TARC_OK && !staged)
         status = archive_journal(archive, &STATEMENT(STATEMENT_STREAM_END, &end));
     if (status != TARC_OK)

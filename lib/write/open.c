@@ -163,6 +163,18 @@ static void set_precision(tarc_archive *archive)
     tarc_set_property(archive, "TARC::PRECISION_NS", text);
 }
 
+static tarc_status place_stage(tarc_archive *archive, const tarc_options *options)
+{
+    stage *buffers = &archive->buffers;
+    TRY(stage_open(buffers, &archive->files, &archive->place, options,
+                   journal_buffer_size(options->effort)));
+    archive->info.warning = buffers->warning;
+    if (buffers->in_memory || archive->files.stages)
+        archive->statement.flags |=
+            buffers->in_memory ? PART_STAGE_IN_MEMORY : PART_STAGE_ELSEWHERE;
+    return syncer_make(buffers, options, &archive->statement, &archive->syncing);
+}
+
 static tarc_status make_part(opening *state)
 {
     TRY(make_handle(state));
@@ -173,15 +185,12 @@ static tarc_status make_part(opening *state)
                           &archive->place));
     if (archive->options.files == TARC_FILES_PROCESS)
         TRY(store_share_file(&archive->place));
-    bool in_memory = stage_is_in_memory(state->options.stage);
-    if (*state->options.stage)
-        archive->statement.flags |= in_memory ? PART_STAGE_IN_MEMORY : PART_STAGE_ELSEWHERE;
-    stage_open(&archive->buffers, &archive->place, in_memory, archive->options.memory_bytes);
+    TRY(place_stage(archive, &state->options));
     char host[HOST_NAME_BYTES];
     host_name(host);
     bytes first = {0};
-    statement_put(&first, STATEMENT(STATEMENT_PART, &archive->statement), (const char *[]){host},
-                  1);
+    statement_put(&first, STATEMENT(STATEMENT_PART, &archive->statement),
+                  (const char *[]){host, archive->files.stages}, archive->files.stages ? 2 : 1);
     tarc_status status = journal_open(&archive->journal, &archive->place, &archive->buffers,
                                       archive->options.effort, &first);
     bytes_free(&first);
@@ -197,7 +206,7 @@ static tarc_status make_part(opening *state)
     }
     set_precision(archive);
     TRY(failure_raise(&archive->first_failure));
-    return syncer_start(&archive->place, archive->options.sync_ns, &archive->syncing);
+    return syncer_start(archive->syncing, archive->journal.buffer);
 }
 
 tarc_status archive_sync_clocks(team *ranks, tarc_archive *archive)
@@ -214,7 +223,7 @@ static void undo(opening *state)
 {
     tarc_archive *archive = state->archive;
     if (archive) {
-        syncer_stop(archive->syncing);
+        syncer_stop(archive->syncing, false);
         journal_close(&archive->journal);
         stage_close(&archive->buffers, false);
         store_free_part(&archive->place);

@@ -12,23 +12,25 @@ _Static_assert(SMALLEST_BUFFER << (BUFFER_CLASSES - 1) == LARGEST_BUFFER, "a cla
 
 typedef struct {
     uint8_t *start;
-    size_t size;
+    size_t size, carved;
 } stage_segment;
 
 typedef struct {
     bool in_memory; /* the buffers are plain memory, and `file` is never made */
+    char *warning;  /* NULL unless it could not be where it should */
     uint64_t budget;
     atomic_uint_least64_t bytes_in_use;
     pthread_mutex_t lock;
     store_output file;
     ARRAY(stage_segment) segments;
     uint64_t size;
-    size_t carved; /* of the newest segment */
     stage_buffer *unused[BUFFER_CLASSES];
 } stage;
 
-/* Creates nothing yet. */
-void stage_open(stage *buffers, const part_place *part, bool in_memory, uint64_t budget);
+/* Maps the first buffer, for the next stage_take() of that size. Where the file system refuses, it
+ * goes to the node, as the part's store then says. Follow any result with stage_close(). */
+tarc_status stage_open(stage *buffers, store *archive, const part_place *part,
+                       const tarc_options *options, size_t first_size);
 
 /* Unmaps the buffers, and deletes the file unless it holds something that is nowhere else. */
 tarc_status stage_close(stage *buffers, bool keep_file);
@@ -36,6 +38,9 @@ tarc_status stage_close(stage *buffers, bool keep_file);
 /* A buffer of `size` bytes, a power of two, marked as unused. */
 tarc_status stage_take(stage *buffers, size_t size, stage_buffer **buffer);
 void stage_give_back(stage *buffers, stage_buffer *buffer);
+
+/* stage_snapshot_take() while writers record, from memory, with the names for all that it gets. */
+tarc_status stage_copy(stage *buffers, const stage_snapshot *known, stage_snapshot *snapshot);
 
 /* The size that a full buffer should grow to, which is its own when the budget is spent. */
 size_t stage_next_size(stage *buffers, size_t size, size_t largest);

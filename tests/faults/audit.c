@@ -61,8 +61,9 @@ static void check_location(auditor *work, const tarc_location_info *location)
 static void check_counts(const auditor *work)
 {
     for (size_t lane = 0; lane < MOST_LANES; lane++) {
-        uint64_t most = work->book->lanes[lane].accepted +
-                        (work->rule == AUDIT_KILLED || work->rule == AUDIT_RUNNING);
+        uint64_t most = work->book->lanes[lane].accepted + (work->rule == AUDIT_KILLED ||
+                                                            work->rule == AUDIT_RUNNING ||
+                                                            work->rule == AUDIT_HOST_LOST);
         if (work->found[lane] >= work->due[lane] && work->found[lane] <= most)
             continue;
         fprintf(stderr, "lane %zu has %" PRIu64 " events, not %" PRIu64 " to %" PRIu64 "\n", lane,
@@ -86,8 +87,9 @@ audit_result audit(const char *path, const ledger *book, audit_rule rule)
 {
     auditor work = {.book = book, .rule = rule};
     for (size_t lane = 0; lane < MOST_LANES && rule != AUDIT_PREFIX; lane++)
-        work.due[lane] =
-            rule == AUDIT_NODE_LOST ? book->lanes[lane].synced : book->lanes[lane].accepted;
+        work.due[lane] = rule == AUDIT_NODE_LOST || rule == AUDIT_HOST_LOST
+                             ? book->lanes[lane].synced
+                             : book->lanes[lane].accepted;
     /* Until open has returned, there may be nothing at the path, but never half an archive. */
     if (book->ranks[0].phase <= OPENING && access(path, F_OK) != 0)
         return (audit_result){0};

@@ -1,10 +1,10 @@
-/* Usage: examine ARCHIVE LEDGER ended|killed|running|node-lost
+/* Usage: examine ARCHIVE LEDGER ended|killed|running|node-lost|host-lost
  * Audits a job's archive, and prints what was found and what the ledger says, as JSON. */
 #include "job.h"
 
 int main(int argc, char **argv)
 {
-    static const char *const rules[] = {"ended", "killed", "running", "node-lost"};
+    static const char *const rules[] = {"ended", "killed", "running", "node-lost", "host-lost"};
     static const char *const phases[] = {"starting", "opening", "writing", "closing", "done"};
     REQUIRE(argc == 4);
     audit_rule rule = 0;

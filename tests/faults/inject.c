@@ -21,21 +21,22 @@ typedef struct {
     tarc_options options;
     uint32_t ranks, faulty_rank;
     unsigned specimen; /* if set, the scene is one of reading that */
+    bool is_networked, refuses_stage;
 } scene;
 
 static const scene scenes[] = {
-    {"plain", {.buffer_bytes = 32768}, 1, 0, 0},
-    {"synced", {.buffer_bytes = 32768, .sync_ns = UINT64_MAX, .stage = "new/stages"}, 1, 0, 0},
-    {"helper", {.buffer_bytes = 4096, .helper_thread = true}, 1, 0, 0},
-    {"memory", {.buffer_bytes = 32768, .stage = "memory", .join = true}, 1, 0, 0},
-    {"shared", {.buffer_bytes = 32768, .files = TARC_FILES_PROCESS}, 1, 0, 0},
+    {"plain", {.buffer_bytes = 32768}, .ranks = 1},
+    {"synced", {.buffer_bytes = 32768, .sync_ns = UINT64_MAX, .stage = "new/stages"}, .ranks = 1},
+    {"helper", {.buffer_bytes = 4096, .helper_thread = true}, .ranks = 1},
+    {"memory", {.buffer_bytes = 32768, .stage = "memory", .join = true}, .ranks = 1},
+    {"root", {.durable = true}, .ranks = RANKS},
+    {"leaf", {.durable = true}, .ranks = RANKS, .faulty_rank = RANKS - 1},
+    {"published", {.buffer_bytes = 32768}, .ranks = 1, .is_networked = true},
+    {"refused", {.sync_ns = UINT64_MAX}, .ranks = 1, .is_networked = true, .refuses_stage = true},
+    {"shared", {.buffer_bytes = 32768, .files = TARC_FILES_PROCESS}, .ranks = 1},
     {"shared-helper",
      {.buffer_bytes = 4096, .helper_thread = true, .durable = true, .files = TARC_FILES_PROCESS},
-     1,
-     0,
-     0},
-    {"root", {.durable = true}, RANKS, 0, 0},
-    {"leaf", {.durable = true}, RANKS, RANKS - 1, 0},
+     .ranks = 1},
     {"life", .options.join = true},
     {"read-shared", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED},
     {"read-shared-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED | SPECIMEN_UNFINISHED},
@@ -61,6 +62,8 @@ static void run_rank(const scene *setting, uint32_t rank, ledger *book, fault *a
     tarc_collective collective = sockets_collective(&lines, rank);
     job_plan plan = {ARCHIVE, book, setting->options, rank, .events = EVENTS};
     plan.options.collective = setting->ranks > 1 ? &collective : NULL;
+    seems_networked = setting->is_networked;
+    refuses_inner_stage = setting->refuses_stage;
     alarm(DEADLINE_SECONDS);
     int descriptors = count_descriptors();
     int64_t allocations = live_allocations();

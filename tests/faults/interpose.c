@@ -3,10 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
@@ -20,6 +22,7 @@ enum {
 };
 
 void (*on_sync)(int descriptor);
+bool seems_networked, refuses_inner_stage;
 static fault *active;
 static atomic_int_least64_t allocations;
 
@@ -70,7 +73,10 @@ WRAP(int, open64, (flags & O_CREAT ? STORES : SYSTEM) | WAITS | 1 << FAULT_EMFIL
 WRAP(int, mkdir, STORES, -1, (const char *path, mode_t mode), (path, mode))
 WRAP(int, rename, STORES, -1, (const char *from, const char *to), (from, to))
 WRAP(int, symlink, STORES, -1, (const char *text, const char *path), (text, path))
-WRAP(int, posix_fallocate64, STORES | WAITS, errno, (int file, off_t at, off_t size), (file, at, size))
+WRAP(char *, mkdtemp, STORES, NULL, (char *path), (path))
+WRAP(int, fchmod, SYSTEM, -1, (int file, mode_t mode), (file, mode))
+WRAP(int, futimens, SYSTEM, -1, (int file, const void *times), (file, times))
+WRAP(ssize_t, readlink, SYSTEM, -1, (const char *path, char *text, size_t size), (path, text, size))
 WRAP(int, truncate64, SYSTEM | WAITS, -1, (const char *path, off_t size), (path, size))
 WRAP(int, unlink, SYSTEM, -1, (const char *path), (path))
 WRAP(int, rmdir, SYSTEM, -1, (const char *path), (path))
@@ -93,6 +99,25 @@ WRAP(int, pthread_create, MEMORY, errno,
      (pthread_t *thread, const pthread_attr_t *how, void *(*run)(void *), void *context),
      (thread, how, run, context))
 /* clang-format on */
+
+REAL(int, statfs64, (const char *path, struct statfs *facts))
+{
+    int result = strikes("statfs64", SYSTEM | WAITS) ? -1 : __real_statfs64(path, facts);
+    if (seems_networked)
+        facts->f_type = NFS_SUPER_MAGIC;
+    return result;
+}
+
+/* A stage in the archive is the first file that a writer allocates. */
+REAL(int, posix_fallocate64, (int file, off_t at, off_t size))
+{
+    if (refuses_inner_stage) {
+        refuses_inner_stage = false;
+        return EOPNOTSUPP;
+    }
+    return strikes("posix_fallocate64", STORES | WAITS) ? errno
+                                                        : __real_posix_fallocate64(file, at, size);
+}
 
 REAL(ssize_t, pwrite64, (int file, const void *data, size_t size, off_t at))
 {

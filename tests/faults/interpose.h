@@ -33,6 +33,9 @@ void fault_arm(fault *armed);
 /* Blocks that have been allocated and not freed. */
 int64_t live_allocations(void);
 
+/* What the file system pretends to be. The second is cleared when it has refused. */
+extern bool seems_networked, refuses_inner_stage;
+
 /* If set, it is called in the place of fsync(). */
 extern void (*on_sync)(int descriptor);
 

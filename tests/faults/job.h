@@ -51,6 +51,7 @@ typedef enum {
     AUDIT_KILLED,    /* those, and in each lane perhaps one whose call had not returned */
     AUDIT_RUNNING,   /* at least those that were accepted when the audit began */
     AUDIT_NODE_LOST, /* at least those that were synced; what follows them may be anything */
+    AUDIT_HOST_LOST, /* at least those that were synced, and nothing that is wrong */
     AUDIT_PREFIX     /* some first ones of each lane */
 } audit_rule;
 

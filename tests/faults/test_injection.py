@@ -10,6 +10,7 @@ from support.process import run
 from campaigns import THOROUGH, faults
 
 WRITING = ["plain", "synced", "helper", "memory", "shared", "shared-helper", "root", "leaf", "life"]
+WRITING += ["published", "refused"]
 READING = ["read-closed", "read-unfinished", "read-shared", "read-shared-unfinished"]
 ERRORS = ["ENOSPC", "EDQUOT", "EIO", "EMFILE", "ENOMEM"]
 

@@ -62,10 +62,12 @@ def test_kill_before_close(scratch, events):
     assert tarc_json("info", archive, status=3)["events"] == events
 
 
-def test_stage_elsewhere_is_found_through_the_same_setting(scratch, tarc):
+def test_stage_elsewhere_is_found_where_it_was_or_through_the_setting(scratch, tarc):
     archive, ledger, local = scratch / "a.tarc", scratch / "ledger", {"TARC_STAGE": scratch / "l"}
     run(faults("victim"), archive, ledger, 0, 5000, "kill-at-close", 0, env=local, status=-9)
-    assert examine(archive, ledger, "ended", env=local)["events"] == 15000
+    assert examine(archive, ledger, "ended")["events"] == 15000
+    moved = {"TARC_STAGE": (scratch / "l").rename(scratch / "moved")}
+    assert examine(archive, ledger, "ended", env=moved)["events"] == 15000
     result = tarc("verify", archive, status=3)
     assert "set TARC_STAGE" in result.stdout + result.stderr
 

@@ -86,8 +86,10 @@ def test_names_that_a_dead_otf2_program_never_gave_get_placeholders(tmp_path):
 def test_a_stage_in_another_directory(tmp_path):
     elsewhere = {"TARC_STAGE": tmp_path / "stages"}
     archive = deadlock(tmp_path / "a.tarc").write(close=False, env=elsewhere)
+    recover(archive, 0)
+    moved = {"TARC_STAGE": (tmp_path / "stages").rename(tmp_path / "moved")}
     assert "TARC_STAGE" in recover(archive, 3)
-    recover(archive, 0, env=elsewhere)
+    recover(archive, 0, env=moved)
     assert tarc_json("info", "out.tarc")["events"] == 2 * 1999
 
 

@@ -9,19 +9,21 @@
 static const char ARCHIVE[] = "a.tarc";
 static tarc_archive *archive;
 
-/* Its one event is in the stage alone, so a reader counts it only if it has found that. */
+/* Its one event is in the stage alone, so a reader counts it only if it has found that. The
+ * directory is moved from where the archive says that it is. */
 static int start_writing(void **state)
 {
     (void)state;
     return unsetenv("TARC_STAGE") ||
-           tarc_open(ARCHIVE, &(tarc_options){.stage = "stages"}, &archive) ||
+           tarc_open(ARCHIVE, &(tarc_options){.stage = "stated"}, &archive) ||
+           rename("stated", "stages") ||
            tarc_enter(tarc_thread_writer(archive), tarc_region(archive, "work"));
 }
 
 static int stop_writing(void **state)
 {
     (void)state;
-    return tarc_close(archive) || tarc_remove(ARCHIVE);
+    return rename("stages", "stated") || tarc_close(archive) || tarc_remove(ARCHIVE);
 }
 
 static uint64_t events_seen(const void *options, size_t size)

@@ -47,6 +47,9 @@ static json_object *thread_json(const tarc_reader *reader, const tarc_thread *th
     json_put_location(object, thread->place->info);
     json_put(object, "name", json_text(thread->place->info->name));
     json_put(object, "process", json_text(processes[thread->process]));
+    const tarc_process_info *process = tarc_reader_process(reader, thread->place->info->process);
+    json_put(object, "host", process && process->host ? json_text(process->host) : NULL);
+    json_put(object, "delay_seconds", json_real(process ? (double)process->delay_ns / 1e9 : 0));
     json_put(object, "state", json_text(states[thread->state]));
     json_put(object, "call", reference_json(reader, TARC_SPACE_REGION, thread->call));
     json_put(object, "seconds", json_real(seconds_since(reader, thread, thread->since)));

@@ -118,6 +118,14 @@ static void print_unseen_stages(tarc_reader *reader, FILE *stream)
             print_line(stream, "this may be out of date: %s", problem->message);
 }
 
+static void print_delay(const tarc_reader *reader, FILE *stream)
+{
+    double delay = longest_delay(reader);
+    if (delay > 0)
+        print_line(stream, "ranks on other hosts may have moved on within the last %s",
+                   human_seconds(delay).text);
+}
+
 void print_diagnosis(tarc_reader *reader, const tarc_diagnosis *diagnosis, FILE *stream)
 {
     print_groups(reader, diagnosis, stream);
@@ -132,4 +140,5 @@ void print_diagnosis(tarc_reader *reader, const tarc_diagnosis *diagnosis, FILE 
         (void)fputs("\nno wait cycle, and no rank is missing from a collective\n", stream);
     free(causes);
     print_unseen_stages(reader, stream);
+    print_delay(reader, stream);
 }

@@ -140,6 +140,15 @@ double seconds_since(const tarc_reader *reader, const tarc_thread *thread, uint6
                             thread->until > time ? thread->until - time : 0);
 }
 
+double longest_delay(const tarc_reader *reader)
+{
+    uint64_t longest = 0;
+    const tarc_process_info *process;
+    for (size_t i = 0; (process = tarc_reader_process(reader, i)); i++)
+        longest = process->delay_ns > longest ? process->delay_ns : longest;
+    return (double)longest / 1e9;
+}
+
 static group group_of_one(const tarc_reader *reader, const tarc_thread *thread, bool relative)
 {
     writer writer = {reader, thread, relative, NULL};

@@ -26,4 +26,7 @@ double seconds_since(const tarc_reader *reader, const tarc_thread *thread, uint6
 /* "collective 3 (barrier) on MPI_COMM_WORLD", counted from 1, for the caller to free. */
 char *collective_text(const tarc_reader *reader, const tarc_waits_for_fields *wait, tarc_id call);
 
+/* In seconds: how late the events of a rank on another host may be seen. */
+double longest_delay(const tarc_reader *reader);
+
 #endif

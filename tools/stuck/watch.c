@@ -1,9 +1,11 @@
 #include "watch.h"
 
+#include "common/input.h"
 #include "common/memory.h"
 #include "common/messages.h"
 #include "common/progress.h"
 #include "common/units.h"
+#include "groups.h"
 #include "output.h"
 
 #include <errno.h>
@@ -75,13 +77,29 @@ static verdict judge(watch *watch, tarc_reader *reader, uint64_t sample, double 
     return overall;
 }
 
+/* In seconds: how long ago the newest event was, as far as publishing may have delayed it. */
+static double age_of_news(const tarc_reader *reader)
+{
+    double age = longest_delay(reader);
+    const tarc_summary *summary = tarc_reader_summary(reader);
+    const tarc_process_info *process;
+    for (size_t i = 0; (process = tarc_reader_process(reader, i)); i++) {
+        if (process->liveness != TARC_PROCESS_ALIVE)
+            continue;
+        if (process->now == TARC_NO_TIME || process->now < summary->last_time)
+            return 0;
+        age = fmin(age, ticks_to_seconds(summary, process->now - summary->last_time));
+    }
+    return age;
+}
+
 static void settle(watch *watch, const tarc_reader *reader)
 {
     key_map_free(&watch->settled);
     const tarc_location_info *location;
     for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++)
         map_insert(&watch->settled, location_key(location))->number = location->events;
-    watch->last_progress = steady_seconds();
+    watch->last_progress = steady_seconds() - age_of_news(reader);
     watch->reported = false;
 }
 
@@ -103,7 +121,8 @@ static void report(watch *watch, tarc_reader *reader, double seconds, verdict ve
 
 static void look(watch *watch, tarc_reader *reader, double now)
 {
-    bool due = !watch->reported && now - watch->last_progress >= watch->patience;
+    double delay = reader ? longest_delay(reader) : 0;
+    bool due = !watch->reported && now - watch->last_progress >= watch->patience + delay;
     verdict verdict = STALLED;
     if (reader) {
         const tarc_summary *summary = tarc_reader_summary(reader);

@@ -132,6 +132,9 @@ static OTF2_ErrorCode open_storage(OTF2_Archive *archive)
     tarc_status status = output ? join(archive, output) : join_first_free(archive);
     if (status != TARC_OK)
         return FAIL_AS_TARC(status);
+    const tarc_archive_info *about = tarc_about(archive->storage);
+    if (about->rank == 0 && about->warning)
+        FAIL(OTF2_WARNING, "%s", about->warning);
     store_texts(archive);
     return OTF2_SUCCESS;
 }

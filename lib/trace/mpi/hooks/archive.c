@@ -108,6 +108,8 @@ static tarc_archive *open_archive(const char *path, tarc_options options, void (
         report("running untraced", rank);
         return NULL;
     }
+    if (rank == 0 && tarc_about(tracer.archive)->warning)
+        warn_once("%s", tarc_about(tracer.archive)->warning);
     if (!tracer.independent)
         PMPI_Comm_dup(MPI_COMM_WORLD, &tracer.own_world);
     members_begin();
