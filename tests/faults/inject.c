@@ -22,6 +22,7 @@ typedef struct {
     uint32_t ranks, faulty_rank;
     unsigned specimen; /* if set, the scene is one of reading that */
     bool is_networked, refuses_stage;
+    bool reads_given; /* the scene is one of reading the archive that is there */
 } scene;
 
 static const scene scenes[] = {
@@ -40,6 +41,7 @@ static const scene scenes[] = {
     {"life", .options.join = true},
     {"read-shared", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED},
     {"read-shared-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED | SPECIMEN_UNFINISHED},
+    {"read-published", .reads_given = true},
     {"read-closed", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED},
     {"read-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED | SPECIMEN_UNFINISHED}};
 
@@ -219,7 +221,8 @@ static bool try_reading(const scene *setting, fault *armed)
     static reading truth;
     const unsigned flags = READING_CHECKS | READING_SEEKS;
     if (!truth.events) {
-        specimen_write(ARCHIVE, setting->specimen, 2, 6);
+        if (setting->specimen)
+            specimen_write(ARCHIVE, setting->specimen, 2, 6);
         truth = reading_take(ARCHIVE, flags);
         REQUIRE(truth.status == TARC_OK && truth.event_count > 0);
     }
@@ -267,9 +270,9 @@ int main(int argc, char **argv)
     uint64_t runs = 0, errors = 0, stride = number_of(argv[5]);
     for (uint64_t call = scramble(kind + (uint64_t)(setting - scenes)) % stride;; call += stride) {
         *current = (fault){kind, call, strcmp(argv[4], "lasting") == 0, 0, ""};
-        bool failed = (setting->specimen ? try_reading
-                       : setting->ranks  ? try_writing
-                                         : try_life)(setting, current);
+        bool failed = (setting->specimen || setting->reads_given ? try_reading
+                       : setting->ranks                          ? try_writing
+                                                                 : try_life)(setting, current);
         REQUIRE(!failed || !is_harmless(current));
         if (!*current->struck)
             break;

@@ -1,6 +1,7 @@
 """Each call that can fail does, in turn. inject.c says what must hold after it."""
 
 import re
+import shutil
 
 import pytest
 
@@ -12,6 +13,7 @@ from campaigns import THOROUGH, faults
 WRITING = ["plain", "synced", "helper", "memory", "shared", "shared-helper", "root", "leaf", "life"]
 WRITING += ["published", "refused"]
 READING = ["read-closed", "read-unfinished", "read-shared", "read-shared-unfinished"]
+READING += ["read-published"]
 ERRORS = ["ENOSPC", "EDQUOT", "EIO", "EMFILE", "ENOMEM"]
 
 CASES = [(scene, fault, span) for scene in WRITING + READING for fault in ERRORS
@@ -30,6 +32,8 @@ def stride(scene, fault):
 
 @pytest.mark.parametrize("scene, fault, span", CASES)
 def test_fault_at_each_call(scratch, scene, fault, span):
+    if scene == "read-published":
+        shutil.copytree(SOURCE / "tests/faults/frozen/2-published.tarc", scratch / "new/a.tarc")
     output = run(faults("inject"), scratch, scene, fault, span, stride(scene, fault),
                  timeout=1800 if THOROUGH else 120).stdout
     runs, errors = map(int, output.split())

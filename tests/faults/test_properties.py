@@ -18,7 +18,8 @@ def test_unifier(scratch):
     assert int(run(faults("unifier"), scratch, 0, amount(20, 500), timeout=1800).stdout) > 1000
 
 
-@pytest.mark.parametrize("target", ["anchor", "index", "journal", "frame", "chunk", "stage"])
+@pytest.mark.parametrize("target", ["anchor", "index", "journal", "frame", "chunk", "stage",
+                                    "lease"])
 def test_fuzz_seeds_and_findings(scratch, target):
     (scratch / "seeds").mkdir()
     findings = sorted(HERE.glob(f"findings/{target}-*"))
@@ -27,7 +28,7 @@ def test_fuzz_seeds_and_findings(scratch, target):
     assert int(inputs.stdout) > 30 + len(findings)
 
 
-@pytest.mark.parametrize("name", ["1-closed", "1-declared", "1-killed"])
+@pytest.mark.parametrize("name", ["1-closed", "1-declared", "1-killed", "2-published"])
 def test_frozen_archive_reads_as_it_did(name):
     """Never write these again: a change of the format adds archives of its new version."""
     described = run(faults("sample"), "describe", HERE / f"frozen/{name}.tarc").stdout

@@ -9,6 +9,7 @@ import zstandard
 ONES = 2**64 - 1
 NO_STREAM, UNUSED = 0xffffffff, 0xfffffffe
 RECORDS, CHUNK, SEEK_TABLE, STAGE_BUFFER, PIECE = 1, 2, 3, 4, 5
+LEASE = 8
 KEYED, DECLARED, LOCAL, REQUIRED = 1, 2, 4, 8
 U32, U64, I64, F64, TIME, REFERENCE, ENUM, FLAGS, VALUE, NUMBER, MEMBER, SCOPE = range(12)
 NO_SPACE = 255
@@ -18,7 +19,7 @@ STATEMENTS = {
     512: "Archive uuid_low uuid_high flags created pid",
     513: "Kind number flags space field_count item_width most_items",
     514: "Part low high uuid_low uuid_high world_low world_high rank size flags pid opened clock "
-         "ticks domain reference_domain reference_epoch",
+         "ticks domain reference_domain reference_epoch pid_space start lease ticket",
     515: "Stream stream location",
     516: "StreamEnd stream file_size seek_table last_chunk events dropped least greatest",
     517: "Calibration time offset",
@@ -35,6 +36,7 @@ Frame = namedtuple("Frame", "offset type stream sequence previous before events 
                             "stream_least stream_greatest payload")
 Record = namedtuple("Record", "kind flags key location values texts")
 Field = namedtuple("Field", "name type space")
+Lease = namedtuple("Lease", "date monotonic tickets living")
 Buffer = namedtuple("Buffer", "stream sequence before base_time dropped data")
 
 
@@ -187,6 +189,20 @@ def _buffer(data, offset, seed):
     return Buffer(stream, *counts, data[offset + 64:offset + end]), size
 
 
+def is_anothers(stage):
+    """Whether the guard forbids the stage to a reader on another host than the writer's."""
+    holder, = struct.unpack_from("<I", stage.ljust(64, b"\0"), 48)
+    return not any(stage[:64]) or (holder != 0 and not holder >> 30 & 1)
+
+
+def read_lease(data, name):
+    frame = next(frames(data, name))
+    assert (frame.offset, frame.type) == (0, LEASE)
+    words = [word for word, in struct.iter_unpack("<Q", frame.payload)]
+    assert words[3:] == sorted(words[3:])
+    return Lease(*words[:3], words[3:])
+
+
 def staged_buffers(stage, checkpoint, seed):
     """The buffers that count, by stream and sequence number."""
     buffers, offset = {}, 0
@@ -195,9 +211,14 @@ def staged_buffers(stage, checkpoint, seed):
         offset += size
         if buffer and len(buffer.data) >= len(buffers.get(buffer[:2], buffer).data):
             buffers[buffer[:2]] = buffer
+    copies, settled = [], {}
     for frame in frames(checkpoint, seed):
         assert frame.type == STAGE_BUFFER
-        saved, _ = _buffer(frame.payload, 0, seed)
+        copies.append(_buffer(frame.payload, 0, seed)[0])
+        settled[copies[-1].stream] = frame.before
+    for saved in copies:
+        if saved.sequence < settled[saved.stream]:
+            continue
         if saved[:2] not in buffers or not buffers[saved[:2]].data.startswith(saved.data):
             buffers[saved[:2]] = saved
     return buffers

@@ -1,6 +1,7 @@
 """The second decoder's view of one part: its journal, event files and stage, as written."""
 
 import struct
+from pathlib import Path
 
 import second_frames as form
 from second_chunks import MOST_OPEN_REGIONS, decode_buffer, decode_chunk, follow_stack
@@ -16,7 +17,7 @@ class Part:
         self.directory, self.kinds, self.met = directory, kinds, met
         key = int(directory.name, 16)
         self.seed = (key >> 64) ^ (key & ONES)
-        stage = _read(directory / "stage") or _read(stages / f"{directory.name}.stage")
+        stage = self._stage(stages)
         self.buffers = form.staged_buffers(stage, _read(directory / "checkpoint"), self.seed)
         self.shared = form.shared_streams(_read(directory / "events"), self.seed, met)
         self.records = list(form.records(self._journal()))
@@ -28,6 +29,19 @@ class Part:
         assert list(self.streams) == sorted(self.streams)
         self.ends = {end.stream: end for end in self.stated("StreamEnd")}
         self.finished = bool(self.stated("PartEnd")) and set(self.ends) == set(self.streams)
+
+    def _stage(self, stages):
+        first = next(frames(_read(self.directory / "journal"), self.seed))
+        stated = next(form.records(form.content(first))).texts[1:2]
+        outside = (Path(place, f"{self.directory.name}.stage") for place in (stages, *stated))
+        stage = next(filter(None, map(_read, (self.directory / "stage", *outside))), b"")
+        self.met["stage of another host"] += bool(stage) and form.is_anothers(stage)
+        return b"" if form.is_anothers(stage) else stage
+
+    def lease(self):
+        name = self.about.lease
+        path = self.directory.parents[1] / f"{name >> 48}/{name:016x}.lease"
+        return form.read_lease(path.read_bytes(), name)
 
     def stated(self, name):
         return statements(self.records, name)

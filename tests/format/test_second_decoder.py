@@ -8,7 +8,7 @@ from time import monotonic, sleep
 
 import pytest
 
-from support.build import LIBRARIES, built, tarc_path
+from support.build import LIBRARIES, SOURCE, built, tarc_path
 from support.otf2_writer import Writer
 from support.process import TIMEOUT, run, tarc
 from support.script import WORLD, Script
@@ -278,7 +278,19 @@ def test_a_stage_outside_the_archive(script, tmp_path):
     settings = {"TARC_STAGE": tmp_path / "local"}
     (tmp_path / "local").mkdir()
     script.write(close=False, env=settings)
-    assert_met(compare(script.path, tmp_path / "local", status=3, env=settings), "stage tag 1")
+    assert_met(compare(script.path, status=3), "stage tag 1")
+    moved = (tmp_path / "local").rename(tmp_path / "moved")
+    assert_met(compare(script.path, moved, status=3, env={"TARC_STAGE": moved}), "stage tag 1")
+
+
+def test_what_a_host_had_published_when_it_died():
+    archive = compare(SOURCE / "tests/faults/frozen/2-published.tarc", status=3)
+    assert_met(archive, "stage of another host", "stage tag 1")
+    assert [len(location.events) for location in archive.locations] == [1100] * 3
+    part, = archive.parts
+    lease = part.lease()
+    assert (lease.tickets, lease.living) == (1, [part.about.ticket])
+    assert abs(lease.date - part.about.opened) < 10**10
 
 
 def checkpointed_words(part):

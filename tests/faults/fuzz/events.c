@@ -1,10 +1,12 @@
-/* The targets whose input is events: a chunk, and the stage. */
+/* The targets whose input is events: a chunk, the stage; and the lease that goes with it. */
 #include "fuzz.h"
 
 #include "../specimen.h"
+#include "base/host.h"
 #include "codec/chunk.h"
 #include "codec/kernel.h"
 #include "format/raw.h"
+#include "store/lease.h"
 
 enum { AS_CHECKPOINT = 0x80 };
 
@@ -178,7 +180,8 @@ static void run_stage(uint8_t mode, span input)
         if (mode & AS_CHECKPOINT && mode >> i & 1) {
             size_t start = frame_begin(&checkpoint);
             bytes_append(&checkpoint, piece.at, piece.left);
-            frame_header header = {.type = FRAME_STAGE_BUFFER, .stream = JOURNAL_STREAM};
+            frame_header header = {
+                .type = FRAME_STAGE_BUFFER, .stream = JOURNAL_STREAM, .events_before = (uint64_t)i};
             MUST(frame_end(&checkpoint, start, &header, frame_seed(base->parts.at->id)));
             continue;
         }
@@ -193,3 +196,63 @@ static void run_stage(uint8_t mode, span input)
 }
 
 const fuzz_target stage_target = {"stage", seed_stage, run_stage};
+
+enum { LEASE_NAME = 0x1ea5e };
+
+/* Its one part is stated to be another host's, with a lease and a stage elsewhere. */
+static const base_archive *base_with_lease(void)
+{
+    static base_archive leased;
+    if (leased.parts.count > 0)
+        return &leased;
+    const base_archive *model = base_with_newer_kinds();
+    file_path path;
+    MUST(path_format(&path, "%s.leased", model->files.path));
+    specimen_write(path.text, SPECIMEN_DECLARED | SPECIMEN_UNFINISHED, 1, 8);
+    MUST(store_locate(&leased.files, path.text, NULL));
+    MUST(store_list_parts(&leased.files, &leased.parts));
+    part_statement statement = {.id = leased.parts.at->id,
+                                .archive = model->head.statement.uuid,
+                                .ticks_per_second = NANOSECONDS_PER_SECOND,
+                                .pid_space = 1,
+                                .lease = LEASE_NAME,
+                                .ticket = 2};
+    bytes records = {0}, journal = {0};
+    statement_put(&records, STATEMENT(STATEMENT_PART, &statement),
+                  (const char *[]){"node", "/nowhere"}, 2);
+    MUST(records_to_frame(&journal, records.data, records.size, NULL,
+                          &(frame_header){.previous_offset = NO_OFFSET}, frame_seed(statement.id)));
+    replace_in_part(&leased, JOURNAL_STREAM, journal.data, journal.size);
+    REQUIRE(unlink(STREAM_NAME(leased.parts.at, STAGE_STREAM)) == 0);
+    bytes_free(&records);
+    bytes_free(&journal);
+    return &leased;
+}
+
+static void seed_lease(void)
+{
+    const uint64_t words[] = {0, 5, 4, 0, 2, 3};
+    seed_save(0, &(bytes){(uint8_t *)words, sizeof words, 0, false});
+    seed_save(1, &(bytes){(uint8_t *)words, sizeof words, 0, false});
+}
+
+/* In an odd mode the date counts from now, so that the lease can be a live one. */
+static void run_lease(uint8_t mode, span input)
+{
+    const base_archive *base = base_with_lease();
+    bytes file = {0};
+    size_t start = mode & AS_IT_IS ? 0 : frame_begin(&file), payload = file.size;
+    bytes_append(&file, input.at, input.left);
+    if (mode & 1 && input.left >= sizeof(uint64_t))
+        *(uint64_t *)(file.data + payload) += clock_realtime();
+    frame_header header = {.type = FRAME_LEASE, .stream = JOURNAL_STREAM};
+    if (!(mode & AS_IT_IS))
+        MUST(frame_end(&file, start, &header, LEASE_NAME));
+    file_path path;
+    MUST(path_format(&path, "%s/parts/0/%016x" LEASE_ENDING, base->files.path, LEASE_NAME));
+    replace_file(path.text, file.data, file.size);
+    bytes_free(&file);
+    read_everything(base);
+}
+
+const fuzz_target lease_target = {"lease", seed_lease, run_lease};

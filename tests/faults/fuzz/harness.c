@@ -32,14 +32,15 @@ static void remove_scratch(void)
 const fuzz_target *fuzz_start(const char *name)
 {
     const fuzz_target *const targets[] = {&anchor_target, &index_target, &journal_target,
-                                          &frame_target,  &chunk_target, &stage_target};
+                                          &frame_target,  &chunk_target, &stage_target,
+                                          &lease_target};
     const char *temporary = getenv("TMPDIR");
     MUST(path_format(&scratch, "%s/tarc-fuzz-XXXXXX", temporary ? temporary : "/tmp"));
     REQUIRE(mkdtemp(scratch.text) && atexit(remove_scratch) == 0);
     for (size_t i = 0; name && i < COUNT_OF(targets); i++)
         if (strcmp(name, targets[i]->name) == 0)
             return targets[i];
-    fprintf(stderr, "the target must be anchor, index, journal, frame, chunk or stage\n");
+    fprintf(stderr, "the target must be anchor, index, journal, frame, chunk, stage or lease\n");
     exit(2);
 }
 
