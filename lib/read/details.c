@@ -1,6 +1,7 @@
 /* What only a part's own journal has: its ids, and what its caller declared. */
 #include "read/reader.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 static int compare_local(const void *left_pointer, const void *right_pointer)
@@ -26,10 +27,25 @@ static void sort_local(const part_state *part)
               compare_local);
 }
 
+bool is_worth_rereading(tarc_status status, unsigned *rereads)
+{
+    enum { MOST_REREADS = 2 };
+    return status == TARC_ERROR_IO && tarc_error_errno() == ESTALE && (*rereads)++ < MOST_REREADS;
+}
+
+tarc_status fetch_journal(const part_place *place, journal_contents *journal)
+{
+    tarc_status status;
+    unsigned rereads = 0;
+    while (is_worth_rereading(status = store_read_journal(place, journal), &rereads))
+        bytes_free(&journal->records);
+    return status;
+}
+
 tarc_status reader_read_journal(tarc_reader *reader, const part_state *part,
                                 journal_contents *journal)
 {
-    TRY(store_read_journal(&part->place, journal));
+    TRY(fetch_journal(&part->place, journal));
     return reader_tolerate(reader, failure_raise(&journal->damage));
 }
 

@@ -96,7 +96,7 @@ static void put_in_order(candidate *parts, size_t count)
 static tarc_status survey_part(tarc_reader *reader, candidate *part, bool *wanted)
 {
     journal_contents journal;
-    tarc_status status = store_read_journal(&part->place, &journal);
+    tarc_status status = fetch_journal(&part->place, &journal);
     if (status == TARC_OK)
         status = journal_take_survey(&journal.records, &part->survey);
     bytes_free(&journal.records);

@@ -119,7 +119,12 @@ tarc_status reader_find_ranks(tarc_reader *reader);
 /* Lists what is unfinished. */
 tarc_status reader_note_unfinished(tarc_reader *reader);
 
-/* store_read_journal(), with its damage listed as a problem. */
+/* A live writer replaces its checkpoint and removes its stage. Over NFS, a reader on another host
+ * that has the old file open gets ESTALE. The second is store_read_journal(), with that in mind. */
+bool is_worth_rereading(tarc_status status, unsigned *rereads);
+tarc_status fetch_journal(const part_place *place, journal_contents *journal);
+
+/* The same, with its damage listed as a problem. */
 tarc_status reader_read_journal(tarc_reader *reader, const part_state *part,
                                 journal_contents *journal);
 

@@ -265,8 +265,12 @@ static int compare_numbers(const void *left, const void *right)
 static tarc_status salvage_streams(salvager *work, stream_numbers *numbers)
 {
     bool found;
-    TRY(reader_tolerate(work->reader,
-                        store_read_stage(&work->part->place, false, &work->stage, &found)));
+    tarc_status status;
+    unsigned rereads = 0;
+    while (is_worth_rereading(
+        status = store_read_stage(&work->part->place, false, &work->stage, &found), &rereads))
+        stage_snapshot_free(&work->stage);
+    TRY(reader_tolerate(work->reader, status));
     work->part->stage_missing = !found || work->stage.count == 0; /* the journal has a buffer */
     const stage_buffer *journal = staged_buffer(work, JOURNAL_STREAM, 0);
     work->part->stage_released = found && journal && journal->guard.holder & GUARD_RELEASED;

@@ -151,6 +151,14 @@ def test_a_stale_name_is_looked_up_again_but_not_for_ever(scratch, failing):
     assert result.returncode == 1 and os.strerror(errno.ESTALE) in result.stderr
 
 
+def test_a_stage_that_goes_stale_while_it_is_open_is_read_again(scratch, failing):
+    path = specimen(scratch / "a.tarc", NATIVE | UNFINISHED, 1, 6)
+    whole = tarc("print", path, status=3).stdout
+    results = (failing(call, errno.ESTALE, 1, "print", path) for call in range(0, 150, 3))
+    struck = [result for result in results if re.search(r"struck pread64 .*/stage", result.stderr)]
+    assert struck and {(result.returncode, result.stdout) for result in struck} == {(3, whole)}
+
+
 def test_a_path_that_is_absent_is_not_waited_for(scratch, failing):
     """It has failed before its tenth call."""
     result = failing(10, errno.EIO, 1, "info", scratch / "absent.tarc")
