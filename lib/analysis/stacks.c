@@ -75,7 +75,8 @@ static tarc_status abandon(stacks *self, const tarc_place *place, uint64_t time)
 static __attribute__((noinline)) tarc_status leave_deeper(stacks *self, const tarc_place *place,
                                                           tarc_id region, uint64_t time)
 {
-    for (lane *lane = lane_of(self, place); lane->counted < lane->open.count; lane->counted++) {
+    lane *lane = lane_of(self, place);
+    for (; lane->open.at && lane->counted < lane->open.count; lane->counted++) {
         map_entry *open = key_map_insert(
             &self->open_regions, (tarc_key){place->slot, lane->open.at[lane->counted].region});
         NEED(open);

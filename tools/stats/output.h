@@ -39,7 +39,7 @@ void list_caveats(const statistics *all, void (*take)(void *context, const char 
 
 /* `only` is NULL for all tables. */
 void print_json(const statistics *all, const tarc_table *only);
-json_object *row_json(const statistics *all, const char *table, size_t index);
+json_object *row_json(const statistics *all, const char *name, size_t index);
 
 void print_csv(const statistics *all, const tarc_table *table);
 

@@ -7,7 +7,6 @@ static void add_up(costs *self, totals *by_process, double *in_regions)
 {
     for (const cost *cost = self->all.at; cost < self->all.at + self->all.count; cost++) {
         region_total *total = &self->regions.at[cost->region->number];
-        total->region = cost->region;
         total->calls += cost->calls;
         total->inclusive_ticks += (double)cost->inclusive_ticks;
         total->exclusive_ticks += (double)cost->exclusive_ticks;
@@ -92,6 +91,8 @@ tarc_status costs_finish(costs *self, const tarc_analysis *analysis, const regio
     NEED(self->calls_by_place = calloc(analysis->place_count + 1, sizeof(uint64_t)));
     double *in_regions = calloc(analysis->place_count + 1, sizeof(double));
     NEED(in_regions);
+    for (size_t i = 0; i < self->regions.count; i++)
+        self->regions.at[i].region = regions->found.at[i];
     add_up(self, by_process, in_regions);
     for (size_t i = 0; i < analysis->place_count; i++)
         if (self->calls_by_place[i] > 0)
