@@ -20,6 +20,7 @@ static const verb *const verbs[] = {
     &verify_verb,
     &recover_verb,
     &merge_verb,
+    &pack_verb,
     &convert_verb,
     &run_verb,
     NULL

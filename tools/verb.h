@@ -23,6 +23,7 @@ extern const verb stuck_verb;
 extern const verb verify_verb;
 extern const verb recover_verb;
 extern const verb merge_verb;
+extern const verb pack_verb;
 extern const verb convert_verb;
 extern const verb run_verb;
 

@@ -102,7 +102,7 @@ static inline tarc_status tarc_open(const char *path, const tarc_options *option
 TARC_API tarc_status tarc_close(tarc_archive *archive);
 
 typedef struct tarc_archive_info /* Owned */ {
-    const char *path; /* absolute */
+    const char *path; /* absolute, as it was at open */
     const char *job;
     uint32_t rank, size;
     tarc_key world;      /* the same on all ranks of this world */
@@ -133,8 +133,9 @@ TARC_API tarc_status tarc_check_unused(const char *path);
  * which did not close are gone. A host on which one still runs has a new lease within 10 s. */
 TARC_API tarc_status tarc_end_leases(const char *path);
 
-/* Deletes a tarc archive. Refuses, deleting nothing, a path that is not one, or whose directory
- * also holds something else. A foreign file further down stays, and is reported as a failure. */
+/* Deletes an archive, packed or not. Refuses, deleting nothing, a path that is not one, or whose
+ * directory also holds something else. A foreign file further down stays, and is reported as a
+ * failure. */
 TARC_API tarc_status tarc_remove(const char *path);
 
 TARC_END_C

@@ -164,6 +164,16 @@ tarc_status pooled_file_acquire(pooled_file *file, const char *path, int *descri
     return TARC_OK;
 }
 
+void pooled_directory_keep(pooled_file *file, const char *path)
+{
+    int descriptor = kept_descriptor(file) < 0 ? descriptor_open(path, O_RDONLY | O_DIRECTORY) : -1;
+    if (descriptor < 0)
+        return;
+    keep_if_room(file, descriptor);
+    if (file->slot == 0)
+        descriptor_close(descriptor);
+}
+
 tarc_status pooled_file_release(pooled_file *file, const char *path, int descriptor,
                                 tarc_status status)
 {

@@ -48,6 +48,9 @@ tarc_status pooled_file_release(pooled_file *file, const char *path, int descrip
                                 tarc_status status);
 tarc_status pooled_file_close(pooled_file *file, const char *path);
 
+/* Keeps a directory open, if it can and the pool has room. */
+void pooled_directory_keep(pooled_file *file, const char *path);
+
 /* The descriptor that is kept, or -1. It changes nothing, so threads may call it at once. */
 int pooled_file_peek(const pooled_file *file);
 

@@ -141,10 +141,14 @@ tarc_status rendezvous_begin(const char *path, const tarc_options *options,
     return status;
 }
 
-void rendezvous_adjourn(const tarc_collective *backend, tarc_key world)
+void rendezvous_adjourn(const tarc_collective *backend)
+{
+    leave(backend->context);
+}
+
+void rendezvous_reconvene(const tarc_collective *backend, const char *directory, tarc_key world)
 {
     rendezvous *meeting = backend->context;
-    leave(meeting);
     failure_keep(&meeting->fault, path_format(&meeting->room, "%s/" TEMPORARY_PREFIX "%016" PRIx64,
-                                              meeting->archive.text, world.low));
+                                              directory, world.low));
 }

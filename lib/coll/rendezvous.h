@@ -10,7 +10,11 @@ tarc_status rendezvous_begin(const char *path, const tarc_options *options,
                              tarc_collective *backend);
 
 /* After a successful open: takes that directory away, so that a job that is killed leaves nothing
- * beside its archive. The next message makes the ranks meet again, inside the archive. */
-void rendezvous_adjourn(const tarc_collective *backend, tarc_key world);
+ * beside its archive. */
+void rendezvous_adjourn(const tarc_collective *backend);
+
+/* Before the next message, which makes the ranks meet again, inside the archive. That is at
+ * `directory` by now. */
+void rendezvous_reconvene(const tarc_collective *backend, const char *directory, tarc_key world);
 
 #endif

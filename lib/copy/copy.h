@@ -67,4 +67,15 @@ TARC_API tarc_status tarc_private_copy_location(archive_copy *copy, size_t index
 TARC_API tarc_status tarc_private_copy_finish(archive_copy *copy, const tarc_property *note);
 TARC_API void tarc_private_copy_free(archive_copy *copy);
 
+/* How a ZIP file is made. The checksum is the caller's, so that libtarc needs no zlib. */
+typedef struct {
+    uint32_t (*crc)(uint32_t so_far, const void *data, size_t size);
+    tarc_status (*advance)(void *context, uint64_t bytes); /* a failure stops the packing */
+    void *context;
+} pack_plan;
+
+/* Copies the archive's files as they are into the new file `path`, which a failure may leave. */
+TARC_API tarc_status tarc_private_pack(const tarc_reader *reader, const char *path,
+                                       const pack_plan *plan);
+
 #endif

@@ -90,7 +90,9 @@ tarc_status check_tarc_output(const char *output, bool force)
     tarc_reader *old = NULL;
     tarc_status status = tarc_reader_open(output, &old);
     tarc_reader_close(old);
-    if (status == TARC_ERROR_NOT_ARCHIVE || status == TARC_ERROR_NOT_FOUND)
+    /* A ZIP file that cannot be read may be anyone's. */
+    if (status == TARC_ERROR_NOT_ARCHIVE || status == TARC_ERROR_NOT_FOUND ||
+        (status != TARC_OK && !S_ISDIR(about.st_mode)))
         return tarc_set_error(TARC_ERROR_EXISTS, 0, "will not replace %s: it is no tarc archive",
                               output);
     return tarc_check_unused(output);

@@ -48,3 +48,34 @@ tarc_status store_read_index(const store *archive, const anchor *head, bytes *re
                    &frames));
     return input_close(&frames.file, index_read(&frames, head, records));
 }
+
+typedef struct {
+    const store *archive;
+    file_visitor *visit;
+    void *context;
+} file_tour;
+
+static tarc_status visit_file(const file_tour *tour, const char *path)
+{
+    input_file file;
+    TRY(path_format(&file.name, "%s", path));
+    TRY(open_inside(tour->archive, &file));
+    const char *name = path + strlen(tour->archive->path) + 1;
+    return input_close(&file, tour->visit(tour->context, name, &file));
+}
+
+static tarc_status visit_entry(void *tour, const layout_entry *entry)
+{
+    bool belongs = entry->kind >= ENTRY_EVENTS && entry->kind != ENTRY_LEASE;
+    return belongs ? visit_file(tour, entry->path) : TARC_OK;
+}
+
+tarc_status store_visit_files(const store *archive, file_visitor *visit, void *context)
+{
+    file_tour tour = {archive, visit, context};
+    const part_place *whole = WHOLE_ARCHIVE(archive);
+    TRY(visit_file(&tour, STREAM_NAME(whole, ANCHOR_STREAM)));
+    tarc_status status = visit_file(&tour, STREAM_NAME(whole, INDEX_STREAM));
+    TRY(status == TARC_ERROR_NOT_FOUND ? TARC_OK : status);
+    return layout_walk(whole, ENTRY_PARTS, ENTRY_EVENTS, visit_entry, &tour);
+}

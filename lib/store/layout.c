@@ -1,5 +1,8 @@
 #include "store/layout.h"
 
+#include "store/follow.h"
+#include "store/packed.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -33,12 +36,12 @@ const char *store_name(file_path *room, const part_place *part, stream_id stream
         snprintf(numbered, sizeof numbered, "/%" PRId64 EVENTS_ENDING, stream);
     const char *name = stream < 0 ? names[-stream] : numbered;
     if (stream == ANCHOR_STREAM || stream == INDEX_STREAM || stream == ALL_PARTS)
-        path_format(room, "%s%s", archive->path, name);
+        path_format(room, "%s%s", store_root(archive), name);
     else if (stream == STAGE_STREAM && archive->stages)
         path_format(room, "%s/" KEY_FORMAT "." STAGE_NAME, archive->stages, part->id.high,
                     part->id.low);
     else
-        path_format(room, "%s/" PARTS_NAME "/%" PRIu64 "/" KEY_FORMAT "%s", archive->path,
+        path_format(room, "%s/" PARTS_NAME "/%" PRIu64 "/" KEY_FORMAT "%s", store_root(archive),
                     part->shard, part->id.high, part->id.low, name);
     return room->text;
 }
@@ -94,7 +97,10 @@ static tarc_status walk(file_path *path, const layout_entry *entry, entry_kind d
 {
     bytes names = {0};
     size_t length = strlen(path->text);
-    tarc_status status = entry->kind < deepest ? directory_list(path->text, &names) : TARC_OK;
+    const store *archive = entry->part.archive;
+    tarc_status status = entry->kind >= deepest ? TARC_OK
+                         : archive->packed      ? packed_list(archive, path->text, &names)
+                                                : directory_list(path->text, &names);
     if (status == TARC_ERROR_NOT_FOUND ||
         (status == TARC_ERROR_IO && tarc_error_errno() == ENOTDIR))
         status = TARC_OK;
@@ -118,10 +124,21 @@ tarc_status layout_walk(const part_place *part, entry_kind top, entry_kind deepe
     return walk(&path, &(layout_entry){top, *part, 0, path.text}, deepest, visit, context);
 }
 
+tarc_status open_inside(const store *archive, input_file *file)
+{
+    return archive->packed ? packed_open(archive, file) : input_open(file);
+}
+
+static tarc_status open_named(const part_place *part, stream_id stream, input_file *file)
+{
+    store_name(&file->name, part, stream);
+    bool is_outside = stream == STAGE_STREAM && part->archive->stages;
+    return is_outside ? input_open(file) : open_inside(part->archive, file);
+}
+
 tarc_status open_own_file(const part_place *part, stream_id stream, frame_file *frames)
 {
     frames->seed = frame_seed(part->id);
     frames->stream = stream < 0 ? JOURNAL_STREAM : (uint32_t)stream;
-    store_name(&frames->file.name, part, stream);
-    return input_open(&frames->file);
+    return FOLLOWING(part->archive, open_named(part, stream, &frames->file));
 }

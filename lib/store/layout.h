@@ -46,6 +46,9 @@ typedef tarc_status layout_visitor(void *context, const layout_entry *entry);
 tarc_status layout_walk(const part_place *part, entry_kind top, entry_kind deepest,
                         layout_visitor *visit, void *context);
 
+/* input_open() for a path below the archive's. */
+tarc_status open_inside(const store *archive, input_file *file);
+
 /* store_open() for the file that store_name() gives. */
 tarc_status open_own_file(const part_place *part, stream_id stream, frame_file *frames);
 

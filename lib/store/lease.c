@@ -1,6 +1,7 @@
 #include "store/lease.h"
 
 #include "base/host.h"
+#include "store/follow.h"
 #include "store/layout.h"
 
 #include <errno.h>
@@ -45,7 +46,7 @@ bool store_is_on_network(const store *archive)
 
 static const char *lease_path(file_path *room, const store *archive, uint64_t name)
 {
-    path_format(room, "%s/" PARTS_NAME "/%" PRIu64 "/%016" PRIx64 LEASE_ENDING, archive->path,
+    path_format(room, "%s/" PARTS_NAME "/%" PRIu64 "/%016" PRIx64 LEASE_ENDING, store_root(archive),
                 name >> LEASE_SHARD_SHIFT, name);
     return room->text;
 }
@@ -65,6 +66,7 @@ static bool stamp(int descriptor, uint64_t *date)
 tarc_status store_write_lease(const store *archive, uint64_t name, lease_terms *terms)
 {
     file_path path;
+    store_follow(archive); /* another archive may have its old name by now */
     int descriptor = descriptor_open(lease_path(&path, archive, name), O_WRONLY | O_CREAT);
     if (descriptor < 0)
         return fail_system("create", path.text);
@@ -83,6 +85,7 @@ tarc_status store_write_lease(const store *archive, uint64_t name, lease_terms *
 
 void store_remove_lease(const store *archive, uint64_t name)
 {
+    store_follow(archive);
     unlink(lease_path(&(file_path){""}, archive, name));
 }
 
@@ -106,7 +109,7 @@ tarc_status store_read_lease(const store *archive, uint64_t name, lease_terms *t
     lease_path(&frames.file.name, archive, name);
     *terms = (lease_terms){0};
     for (int tries = 1;; tries++) {
-        TRY(input_open(&frames.file));
+        TRY(open_inside(archive, &frames.file));
         tarc_status status = input_close(&frames.file, lease_read(&frames, terms));
         if (status != TARC_ERROR_DAMAGED || tries == READ_TRIES || !store_is_on_network(archive))
             return status;

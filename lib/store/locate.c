@@ -1,4 +1,6 @@
 /* From a path to the archive that it names. */
+#include "store/follow.h"
+#include "store/packed.h"
 #include "store/shared.h"
 #include "support/stale.h"
 
@@ -11,7 +13,6 @@
 /* A directory must leave room for the longest name below it, so that making a path cannot fail. */
 static tarc_status keep_directory(char **kept, const char *given)
 {
-    enum { LONGEST_NAME = sizeof "/parts/123456789/" + 32 + sizeof "1234567/1234567890.events" };
     file_path path, longest;
     TRY(path_absolute(&path, given));
     TRY(path_format(&longest, "%s%*s", path.text, LONGEST_NAME, ""));
@@ -42,10 +43,13 @@ tarc_status store_find(store *archive, const char *path, const char *stage)
         return errno == ENOENT || errno == ENOTDIR
                    ? tarc_set_error(TARC_ERROR_NOT_FOUND, errno, "cannot open '%s'", path)
                    : fail_system("open", path);
+    if (S_ISREG(facts.st_mode))
+        return packed_load(archive);
     if (!S_ISDIR(facts.st_mode))
-        return tarc_set_error(
-            TARC_ERROR_NOT_ARCHIVE, 0,
-            "'%s' is not a tarc archive: it is a file, and an archive is a directory", path);
+        return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
+                              "'%s' is not a tarc archive: it is neither a directory nor a regular "
+                              "file",
+                              path);
     TRY(path_format(&hidden, "%s/" TARC_HIDDEN_ARCHIVE "/" ANCHOR_NAME, archive->path));
     if (access(STREAM_NAME(WHOLE_ARCHIVE(archive), ANCHOR_STREAM), F_OK) == 0 ||
         access(hidden.text, F_OK) != 0)
@@ -57,6 +61,8 @@ tarc_status store_find(store *archive, const char *path, const char *stage)
 
 void store_free(store *archive)
 {
+    trail_free(archive->trail);
+    packed_free(archive->packed);
     free(archive->path);
     free(archive->stages);
     piece_maps_free(archive->maps);

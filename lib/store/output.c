@@ -1,5 +1,6 @@
 /* Writing streams, and getting them onto stable storage. */
 #include "format/index.h"
+#include "store/follow.h"
 #include "store/shared.h"
 
 #include <errno.h>
@@ -13,15 +14,22 @@ static bool is_shared(const part_place *part, stream_id stream)
     return part->shared && is_of_events(stream);
 }
 
-tarc_status store_append(store_output *output, const bytes *frames)
+/* Only that one directory: those above would be made anew where the archive no longer is. */
+static tarc_status make_stream_shard(const char *path)
 {
-    if (is_shared(output->part, output->stream))
-        return shared_append(output, frames);
+    file_path shard;
+    TRY(path_format(&shard, "%.*s", (int)(strrchr(path, '/') - path), path));
+    tarc_status status = access(shard.text, F_OK) == 0 ? TARC_OK : directory_make(shard.text);
+    return status == TARC_ERROR_EXISTS ? TARC_OK : status;
+}
+
+static tarc_status append_to_own_file(store_output *output, const bytes *frames)
+{
     file_path room;
     const char *path = store_name(&room, output->part, output->stream);
     int descriptor;
     if (!output->file.exists && is_in_stream_shard(output->stream))
-        TRY(directory_make_parents(path));
+        TRY(make_stream_shard(path));
     TRY(pooled_file_acquire(&output->file, path, &descriptor));
     tarc_status status = file_write_at(descriptor, path, frames->data, frames->size, output->size);
     status = pooled_file_release(&output->file, path, descriptor, status);
@@ -33,13 +41,29 @@ tarc_status store_append(store_output *output, const bytes *frames)
     return status;
 }
 
-static tarc_status sync_stream(const part_place *part, stream_id stream)
+tarc_status store_append(store_output *output, const bytes *frames)
 {
-    if (is_shared(part, stream))
-        return shared_sync(part);
+    return is_shared(output->part, output->stream)
+               ? shared_append(output, frames)
+               : FOLLOWING(output->part->archive, append_to_own_file(output, frames));
+}
+
+static tarc_status sync_own_file(const part_place *part, stream_id stream)
+{
     const char *path = STREAM_NAME(part, stream);
     TRY(file_sync(path));
     return is_in_stream_shard(stream) ? file_sync_name(path) : TARC_OK;
+}
+
+static tarc_status sync_stream(const part_place *part, stream_id stream)
+{
+    return FOLLOWING(part->archive,
+                     is_shared(part, stream) ? shared_sync(part) : sync_own_file(part, stream));
+}
+
+static tarc_status remove_file(const char *path)
+{
+    return unlink(path) == 0 ? TARC_OK : fail_system("remove", path);
 }
 
 tarc_status store_close(store_output *output, bool durable)
@@ -60,23 +84,33 @@ tarc_status store_discard(store_output *output)
 {
     if (!output->file.exists)
         return TARC_OK;
-    const char *path = STREAM_NAME(output->part, output->stream);
     failure first = {0};
-    failure_keep(&first, unlink(path) == 0 ? TARC_OK : fail_system("remove", path));
-    pooled_file_close(&output->file, path);
+    failure_keep(&first, FOLLOWING(output->part->archive,
+                                   remove_file(STREAM_NAME(output->part, output->stream))));
+    pooled_file_close(&output->file, STREAM_NAME(output->part, output->stream));
     return failure_raise(&first);
+}
+
+/* It is looked for first: another archive may have its old name by now. */
+static tarc_status replace_index(const store *archive, const bytes *contents, bool durable)
+{
+    store_follow(archive);
+    const char *path = STREAM_NAME(WHOLE_ARCHIVE(archive), INDEX_STREAM);
+    file_path temporary;
+    TRY(path_temporary(&temporary, path));
+    return file_replace(path, temporary.text, contents, durable);
 }
 
 tarc_status store_write_index(const store *archive, const anchor *head, const bytes *records,
                               bool durable)
 {
-    const char *path = STREAM_NAME(WHOLE_ARCHIVE(archive), INDEX_STREAM);
-    file_path temporary;
-    TRY(path_temporary(&temporary, path));
+    if (archive->packed)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "'%s' is packed, and so cannot be changed",
+                              archive->path);
     bytes contents = {0};
     tarc_status status = index_build(&contents, head, records);
     if (status == TARC_OK)
-        status = file_replace(path, temporary.text, &contents, durable);
+        status = FOLLOWING(archive, replace_index(archive, &contents, durable));
     bytes_free(&contents);
     return status;
 }

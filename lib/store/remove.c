@@ -1,5 +1,6 @@
 /* Deleting an archive, and nothing else. */
 #include "store/layout.h"
+#include "store/packed.h"
 #include "support/run_notes.h"
 #include "support/stale.h"
 
@@ -141,6 +142,18 @@ static tarc_status remove_found(const store *archive, const char *named, doomed_
     return !is_hidden || rmdir(named) == 0 ? TARC_OK : fail_system("remove", named);
 }
 
+static tarc_status remove_packed(const store *archive)
+{
+    anchor head;
+    tarc_status status = store_read_anchor(archive, ANCHOR_STREAM, &head);
+    anchor_free(&head);
+    TRY(status == TARC_ERROR_DAMAGED ? TARC_OK : status);
+    if (packed_holds_more(archive))
+        return tarc_set_error(TARC_ERROR_NOT_ARCHIVE, 0,
+                              "'%s' also holds other files, so it was not removed", archive->path);
+    return remove_if_there(archive->path);
+}
+
 tarc_status tarc_remove(const char *path)
 {
     file_path named;
@@ -151,7 +164,12 @@ tarc_status tarc_remove(const char *path)
     store archive;
     doomed_files doomed = {0};
     tarc_status status = store_find(&archive, path, NULL);
-    if (status == TARC_OK || status == TARC_ERROR_NOT_ARCHIVE) /* which is refused there */
+    if (status == TARC_OK && archive.packed)
+        status = remove_packed(&archive);
+    else if (status == TARC_ERROR_NOT_ARCHIVE)
+        status = tarc_set_error(status, 0, "'%s' is not a tarc archive, so it was not removed",
+                                named.text);
+    else if (status == TARC_OK)
         status = remove_found(&archive, named.text, &doomed);
     bytes_free(&doomed.names);
     store_free(&archive);

@@ -2,6 +2,7 @@
  * addition, fills it, and reports it on a lock-free stack. Whoever reports the last piece of a
  * batch writes the table. */
 #include "format/pieces.h"
+#include "store/follow.h"
 #include "store/shared.h"
 
 #include <errno.h>
@@ -78,7 +79,7 @@ static tarc_status place(const part_place *part, pooled_file *own, piece *item, 
     report *done = malloc(sizeof *done);
     NEED(done);
     item->offset = atomic_fetch_add(&shared->end, frame->size);
-    tarc_status status = write_at(part, own, frame, item->offset);
+    tarc_status status = FOLLOWING(part->archive, write_at(part, own, frame, item->offset));
     *done = (report){*item, atomic_load(&shared->reports)};
     if (status == TARC_OK)
         raise_to(&shared->written_end, piece_end_offset(item));

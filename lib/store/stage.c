@@ -1,6 +1,7 @@
 /* The stage and its checkpoint: what a part has that is in no frame of its streams yet. */
 #include "base/host.h"
 #include "format/checkpoint.h"
+#include "store/follow.h"
 #include "store/layout.h"
 #include "support/stale.h"
 
@@ -29,13 +30,18 @@ static tarc_status map_file(int descriptor, const char *path, uint64_t offset, s
     return TARC_OK;
 }
 
-tarc_status store_map(store_output *output, uint64_t offset, size_t size, uint8_t **start)
+static tarc_status map_more(store_output *output, uint64_t offset, size_t size, uint8_t **start)
 {
     const char *path = STREAM_NAME(output->part, output->stream);
     int descriptor;
     TRY(pooled_file_acquire(&output->file, path, &descriptor));
     return pooled_file_release(&output->file, path, descriptor,
                                map_file(descriptor, path, offset, size, start));
+}
+
+tarc_status store_map(store_output *output, uint64_t offset, size_t size, uint8_t **start)
+{
+    return FOLLOWING(output->part->archive, map_more(output, offset, size, start));
 }
 
 /* Only its owner may enter it, as the archive may be private. */
@@ -75,8 +81,8 @@ static tarc_status extend_file(const char *path, const bytes *frames, uint64_t o
     return status;
 }
 
-tarc_status store_checkpoint(const part_place *part, const bytes *frames, uint64_t offset,
-                             bool durable)
+static tarc_status write_checkpoint(const part_place *part, const bytes *frames, uint64_t offset,
+                                    bool durable)
 {
     const char *path = STREAM_NAME(part, CHECKPOINT_STREAM);
     const char *next = STREAM_NAME(part, NEXT_CHECKPOINT);
@@ -88,6 +94,12 @@ tarc_status store_checkpoint(const part_place *part, const bytes *frames, uint64
     status = status == TARC_OK ? fail_system("create", path) : status;
     unlink(next);
     return status;
+}
+
+tarc_status store_checkpoint(const part_place *part, const bytes *frames, uint64_t offset,
+                             bool durable)
+{
+    return FOLLOWING(part->archive, write_checkpoint(part, frames, offset, durable));
 }
 
 void store_remove_checkpoint(const part_place *part)

@@ -17,6 +17,8 @@ typedef struct {
     char *path;   /* absolute; callers only show it, or hand it to another rank */
     char *stages; /* NULL, or a directory outside the archive */
     struct piece_maps *maps;
+    struct packed *packed; /* NULL for a directory */
+    struct trail *trail;   /* NULL unless it is held */
 } store;
 
 /* What one tarc_open() writes. */
@@ -38,12 +40,19 @@ enum { WHOLE_PART = -1, STAGE_STREAM = -2, ANCHOR_STREAM = -3, INDEX_STREAM = -4
 const char *store_name(file_path *room, const part_place *part, stream_id stream);
 
 /* Names an archive, and touches nothing. `stage` is as in tarc_options, with NULL for "". The
- * second is for one that must exist, and looks for TARC_HIDDEN_ARCHIVE. Free it after any result.
- */
+ * second is for one that must exist, which may be packed or TARC_HIDDEN_ARCHIVE. Free it after
+ * any result. */
 tarc_status store_locate(store *archive, const char *path, const char *stage);
 tarc_status store_find(store *archive, const char *path, const char *stage);
 void store_free(store *archive);
 bool stage_is_in_memory(const char *stage);
+
+/* For a writer: from now on the archive is found again if its directory is renamed or moved. A
+ * write that fails for that reason looks for it, and so does the second call. The third gives a
+ * path that stays right through later moves if it can, for as long as no descriptor is closed. */
+tarc_status store_hold(store *archive);
+void store_follow(const store *archive);
+const char *store_steady_path(const store *archive, file_path *room);
 
 /* Creates it, with `flags` in its anchor, or joins it, as the completed `options` say. A failure
  * leaves what was there untouched. Free `head` after any result. */
@@ -88,6 +97,10 @@ void store_look_again(const part_place *part);
 
 /* Finds damage, in a finished part, that lies outside its streams. */
 tarc_status store_check_part(const part_place *part);
+
+/* Visits each of the archive's files but the leases. `name` is its path from the top. */
+typedef tarc_status file_visitor(void *context, const char *name, const input_file *file);
+tarc_status store_visit_files(const store *archive, file_visitor *visit, void *context);
 
 /* From ANCHOR_STREAM, or its copy in INDEX_STREAM. Free `head` after any result. */
 tarc_status store_read_anchor(const store *archive, stream_id stream, anchor *head);

@@ -1,7 +1,9 @@
 /* tarc_close(): each rank ends its part, catalogs go up the tree, and the root writes the index. */
+#include "coll/rendezvous.h"
 #include "defs/catalog.h"
 #include "write/archive.h"
 #include "write/durability.h"
+#include "write/settings.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -18,6 +20,7 @@ static void end_part(tarc_archive *archive)
     failure *first = &archive->first_failure;
     part_end_statement end = {atomic_load(&archive->dropped_without_stream)};
     archive->dropped += end.dropped;
+    store_follow(&archive->files);
     failure_keep(first, store_end_shared_file(&archive->place));
     archive_calibrate(archive, true);
     archive_journal(archive, &STATEMENT(STATEMENT_PART_END, &end));
@@ -66,6 +69,10 @@ static bool is_refusal(const failure *first)
 static void merge_index(tarc_archive *archive, team_status *status)
 {
     catalog summary = {0};
+    if (meets_in_files(&archive->options))
+        rendezvous_reconvene(&archive->ranks.backend,
+                             store_steady_path(&archive->files, &(file_path){""}),
+                             archive->info.world);
     if (status->first.status == TARC_OK)
         failure_keep(&status->first, catalog_own_part(archive, &summary));
     else if (is_refusal(&status->first))

@@ -183,6 +183,7 @@ static tarc_status make_part(opening *state)
         TRY(store_await(&archive->files, state->news.uuid));
     TRY(store_create_part(&archive->files, archive->info.rank, archive->info.process,
                           &archive->place));
+    TRY(store_hold(&archive->files));
     if (archive->options.files == TARC_FILES_PROCESS)
         TRY(store_share_file(&archive->place));
     TRY(place_stage(archive, &state->options));
@@ -277,11 +278,6 @@ static tarc_status take_backend(const tarc_collective *given, team *ranks)
     return TARC_OK;
 }
 
-static bool meets_in_files(const tarc_options *options)
-{
-    return options->rendezvous && options->size > 1;
-}
-
 /* A rank with a bad setting still takes part if it can, so that the others hear of it. */
 static bool prepare(opening *state, const char *path)
 {
@@ -317,7 +313,7 @@ tarc_status tarc_open_sized(const char *path, const tarc_options *options, size_
     identity_explain(&state.self, &state.options, first);
     if (state.archive) {
         if (meets_in_files(&state.options))
-            rendezvous_adjourn(&state.ranks.backend, state.news.world);
+            rendezvous_adjourn(&state.ranks.backend);
         state.archive->ranks = state.ranks;
         state.archive->head = state.head;
     } else {

@@ -9,4 +9,9 @@ enum { MAX_JOB_BYTES = 512 };
 /* Afterwards no string in `options` is NULL, and `stage` is "", "memory" or a directory. */
 tarc_status settings_complete(tarc_options *options);
 
+static inline bool meets_in_files(const tarc_options *options)
+{
+    return options->rendezvous && options->size > 1;
+}
+
 #endif

@@ -42,6 +42,7 @@ static const scene scenes[] = {
     {"read-shared", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED},
     {"read-shared-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED | SPECIMEN_UNFINISHED},
     {"read-published", .reads_given = true},
+    {"pack", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED},
     {"read-closed", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED},
     {"read-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED | SPECIMEN_UNFINISHED}};
 
@@ -242,6 +243,30 @@ static bool try_reading(const scene *setting, fault *armed)
     return noticed;
 }
 
+/* Packing and reading in place fail with the cause, or give what the directory gives. */
+static bool try_packing(const scene *setting, fault *armed)
+{
+    static reading truth;
+    if (!truth.events) {
+        specimen_write(ARCHIVE, setting->specimen, 2, 6);
+        truth = reading_take(ARCHIVE, READING_CHECKS);
+    }
+    unlink("a.zip");
+    int64_t allocations = live_allocations();
+    fault_arm(armed);
+    reading taken = {.status = specimen_pack(ARCHIVE, "a.zip")};
+    if (taken.status == TARC_OK)
+        taken = reading_take("a.zip", READING_CHECKS);
+    fault_arm(NULL);
+    outcome result = {taken.status, ""};
+    snprintf(result.message, sizeof result.message, "%s", tarc_error_message());
+    check_cause(&result, armed);
+    REQUIRE(live_allocations() == allocations);
+    REQUIRE(taken.status != TARC_OK || (taken.damage == 0 && readings_agree(&taken, &truth)));
+    reading_free(&taken);
+    return result.status != TARC_OK;
+}
+
 static fault *current;
 
 static void name_the_run(int number)
@@ -270,9 +295,10 @@ int main(int argc, char **argv)
     uint64_t runs = 0, errors = 0, stride = number_of(argv[5]);
     for (uint64_t call = scramble(kind + (uint64_t)(setting - scenes)) % stride;; call += stride) {
         *current = (fault){kind, call, strcmp(argv[4], "lasting") == 0, 0, ""};
-        bool failed = (setting->specimen || setting->reads_given ? try_reading
-                       : setting->ranks                          ? try_writing
-                                                                 : try_life)(setting, current);
+        bool failed = (strcmp(setting->name, "pack") == 0          ? try_packing
+                       : setting->specimen || setting->reads_given ? try_reading
+                       : setting->ranks                            ? try_writing
+                                                                   : try_life)(setting, current);
         REQUIRE(!failed || !is_harmless(current));
         if (!*current->struck)
             break;

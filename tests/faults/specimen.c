@@ -1,5 +1,7 @@
 #include "specimen.h"
 
+#include "copy/copy.h"
+
 enum { MOST_VALUES = 64, ITEMS = 2, LOCATIONS = 2, GROUP_TYPE = 2 };
 
 typedef struct {
@@ -169,4 +171,26 @@ void specimen_write(const char *path, unsigned flags, unsigned chunks, unsigned 
     }
     MUST(tarc_reindex(path));
     _exit(0);
+}
+
+static uint32_t no_crc(uint32_t so_far, const void *data, size_t size)
+{
+    (void)data, (void)size;
+    return so_far;
+}
+
+static tarc_status go_on(void *context, uint64_t bytes)
+{
+    (void)context, (void)bytes;
+    return TARC_OK;
+}
+
+tarc_status specimen_pack(const char *path, const char *packed)
+{
+    tarc_reader *reader;
+    tarc_status status = tarc_reader_open(path, &reader);
+    if (status == TARC_OK)
+        status = tarc_private_pack(reader, packed, &(pack_plan){no_crc, go_on, NULL});
+    tarc_reader_close(reader);
+    return status;
 }

@@ -14,4 +14,7 @@ enum {
 /* Each location gets `chunks` chunks of `chunk_events` events, and then half a chunk. */
 void specimen_write(const char *path, unsigned flags, unsigned chunks, unsigned chunk_events);
 
+/* Packs an archive into a new file, with CRCs of 0: tarc's reader does not look at them. */
+tarc_status specimen_pack(const char *path, const char *packed);
+
 #endif

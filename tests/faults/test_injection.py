@@ -11,7 +11,7 @@ from support.process import run
 from campaigns import THOROUGH, faults
 
 WRITING = ["plain", "synced", "helper", "memory", "shared", "shared-helper", "root", "leaf", "life"]
-WRITING += ["published", "refused"]
+WRITING += ["published", "refused", "pack"]
 READING = ["read-closed", "read-unfinished", "read-shared", "read-shared-unfinished"]
 READING += ["read-published"]
 ERRORS = ["ENOSPC", "EDQUOT", "EIO", "EMFILE", "ENOMEM"]
@@ -19,7 +19,7 @@ ERRORS = ["ENOSPC", "EDQUOT", "EIO", "EMFILE", "ENOMEM"]
 CASES = [(scene, fault, span) for scene in WRITING + READING for fault in ERRORS
          for span in ("once", "lasting") if scene in WRITING or fault not in ERRORS[:2]]
 CASES += [(scene, fault, "once") for scene in WRITING + READING for fault in ("EINTR", "short")]
-CASES += [(scene, fault, "once") for scene in WRITING if scene not in ("memory", "life")
+CASES += [(scene, fault, "once") for scene in WRITING if scene not in ("memory", "life", "pack")
           for fault in ("kill", "torn")]
 
 

@@ -19,7 +19,7 @@ def test_unifier(scratch):
 
 
 @pytest.mark.parametrize("target", ["anchor", "index", "journal", "frame", "chunk", "stage",
-                                    "lease"])
+                                    "lease", "zip"])
 def test_fuzz_seeds_and_findings(scratch, target):
     (scratch / "seeds").mkdir()
     findings = sorted(HERE.glob(f"findings/{target}-*"))
@@ -28,8 +28,11 @@ def test_fuzz_seeds_and_findings(scratch, target):
     assert int(inputs.stdout) > 30 + len(findings)
 
 
-@pytest.mark.parametrize("name", ["1-closed", "1-declared", "1-killed", "2-published"])
+@pytest.mark.parametrize("name", [
+    "1-closed.tarc", "1-declared.tarc", "1-killed.tarc", "2-closed.tarc", "2-killed.tarc",
+    "2-shared-closed.tarc", "2-shared-killed.tarc", "2-packed.zip", "2-published.tarc"])
 def test_frozen_archive_reads_as_it_did(name):
     """Never write these again: a change of the format adds archives of its new version."""
-    described = run(faults("sample"), "describe", HERE / f"frozen/{name}.tarc").stdout
-    assert described == (HERE / f"frozen/{name}.txt").read_text()
+    archive = HERE / "frozen" / name
+    described = run(faults("sample"), "describe", archive).stdout
+    assert described == archive.with_suffix(".txt").read_text()

@@ -8,6 +8,7 @@ import functools
 import re
 import struct
 from collections import Counter, namedtuple
+from pathlib import Path
 from fractions import Fraction
 
 import xxhash
@@ -157,6 +158,9 @@ class Archive:
     """`stages` is the directory of stages that are outside the archive."""
 
     def __init__(self, path, stages=None):
+        if path.is_file():
+            self._unpacked = form.unpack(path)
+            path = Path(self._unpacked.name)
         self.path = path if (path / "anchor").exists() else path / ".archive"
         self.met = Counter()
         self.about, self.kinds = form.read_anchor((self.path / "anchor").read_bytes())

@@ -1,6 +1,8 @@
 """The second decoder's containers: numbers, frames, records, the anchor and the stage."""
 
 import struct
+import tempfile
+import zipfile
 from collections import namedtuple
 
 import xxhash
@@ -74,6 +76,15 @@ class Bytes:
     def zigzag(self):
         value = self.varint()
         return ((value >> 1) ^ -(value & 1)) & ONES
+
+
+def unpack(path):
+    """A temporary directory with the members of a packed archive."""
+    directory = tempfile.TemporaryDirectory()
+    with zipfile.ZipFile(path) as container:
+        assert all(member.compress_type == zipfile.ZIP_STORED for member in container.infolist())
+        container.extractall(directory.name)
+    return directory
 
 
 def frames(data, seed, offset=0):

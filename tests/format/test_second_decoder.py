@@ -168,6 +168,12 @@ def test_a_file_a_process(path, close):
     assert bool(archive.met["piece behind the tables"]) != close
 
 
+def test_a_packed_archive(script, tmp_path):
+    write_patterns(script)
+    tarc("pack", "-o", tmp_path / "a.zip", script.write())
+    assert len(compare(tmp_path / "a.zip").locations) == 4
+
+
 def test_mpi_ranks(mpi, tmp_path):
     mpi.run(3, built(f"examples/heat-{mpi.name}"), cwd=tmp_path)
     archive = compare(tmp_path / "heat.tarc")

@@ -78,7 +78,9 @@ uint64_t archive_bytes(const tarc_reader *reader, const char *path)
     if (!tree)
         return bytes;
     for (FTSENT *entry; (entry = fts_read(tree));) {
-        if (entry->fts_info == FTS_F)
+        if (entry->fts_info == FTS_F && entry->fts_level == FTS_ROOTLEVEL) /* it is packed */
+            bytes = (uint64_t)entry->fts_statp->st_size;
+        else if (entry->fts_info == FTS_F)
             bytes += (uint64_t)entry->fts_statp->st_size;
         else if (indexed && entry->fts_info == FTS_D && entry->fts_level > FTS_ROOTLEVEL &&
                  strcmp(entry->fts_name, TARC_HIDDEN_ARCHIVE) != 0)

@@ -1,11 +1,12 @@
-/* The target whose input is a whole file of frames: of events, a journal or the index. */
+/* The target whose input is a whole file of frames: of one location's or process's events, a
+ * journal or the index. */
 #include "fuzz.h"
 
 #include "../specimen.h"
 
 #include <xxhash.h>
 
-enum { EVENTS, JOURNAL, INDEX, FILE_SORTS };
+enum { EVENTS, JOURNAL, INDEX, PIECES, FILE_SORTS };
 
 typedef struct {
     const base_archive *base;
@@ -15,12 +16,14 @@ typedef struct {
 
 static victim choose(uint8_t mode)
 {
-    victim file = {.base = base_for(SPECIMEN_DECLARED | (mode & 1 ? SPECIMEN_UNFINISHED : 0))};
-    const part_place *part = file.base->parts.at;
     unsigned sort = mode / 2 % FILE_SORTS;
+    victim file = {.base = base_for(SPECIMEN_DECLARED | (mode & 1 ? SPECIMEN_UNFINISHED : 0) |
+                                    (sort == PIECES ? SPECIMEN_SHARED : 0))};
+    const part_place *part = file.base->parts.at;
     file.seed = frame_seed(sort == INDEX ? file.base->head.statement.uuid : part->id);
     store_name(&file.path, part,
                sort == EVENTS    ? 1
+               : sort == PIECES  ? SHARED_EVENTS
                : sort == JOURNAL ? (stream_id)JOURNAL_STREAM
                                  : INDEX_STREAM);
     return file;
