@@ -28,6 +28,8 @@ VERBS = [
     "convert -f other.otf2 out.tarc",
     "convert -f killed.tarc out.json",
     "convert -f other.otf2 out.json",
+    "pack -f -o out.zip closed.tarc",
+    "recover -f -o out.tarc packed.zip",
     "report -f -o out.html closed.tarc",
     "stats --json killed.tarc",
     "verify --json closed.tarc",
@@ -76,12 +78,13 @@ class Job:
                             ("killed", NATIVE | DECLARED | UNFINISHED)]:
             specimen(directory / f"{name}.tarc", flags, 2, 6)
         tarc("convert", directory / "closed.tarc", directory / "other.otf2", status=None)
+        tarc("pack", "-o", directory / "packed.zip", directory / "closed.tarc")
         self.older.mkdir()
         if self.output:
             old = directory / "old.tarc"
             run(program("support/locality"), old, "old")
-            tarc(*{".tarc": ["merge", old, "-o"], ".html": ["report", old, "-o"]}.get(
-                self.output.suffix, ["convert", old]), self.older / self.output.name)
+            verb = {".tarc": "merge", ".zip": "pack", ".html": "report"}.get(self.output.suffix)
+            tarc(*([verb, old, "-o"] if verb else ["convert", old]), self.older / self.output.name)
 
     def reset(self):
         shutil.rmtree(self.outputs, ignore_errors=True)
@@ -91,7 +94,7 @@ class Job:
         """What it gave, but for what differs from one run to the next."""
         if not self.output:
             return result.stdout
-        if self.output.suffix == ".tarc":
+        if self.output.suffix in (".tarc", ".zip"):
             return [tarc("print", *options, self.output, status=None).stdout
                     for options in ([], ["--definitions"])]
         return {name: len(data) if name.suffix == ".otf2"
