@@ -37,12 +37,12 @@ static void look_around(this_host *here)
     here->monotonic = here->reader->summary.read_at - clock_epoch();
 }
 
-/* Format 1 has no start time, but one that started after the open merely has the same pid. */
+/* One that started later merely has the same pid. Format 1 has only the date of the open. */
 static bool is_the_writer(const this_host *here, const part_statement *part,
                           const process_facts *facts)
 {
     if (part->pid_space != 0)
-        return facts->started == part->started;
+        return facts->started <= part->started;
     uint64_t since_boot =
         rescale(facts->started, (uint64_t)sysconf(_SC_CLK_TCK), NANOSECONDS_PER_SECOND);
     return here->booted + since_boot <= part->opened + SLACK_NANOSECONDS;

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -81,6 +82,18 @@ static bool is_turned_off(const tarc_options *options)
     return stage_is_in_memory(options->stage) || (options->sync_ns == 0 && setting && *setting);
 }
 
+/* A round may have to copy all that is staged, and must stay under 1% of what the process can
+ * compute meanwhile. */
+static void limit_budget(stage *buffers)
+{
+    enum { BUDGET_FOR_A_CPU = 8 << 20 };
+    cpu_set_t usable;
+    if (sched_getaffinity(0, sizeof usable, &usable) != 0)
+        return;
+    uint64_t most = (uint64_t)CPU_COUNT(&usable) * BUDGET_FOR_A_CPU;
+    buffers->budget = most < buffers->budget ? most : buffers->budget;
+}
+
 tarc_status syncer_make(stage *buffers, const tarc_options *options, part_statement *statement,
                         syncer **made)
 {
@@ -104,6 +117,8 @@ tarc_status syncer_make(stage *buffers, const tarc_options *options, part_statem
         return TARC_OK;
     if (work->interval == 0 || work->interval > PUBLISHING_INTERVAL)
         work->interval = PUBLISHING_INTERVAL;
+    if (options->memory_bytes == 0)
+        limit_budget(buffers);
     lease_join(&work->lease, part, statement);
     return TARC_OK;
 }

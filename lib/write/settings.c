@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { DEFAULT_BUFFER = 256 * 1024, DEFAULT_MEMORY = 64 << 20 };
+enum { DEFAULT_BUFFER = 256 * 1024 };
 
 tarc_status tarc_parse_size(const char *text, uint64_t *bytes)
 {
@@ -55,8 +55,7 @@ static tarc_status complete_sizes(tarc_options *options)
     while (size < LARGEST_BUFFER && size * 2 <= options->buffer_bytes)
         size *= 2;
     options->buffer_bytes = size;
-    return number_setting(options, &options->memory_bytes, "TARC_MEMORY", parse_size,
-                          DEFAULT_MEMORY);
+    return number_setting(options, &options->memory_bytes, "TARC_MEMORY", parse_size, 0);
 }
 
 static tarc_status parse_interval(const char *text, uint64_t *nanoseconds)

@@ -6,7 +6,8 @@
 
 enum { MAX_JOB_BYTES = 512 };
 
-/* Afterwards no string in `options` is NULL, and `stage` is "", "memory" or a directory. */
+/* Afterwards no string in `options` is NULL, and `stage` is "", "memory" or a directory. The
+ * default of `memory_bytes` is left to the stage. */
 tarc_status settings_complete(tarc_options *options);
 
 static inline bool meets_in_files(const tarc_options *options)

@@ -10,7 +10,7 @@
 
 /* Segments are whole pages on every machine. They double, so that mappings stay few. */
 enum { SEGMENT_UNIT = 64 * 1024, LARGEST_SEGMENT = 16 << 20, GROWTH = 8 };
-enum { POPULATED_BUFFER = 128 * 1024 };
+enum { POPULATED_BUFFER = 128 * 1024, DEFAULT_BUDGET = 64 << 20 };
 
 tarc_status stage_close(stage *buffers, bool keep_file)
 {
@@ -96,7 +96,7 @@ tarc_status stage_open(stage *buffers, store *archive, const part_place *part,
                        const tarc_options *options, size_t first_size)
 {
     *buffers = (stage){.in_memory = stage_is_in_memory(options->stage),
-                       .budget = options->memory_bytes,
+                       .budget = options->memory_bytes ? options->memory_bytes : DEFAULT_BUDGET,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .file = {.part = part, .stream = STAGE_STREAM}};
     tarc_status status = add_segment(buffers, first_size);

@@ -148,7 +148,8 @@ def test_kills_and_deaths_of_a_host(cluster, tmp_path):
     for death in range(20 if THOROUGH else 1):
         life = chance.uniform(0.5, 18) if death else 11
         with ThreadPoolExecutor(10) as pool:
-            killed = [pool.submit(kill, Victim(cluster, "node1", tmp_path / f"k{death}-{i}", chance),
+            killed = [pool.submit(kill,
+                                  Victim(cluster, "node1", tmp_path / f"k{death}-{i}", chance),
                                   chance.choice([0.02, 1, 7]) * chance.random())
                       for i in range(10 if THOROUGH else 4)]
             lost = [Victim(cluster, "node2", tmp_path / f"d{death}-{i}", chance) for i in range(3)]

@@ -34,7 +34,9 @@ static void dawdle(uint64_t index)
 
 static void stay_open(job_phase phase)
 {
-    while (phase == CLOSING)
+    if (phase != CLOSING)
+        return;
+    for (;;)
         pause();
 }
 

@@ -9,6 +9,7 @@
 #include <glob.h>
 #include <linux/magic.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -191,7 +192,7 @@ static void tell(const remote *rank, unsigned order)
 
 static remote launch(uint32_t rank, int64_t haste, const char *stage)
 {
-    int orders[2], replies[2];
+    int orders[2] = {0}, replies[2] = {0};
     assert_true(pipe(orders) == 0 && pipe(replies) == 0);
     remote started = {fork(), orders[1], replies[0]};
     if (started.pid > 0) {
@@ -375,11 +376,42 @@ static void the_checkpoint_stays_small(void **state)
     for (uint64_t round = 1; round < 100; round++) {
         record(archive, 3000);
         EVENTUALLY(look(0).events == 3000 * round);
-        struct stat facts;
+        struct stat facts = {0};
         assert_true(count_files(CHECKPOINTS, checkpoint) && stat(checkpoint, &facts) == 0);
         assert_in_range(facts.st_size, 1, 400000);
     }
     assert_int_equal(tarc_close(archive), TARC_OK);
+}
+
+static uint64_t stage_of_many_locations(uint64_t memory_bytes)
+{
+    char stage[4096];
+    struct stat facts = {0};
+    tarc_archive *archive;
+    assert_int_equal(tarc_open(ARCHIVE, &(tarc_options){.memory_bytes = memory_bytes}, &archive),
+                     TARC_OK);
+    for (int location = 0; location < 100; location++) {
+        tarc_writer *writer =
+            tarc_writer_open(archive, tarc_location(archive, "", TARC_LOCATION_TYPE_CPU_THREAD));
+        for (int i = 0; i < 5000; i++)
+            tarc_enter(writer, 0);
+    }
+    assert_true(count_files("a.tarc/parts/*/*/stage", stage) && stat(stage, &facts) == 0);
+    assert_true(tarc_close(archive) == TARC_OK && tarc_remove(ARCHIVE) == TARC_OK);
+    return (uint64_t)facts.st_size;
+}
+
+static void one_cpu_has_less_to_publish_unless_it_asks(void **state)
+{
+    (void)state;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    assert_in_range(stage_of_many_locations(0), 8 << 20, 20 << 20);
+    assert_in_range(stage_of_many_locations(64 << 20), 25 << 20, 64 << 20);
+    host.is_networked = false;
+    assert_in_range(stage_of_many_locations(0), 25 << 20, 64 << 20);
 }
 
 static void a_child_and_a_signal_do_not_disturb_it(void **state)
@@ -529,6 +561,7 @@ int main(int argc, char **argv)
                                        CASE(any_process_renews_the_lease_for_all),
                                        CASE(a_stage_counts_only_if_its_host_outlived_the_process),
                                        CASE(the_checkpoint_stays_small),
+                                       CASE(one_cpu_has_less_to_publish_unless_it_asks),
                                        CASE(a_child_and_a_signal_do_not_disturb_it),
                                        CASE(the_process_ends_with_the_last_of_its_own_threads),
                                        CASE(a_refused_stage_goes_to_the_node),
