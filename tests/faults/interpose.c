@@ -73,7 +73,6 @@ WRAP(int, open64, (flags & O_CREAT ? STORES : SYSTEM) | WAITS | 1 << FAULT_EMFIL
 WRAP(int, mkdir, STORES, -1, (const char *path, mode_t mode), (path, mode))
 WRAP(int, rename, STORES, -1, (const char *from, const char *to), (from, to))
 WRAP(int, symlink, STORES, -1, (const char *text, const char *path), (text, path))
-WRAP(char *, mkdtemp, STORES, NULL, (char *path), (path))
 WRAP(int, fchmod, SYSTEM, -1, (int file, mode_t mode), (file, mode))
 WRAP(int, futimens, SYSTEM, -1, (int file, const void *times), (file, times))
 WRAP(ssize_t, readlink, SYSTEM, -1, (const char *path, char *text, size_t size), (path, text, size))
@@ -106,6 +105,17 @@ REAL(int, statfs64, (const char *path, struct statfs *facts))
     if (seems_networked)
         facts->f_type = NFS_SUPER_MAGIC;
     return result;
+}
+
+/* Only in $TMPDIR, so that the stage of a process that is killed goes with the test's files. */
+REAL(char *, mkdtemp, (char *path))
+{
+    const char *allowed = getenv("TMPDIR");
+    if (allowed && strncmp(path, allowed, strlen(allowed)) != 0) {
+        errno = EACCES;
+        return NULL;
+    }
+    return strikes("mkdtemp", STORES) ? NULL : __real_mkdtemp(path);
 }
 
 /* A stage in the archive is the first file that a writer allocates. */

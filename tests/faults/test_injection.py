@@ -35,7 +35,7 @@ def test_fault_at_each_call(scratch, scene, fault, span):
     if scene == "read-published":
         shutil.copytree(SOURCE / "tests/faults/frozen/2-published.tarc", scratch / "new/a.tarc")
     output = run(faults("inject"), scratch, scene, fault, span, stride(scene, fault),
-                 timeout=1800 if THOROUGH else 120).stdout
+                 env={"TMPDIR": scratch}, timeout=1800 if THOROUGH else 120).stdout
     runs, errors = map(int, output.split())
     print(f"\n{runs} runs, {errors} with an error")
     assert runs > 0
