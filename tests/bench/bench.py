@@ -11,12 +11,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-import zstandard
-
 from rows import ROWS, WRITE
-from support.otf2_writer import write_halo_exchange
 
-LARGE_CORPUS = ("lammps", "hpcc", "lulesh-calls", "power9-metrics", "mi300-metrics")
+try:
+    import zstandard
+
+    from support.otf2_writer import write_halo_exchange
+except ModuleNotFoundError as error:
+    sys.exit(f"bench: {sys.executable} lacks the module {error.name}, which Debian calls "
+             f"python3-{error.name.strip('_')}; './quickstart packages' installs it")
+
+LARGE_CORPUS = ("lammps", "hpcc", "lulesh-calls", "apex-hpx", "scorep-io", "power9-metrics",
+                "mi300-metrics")
 
 
 def files_of(directory):
@@ -70,8 +76,15 @@ class Bench:
             figures["zstd_bytes"] = sum(len(zstandard.compress(path.read_bytes(), 3))
                                         for path in files_of(out)) / self.events
         if out.exists():
-            shutil.rmtree(out)
+            self.retire(out)
         return figures
+
+    def retire(self, archive):
+        """Empties it, and deletes it only at the end: for some time after deletions, ext4 is many
+        times slower at creating files, which would count against whoever makes more of them."""
+        for path in files_of(archive):
+            os.truncate(path, 0)
+        archive.rename(tempfile.mkdtemp(dir=self.scratch))
 
     def best_figures(self, runs):
         """The runs take turns, so that a busy spell of the machine hits them alike."""
@@ -140,9 +153,8 @@ def main():
     options, tables = parse_options(), []
     with tempfile.TemporaryDirectory(prefix="tarc-bench-", dir=options.scratch) as inputs:
         for name, archive in traces(options, Path(inputs)):
-            with tempfile.TemporaryDirectory(dir=inputs) as scratch:
-                bench = Bench(options, archive, Path(scratch))
-                tables.append(print_table(name, bench, options.rows))
+            bench = Bench(options, archive, Path(tempfile.mkdtemp(dir=inputs)))
+            tables.append(print_table(name, bench, options.rows))
     if len(tables) > 1:
         print(f"\ngeometric mean of the {len(tables)} ratios")
         for row in options.rows:

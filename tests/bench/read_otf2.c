@@ -1,5 +1,6 @@
-/* read_otf2 ANCHOR [LOCATION]: reads one location, or all in time order. Only Enter and Leave have
- * callbacks, which spares libotf2 the calls for the other kinds. */
+/* read_otf2 ANCHOR [LOCATION]: reads one location, or all in time order. Only Enter and Leave, of
+ * regions and of calling contexts, have callbacks, which spares libotf2 the calls for the other
+ * kinds. */
 #include "measure.h"
 
 #include <otf2/otf2.h>
@@ -29,6 +30,23 @@ static OTF2_CallbackCode on_own_region(OTF2_LocationRef location, OTF2_TimeStamp
 {
     (void)position;
     return on_region(location, time, context, attributes, region);
+}
+
+static OTF2_CallbackCode on_context(OTF2_LocationRef location, OTF2_TimeStamp time, void *context,
+                                    OTF2_AttributeList *attributes, OTF2_CallingContextRef id,
+                                    uint32_t distance)
+{
+    (void)distance;
+    return on_region(location, time, context, attributes, id);
+}
+
+static OTF2_CallbackCode on_own_context(OTF2_LocationRef location, OTF2_TimeStamp time,
+                                        uint64_t position, void *context,
+                                        OTF2_AttributeList *attributes, OTF2_CallingContextRef id,
+                                        uint32_t distance)
+{
+    (void)position, (void)distance;
+    return on_region(location, time, context, attributes, id);
 }
 
 static OTF2_CallbackCode on_location(void *capacity, OTF2_LocationRef id, OTF2_StringRef name,
@@ -79,6 +97,8 @@ static uint64_t read_one(OTF2_Reader *reader)
     OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
     OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_own_region);
     OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on_own_region);
+    OTF2_EvtReaderCallbacks_SetCallingContextEnterCallback(callbacks, on_own_context);
+    OTF2_EvtReaderCallbacks_SetCallingContextLeaveCallback(callbacks, on_own_region);
     check(OTF2_Reader_RegisterEvtCallbacks(reader, file, callbacks, NULL));
     OTF2_EvtReaderCallbacks_Delete(callbacks);
     check(OTF2_Reader_ReadAllLocalEvents(reader, file, &events));
@@ -92,6 +112,8 @@ static uint64_t read_all(OTF2_Reader *reader)
     OTF2_GlobalEvtReaderCallbacks *callbacks = OTF2_GlobalEvtReaderCallbacks_New();
     OTF2_GlobalEvtReaderCallbacks_SetEnterCallback(callbacks, on_region);
     OTF2_GlobalEvtReaderCallbacks_SetLeaveCallback(callbacks, on_region);
+    OTF2_GlobalEvtReaderCallbacks_SetCallingContextEnterCallback(callbacks, on_context);
+    OTF2_GlobalEvtReaderCallbacks_SetCallingContextLeaveCallback(callbacks, on_region);
     check(OTF2_Reader_RegisterGlobalEvtCallbacks(reader, merged, callbacks, NULL));
     OTF2_GlobalEvtReaderCallbacks_Delete(callbacks);
     check(OTF2_Reader_ReadAllGlobalEvents(reader, merged, &events));

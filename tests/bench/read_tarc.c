@@ -18,7 +18,9 @@ int main(int argc, char **argv)
     must(tarc_reader_open(argv[1], &reader));
     must(tarc_cursor_open(reader, argc > 2 ? &location : NULL, argc > 2, 0, &cursor));
     for (const tarc_event *event; (event = tarc_cursor_next(cursor)); events++)
-        if (event->kind == TARC_EVENT_ENTER || event->kind == TARC_EVENT_LEAVE)
+        if (event->kind == TARC_EVENT_ENTER || event->kind == TARC_EVENT_LEAVE ||
+            event->kind == TARC_EVENT_CALLING_CONTEXT_ENTER ||
+            event->kind == TARC_EVENT_CALLING_CONTEXT_LEAVE)
             checksum += event->time ^ event->fields[0];
     must(tarc_cursor_status(cursor));
     tarc_cursor_close(cursor);

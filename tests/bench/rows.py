@@ -48,6 +48,9 @@ THREADS = (Run("write_threads {flat} {out} {long} 2", "events"),
            Run("write_threads {flat} {out} {long} 1", "events"))
 MANY = (Run("write_tarc {flat} {out} locations {many}", "events", timed=False),
         Run("write_otf2 {flat} {out} locations {many}", timed=False))
+LOOP_ALONE = Run("write_tarc {flat} {out} loop")
+ENDS_ALONE = Run("write_tarc {flat} {out} ends")
+UNENCODED = Run("write_unencoded {flat} {out}")
 READ_ONE = Run("read_tarc {tarc} {busiest}"), Run("read_otf2 {otf2} {busiest}")
 READ_ALL = Run("read_tarc {tarc}"), Run("read_otf2 {otf2}")
 
@@ -58,6 +61,9 @@ ROWS = [
     Row("size, at a precision of 100 ns", ROUNDED, WRITE[1], "bytes"),
     Row("write, CPU ns an event", *WRITE, "cpu"),
     Row("write, wall ns an event", *WRITE, "wall"),
+    Row("floor: the replay loop alone", LOOP_ALONE, WRITE[1], "cpu"),
+    Row("floor: open, files and close alone", ENDS_ALONE, WRITE[1], "cpu"),
+    Row("floor: all but encoding", UNENCODED, WRITE[1], "cpu"),
     Row("write, CPU ns with stage writeback", WRITEBACK, WRITE[1], "thread_cpu"),
     Row("write, wall ns with stage writeback", WRITEBACK, WRITE[1], "wall"),
     Row("write, reading the clock, CPU ns", *CLOCKED, "cpu"),

@@ -9,7 +9,7 @@ import pytest
 from support.build import SOURCE, built
 from support.corpus import NAMES
 from support.otf2_reading import flatten, otf2_print
-from support.otf2_writer import write_halo_exchange
+from support.otf2_writer import NO_ID, Writer, write_halo_exchange
 from support.process import run, tarc_json
 
 
@@ -34,8 +34,21 @@ def test_four_ranks_replay_a_trace_into_one_archive(mpi, tarc, four_ranks, tmp_p
     assert same
 
 
-def test_benchmark_runs_every_row(tmp_path):
-    anchor = write_halo_exchange(tmp_path / "in", 2, 1000)
+def write_calling_contexts(directory, ranks, steps):
+    with Writer(directory) as archive:
+        archive.define_job(ranks, ["sampled"], 8 * steps)
+        archive.define("CallingContext", 0, 0, NO_ID, NO_ID)
+        for rank in range(ranks):
+            with archive.location(rank) as location:
+                for time in range(0, 8 * steps, 2):
+                    location.event("CallingContextEnter", time, 0, 1)
+                    location.event("CallingContextLeave", time + 1, 0)
+    return archive.anchor
+
+
+@pytest.mark.parametrize("write", [write_halo_exchange, write_calling_contexts])
+def test_benchmark_runs_every_row(tmp_path, write):
+    anchor = write(tmp_path / "in", 2, 1000)
     programs = tmp_path / "programs"
     programs.mkdir()
     for name in set(re.findall(r'Run\("(\w+)', (SOURCE / "tests/bench/rows.py").read_text())):

@@ -1,5 +1,6 @@
 /* write_tarc FLAT ARCHIVE [MODE [NUMBER]]. Besides those of replay.h, the modes are
- * "highest", "writeback", "helper" and "precision NANOSECONDS". */
+ * "highest", "writeback", "helper" and "precision NANOSECONDS"; and for floors "loop", which calls
+ * no library, and "ends", which records one event on each location. */
 #include "replay.h"
 
 #include <pthread.h>
@@ -43,6 +44,27 @@ static void *keep_writing_back(void *unused)
     return unused;
 }
 
+ALWAYS_INLINE void skip_region(void *writer, uint64_t time, tarc_id region)
+{
+    __asm__ volatile("" : : "r"(writer), "r"(time), "r"(region));
+}
+
+ALWAYS_INLINE void skip_event(void *writer, const tarc_event *event)
+{
+    __asm__ volatile("" : : "r"(writer), "r"(event) : "memory");
+}
+
+static int replay_into_nothing(const flat_trace *trace)
+{
+    measure_start();
+    for (size_t i = 0; i < trace->location_count; i++)
+        replay_events(
+            &trace->locations[i], (replay_plan){.way = AS_RECORDED}, NULL,
+            (replay_calls){.enter = skip_region, .leave = skip_region, .other = skip_event});
+    measure_stop(trace->event_count);
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 3)
@@ -51,6 +73,11 @@ int main(int argc, char **argv)
     flat_trace *trace = trace_load(argv[1]);
     const char *number = argc > 4 ? argv[4] : NULL;
     replay_plan plan = replay_plan_for(trace, mode, number);
+    if (strcmp(mode, "loop") == 0)
+        return replay_into_nothing(trace);
+    for (size_t i = 0; strcmp(mode, "ends") == 0 && i < trace->location_count; i++)
+        if (trace->locations[i].event_count > 0)
+            trace->locations[i].events.end = trace->locations[i].events.begin + 1;
     const tarc_options options = {
         .caller_ids = true,
         .clock = plan.way == WITH_CLOCK ? TARC_CLOCK_CYCLES : TARC_CLOCK_CALLER,
