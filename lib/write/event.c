@@ -120,6 +120,7 @@ static inline bool is_well_formed(const tarc_event *event, const tarc_kind *kind
 /* Word by word: most events have a few, for which a call to memcpy() costs more than the copy. */
 static inline uint64_t *copy_words(uint64_t *to, const void *from, size_t count)
 {
+#pragma GCC unroll 5
     for (size_t i = 0; i < count; i++)
         __atomic_store_n(&to[i], load_u64((const uint64_t *)from + i), __ATOMIC_RELAXED);
     return to + count;
@@ -179,31 +180,52 @@ static __attribute__((noinline)) tarc_status write_any(tarc_writer *writer, cons
     return write_general(writer, event, kind);
 }
 
-/* Task runtimes put attributes on every Enter and Leave. Here its shape is known when compiling. */
-static __attribute__((noinline)) tarc_status write_region_event(tarc_writer *writer,
-                                                                const tarc_event *event)
+/* An event whose counts are known when compiling: its writer is a straight line that saves no
+ * registers. Its kind has been checked. */
+static inline __attribute__((always_inline)) tarc_status
+write_shape(tarc_writer *writer, const tarc_event *given, uint32_t fields, uint32_t item_values,
+            uint32_t attributes)
 {
-    static const tarc_kind shape = {.flags = TARC_KIND_EVENT, .field_count = 1};
-    if (event->item_count > 0 || event->attribute_count == 0 || !is_well_formed(event, &shape) ||
-        writer->used + words_for(event, &shape) > writer->room)
-        return write_any(writer, event);
-    stage_general(writer, event, &shape);
+    const tarc_kind shape = {
+        .flags = TARC_KIND_EVENT, .field_count = fields, .item_width = item_values, .max_items = 1};
+    tarc_event event = *given;
+    event.item_count = item_values > 0;
+    event.attribute_count = attributes;
+    if (!is_well_formed(&event, &shape) || writer->used + words_for(&event, &shape) > writer->room)
+        return write_any(writer, given);
+    stage_general(writer, &event, &shape);
     return TARC_OK;
 }
 
-/* The usual event, with fields only and room to go in, takes a way that saves no registers. */
+#define SHAPE(items, attributes) ((uint64_t)(items) << 32 | (attributes))
+
 tarc_status tarc_write(tarc_writer *writer, const tarc_event *event)
 {
     if (!writer || !event || event->kind >= TARC_KIND_LIMIT)
         return write_any(writer, event);
+    uint64_t shape = SHAPE(event->item_count, event->attribute_count);
+    /* Task runtimes put a task and its parent on every Enter and Leave. */
     if (is_region_kind(event->kind))
-        return write_region_event(writer, event);
+        return shape == SHAPE(0, 2)   ? write_shape(writer, event, 1, 0, 2)
+               : shape == SHAPE(0, 1) ? write_shape(writer, event, 1, 0, 1)
+                                      : write_any(writer, event);
+    if (event->kind == TARC_EVENT_METRIC && shape == SHAPE(1, 0))
+        return write_shape(writer, event, 1, 2, 0);
     const tarc_kind *kind = builtin_kinds[event->kind];
-    if (event->item_count > 0 || event->attribute_count > 0 || !is_well_formed(event, kind) ||
-        writer->used + words_for(event, kind) > writer->room)
+    switch (shape == 0 && kind && kind->flags & TARC_KIND_EVENT ? kind->field_count : 0) {
+    case 1:
+        return write_shape(writer, event, 1, 0, 0);
+    case 2:
+        return write_shape(writer, event, 2, 0, 0);
+    case 3:
+        return write_shape(writer, event, 3, 0, 0);
+    case 4:
+        return write_shape(writer, event, 4, 0, 0);
+    case 5:
+        return write_shape(writer, event, 5, 0, 0);
+    default:
         return write_any(writer, event);
-    stage_general(writer, event, kind);
-    return TARC_OK;
+    }
 }
 
 tarc_status tarc_write_region_slowly(tarc_writer *writer, uint32_t kind, uint64_t time,
