@@ -1,8 +1,8 @@
 #include "codec/chunk.h"
 
-#include "codec/column.h"
 #include "codec/dictionary.h"
 #include "codec/kernel.h"
+#include "codec/times.h"
 #include "schema/descriptors.h"
 
 #include <stdlib.h>
@@ -13,7 +13,7 @@ void decoder_free(decoder *coder)
 {
     ZSTD_freeDCtx(coder->zstd);
     bytes_free(&coder->body);
-    time_decoder_free(&coder->times);
+    step_decoder_free(&coder->steps);
 }
 
 void chunk_free(chunk *events)
@@ -159,8 +159,9 @@ void chunk_move_to(chunk *events, size_t index)
             events->groups.at[entries[symbols[i]].group].next_row++;
 }
 
-static bool take_columns(span *input, chunk *events, size_t count)
+static bool take_columns(body_input *contents, chunk *events, size_t count)
 {
+    span *input = &contents->plain;
     chunk_move_to(events, count);
     size_t total = 0;
     for (chunk_group *group = events->groups.at; group < events->groups.at + events->groups.count;
@@ -178,28 +179,16 @@ static bool take_columns(span *input, chunk *events, size_t count)
         chunk_group *group = &events->groups.at[i];
         group->values = values;
         for (size_t column = 0; column < group->width && !input->failed; column++) {
-            column_decode(input, values, group->rows);
+            column_decode(contents, values, group->rows);
             values += group->rows;
         }
     }
     return true;
 }
 
-static bool take_times(decoder *coder, span *input, span bits, chunk *events, size_t count,
-                       uint64_t time)
+static bool take_body(decoder *coder, body_input *contents, size_t count, chunk *events)
 {
-    uint64_t *times = events->times.at;
-    if (span_count(input, TIMES_CODED) == TIMES_CODED)
-        return times_decode(&coder->times, input, bits, events->symbols.at, count,
-                            events->dictionary.count, time, times);
-    column_decode(input, times, count);
-    for (size_t i = 0; i < count && !input->failed; i++)
-        times[i] = time += times[i];
-    return true;
-}
-
-static bool take_body(decoder *coder, span *input, span bits, size_t count, chunk *events)
-{
+    span *input = &contents->plain;
     uint64_t base_time = span_varint(input);
     if (!ARRAY_RESERVE(events->symbols, count) || !ARRAY_RESERVE(events->times, count) ||
         !take_stack(input, base_time, &events->stack) ||
@@ -207,9 +196,13 @@ static bool take_body(decoder *coder, span *input, span bits, size_t count, chun
         return false;
     if (!input->failed)
         take_symbols(input, events, count);
-    if (!input->failed && !take_columns(input, events, count))
+    if (!input->failed && !take_columns(contents, events, count))
         return false;
-    return input->failed || take_times(coder, input, bits, events, count, base_time);
+    if (!input->failed)
+        times_decode(contents,
+                     (short_steps){count, events->dictionary.count, events->symbols.at, NULL},
+                     base_time, events->times.at);
+    return !contents->out_of_memory;
 }
 
 static tarc_status fail_malformed(void)
@@ -243,10 +236,11 @@ tarc_status chunk_decode(decoder *coder, const bytes *payload, uint64_t event_co
     size_t packed_size = outer.left - bits_size;
     if (ZSTD_decompressDCtx(coder->zstd, room, body_size, outer.at, packed_size) != body_size)
         return fail_malformed();
-    span input = {room, body_size, false}, bits = {outer.at + packed_size, bits_size, false};
-    if (!take_body(coder, &input, bits, event_count, events))
+    body_input input = {
+        {room, body_size, false}, {outer.at + packed_size, bits_size, false}, &coder->steps, false};
+    if (!take_body(coder, &input, event_count, events))
         return fail_memory();
-    if (input.failed || input.left != 0)
+    if (input.plain.failed || input.plain.left != 0 || input.bits.left != 0)
         return fail_malformed();
     TRY(check_understood(events));
     events->count = event_count;

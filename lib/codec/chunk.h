@@ -2,8 +2,8 @@
 #ifndef TARC_CODEC_CHUNK_H
 #define TARC_CODEC_CHUNK_H
 
+#include "codec/body.h"
 #include "codec/stack.h"
-#include "codec/times.h"
 #include "format/frame.h"
 
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     ZSTD_DCtx *zstd;
     bytes body;
-    time_decoder times;
+    step_decoder steps;
     const tarc_kind *const *newer_kinds; /* NULL, or by number */
 } decoder;
 

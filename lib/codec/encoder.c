@@ -1,28 +1,22 @@
 #include "codec/encoder.h"
 
-#include "codec/column.h"
 #include "codec/kernel.h"
 #include "codec/scan.h"
 #include "codec/times.h"
+#include "format/packing.h"
 
 #include <stdlib.h>
 
-enum { DEFAULT_LEVEL = 1, HIGHEST_LEVEL = 17, TRIAL_LEVEL = 1 };
-
-/* Fewer events than this do not pay for prefix codes. */
-enum { FEWEST_CODED_STEPS = 64 };
-
-/* Steps that need more bits than this are long, so the program leaves time to try a column too. */
-enum { SPARSE_BITS_PER_STEP = 12 };
+enum { HIGHEST_LEVEL = 17 };
 
 struct encoder {
     bool thorough;
     body output;
-    bytes bits, trial, spare;
-    time_encoder *times;
+    bytes spare;
     ARRAY(uint64_t) column;
     ARRAY(uint64_t) long_steps; /* empty while the scan's own say it all */
     ARRAY(uint16_t) rows;       /* where general events start, group after group */
+    ARRAY(uint32_t) next_rows;
     scan events;
 };
 
@@ -33,10 +27,10 @@ encoder *encoder_new(tarc_effort effort)
         return NULL;
     memset(coder, 0, offsetof(encoder, events) + offsetof(scan, symbols));
     coder->thorough = effort == TARC_EFFORT_HIGHEST;
-    coder->output.level = coder->thorough ? HIGHEST_LEVEL : DEFAULT_LEVEL;
+    coder->output.level = coder->thorough ? HIGHEST_LEVEL : QUICK_LEVEL;
     coder->output.zstd = ZSTD_createCCtx();
-    coder->times = time_encoder_new();
-    if (coder->output.zstd && coder->times)
+    coder->output.coder = step_encoder_new();
+    if (coder->output.zstd && coder->output.coder)
         return coder;
     encoder_free(coder);
     return NULL;
@@ -47,13 +41,11 @@ void encoder_free(encoder *coder)
     if (!coder)
         return;
     body_free(&coder->output);
-    bytes_free(&coder->bits);
-    bytes_free(&coder->trial);
     bytes_free(&coder->spare);
-    time_encoder_free(coder->times);
     free(coder->column.at);
     free(coder->long_steps.at);
     free(coder->rows.at);
+    free(coder->next_rows.at);
     dictionary_free(&coder->events.words);
     free(coder);
 }
@@ -95,102 +87,63 @@ static void put_symbols(const scan *events, body *output)
     }
 }
 
-/* Afterwards each group's `rows` is where its rows end. */
-static bool sort_rows(encoder *coder)
+/* Returns where the general events start, group after group, and sets each group's `rows` to where
+ * its own end. NULL if memory ran out. */
+static const uint16_t *sort_rows(encoder *coder)
 {
-    scan *events = &coder->events;
+    const scan *events = &coder->events;
+    const uint16_t *numbers = events->general_groups;
+    size_t count = events->general_count, group_count = events->words.groups.count;
     column_group *groups = events->words.groups.at;
-    if (!ARRAY_RESERVE(coder->rows, events->general_count) ||
-        !ARRAY_RESERVE(coder->column, events->general_count))
-        return false;
-    for (size_t i = 0; i < events->general_count; i++)
-        if (events->general[i].group != NO_GROUP)
-            groups[events->general[i].group].rows++;
-    for (uint32_t i = 0, start = 0; i < events->words.groups.count; i++) {
-        start += groups[i].rows;
-        groups[i].rows = start - groups[i].rows;
+    if (!ARRAY_RESERVE(coder->column, count + 1) || !ARRAY_RESERVE(coder->rows, count + 1) ||
+        !ARRAY_RESERVE(coder->next_rows, group_count + 1))
+        return NULL;
+    if (group_count == 1 && memcmp(numbers, numbers + 1, (count - 1) * sizeof *numbers) == 0) {
+        groups->rows = (uint32_t)count;
+        return events->general_words;
     }
-    for (size_t i = 0; i < events->general_count; i++) {
-        uint32_t group = events->general[i].group;
-        if (group != NO_GROUP)
-            coder->rows.at[groups[group].rows++] = events->general[i].word;
+    uint32_t *next = memset(coder->next_rows.at, 0, (group_count + 1) * sizeof *next), start = 0;
+    uint16_t *rows = coder->rows.at;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        next[numbers[i]]++;
+    for (size_t i = 0; i < group_count; i++) {
+        groups[i].rows = start + next[i + 1];
+        next[i + 1] = start;
+        start = groups[i].rows;
     }
-    return true;
+    next[0] = start;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        rows[next[numbers[i]]++] = events->general_words[i];
+    return rows;
+}
+
+static void gather(const uint64_t *restrict words, const uint16_t *restrict rows, size_t count,
+                   uint64_t *restrict column)
+{
+#pragma GCC unroll 8
+    for (size_t row = 0; row < count; row++)
+        column[row] = words[rows[row]];
 }
 
 static void put_columns(encoder *coder, const uint64_t *words)
 {
     const dictionary *table = &coder->events.words;
-    for (size_t number = 0, start = 0; number < table->groups.count; number++) {
+    const uint16_t *rows = sort_rows(coder);
+    coder->output.plain.failed |= !rows;
+    for (size_t number = 0, start = 0; rows && number < table->groups.count; number++) {
         const column_group *group = &table->groups.at[number];
         const symbol *entry = &table->symbols.at[group->symbol];
         size_t width = raw_general_words(entry->example[0]), count = group->rows - start;
         for (size_t word = RAW_PREFIX_WORDS; word < width; word++) {
             if (table->masks.at[entry->first_mask + word - RAW_PREFIX_WORDS])
                 continue;
-            for (size_t row = 0; row < count; row++)
-                coder->column.at[row] = words[coder->rows.at[start + row] + word];
+            gather(words + word, rows + start, count, coder->column.at);
             column_encode(&coder->output, coder->column.at, count, coder->thorough);
         }
         start = group->rows;
     }
-}
-
-static size_t size_since(encoder *coder, size_t start)
-{
-    bytes_clear(&coder->trial);
-    body_compress(&coder->output, start, TRIAL_LEVEL, &coder->trial);
-    return coder->trial.size;
-}
-
-/* `unit` is what the scan's steps count by now. */
-static void put_time_column(encoder *coder, uint64_t unit)
-{
-    size_t count = coder->events.count;
-    if (coder->long_steps.count > 0)
-        memcpy(coder->column.at, coder->long_steps.at, count * sizeof *coder->column.at);
-    else
-        for (size_t i = 0; i < count; i++)
-            coder->column.at[i] = coder->events.steps[i] * unit;
-    bytes_put_varint(&coder->output.plain, TIMES_COLUMN);
-    column_encode(&coder->output, coder->column.at, count, coder->thorough);
-}
-
-/* Periodic samples repeat their steps exactly, which zstd finds and a prefix code does not. */
-static void keep_column_if_smaller(encoder *coder, size_t start, uint64_t unit)
-{
-    body *output = &coder->output;
-    size_t coded_size = size_since(coder, start) + coder->bits.size, middle = output->plain.size;
-    put_time_column(coder, unit);
-    bool smaller = size_since(coder, middle) < coded_size;
-    body_truncate(output, smaller ? start : middle);
-    if (smaller) {
-        put_time_column(coder, unit);
-        coder->bits.size = 0;
-    }
-}
-
-static bool put_times(encoder *coder, uint64_t unit)
-{
-    scan *events = &coder->events;
-    size_t start = coder->output.plain.size;
-    bool coded = !scan_has_long_step(events) && events->count >= FEWEST_CODED_STEPS;
-    bytes_clear(&coder->bits);
-    if (coded) {
-        bytes_put_varint(&coder->output.plain, TIMES_CODED);
-        short_steps input = {events->count, events->words.symbols.count, events->symbols,
-                             events->steps};
-        times_encode(coder->times, input, &unit, &coder->output, &coder->bits);
-        if (!coder->thorough && coder->bits.size * 8 <= events->count * SPARSE_BITS_PER_STEP)
-            return !coder->bits.failed;
-    }
-    if (!ARRAY_RESERVE(coder->column, events->count))
-        return false;
-    if (coded)
-        keep_column_if_smaller(coder, start, unit);
-    else
-        put_time_column(coder, unit);
-    return !coder->bits.failed;
 }
 
 /* Also rounds the input's base time. */
@@ -218,8 +171,7 @@ tarc_status encoder_encode(encoder *coder, raw_events input, const region_stack 
         !find_long_steps(coder, &input) || !stack_copy(after, before) ||
         !scan_follow_times(&coder->events,
                            coder->long_steps.count > 0 ? coder->long_steps.at : NULL,
-                           input.base_time, after, &header->times) ||
-        !sort_rows(coder))
+                           input.base_time, after, &header->times))
         return fail_memory();
     header->events = coder->events.count;
 
@@ -231,12 +183,16 @@ tarc_status encoder_encode(encoder *coder, raw_events input, const region_stack 
     put_symbols(&coder->events, contents);
     put_columns(coder, input.words);
     body_cut(contents);
-    if (!put_times(coder, input.time_unit))
-        return fail_memory();
+    scan *events = &coder->events;
+    times_encode(contents,
+                 (time_steps){events->count, events->words.symbols.count, events->symbols,
+                              events->steps,
+                              coder->long_steps.count > 0 ? coder->long_steps.at : NULL},
+                 coder->thorough);
 
     bytes_put_varint(output, contents->plain.size);
-    bytes_put_varint(output, coder->bits.size);
+    bytes_put_varint(output, contents->bits.size);
     body_compress(contents, 0, contents->level, output);
-    bytes_append(output, coder->bits.data, coder->bits.size);
+    bytes_append(output, contents->bits.data, contents->bits.size);
     return bytes_status(output);
 }

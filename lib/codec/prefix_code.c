@@ -1,8 +1,10 @@
 #include "codec/prefix_code.h"
 
+#include "codec/kernel.h"
+
 #include <string.h>
 
-enum { INDEX_BITS = 10, SMALL_WEIGHTS = 64 };
+enum { INDEX_BITS = 10, SMALL_WEIGHTS = 64, BLOCK = 1 << MAX_SHIFT, BITS_FOR_A_LENGTH = 3 };
 
 /* Each entry is a weight above the token's index. Most weights are small, so those are placed by
  * counting, and only the rest by insertion. */
@@ -30,7 +32,8 @@ static bool build_lengths(prefix_code *code, const uint32_t *sorted, uint32_t fl
 {
     size_t leaves = code->count, root = 2 * leaves - 2;
     uint32_t weights[2 * TOKEN_COUNT + 1];
-    uint16_t parents[2 * TOKEN_COUNT] = {0};
+    uint16_t parents[2 * TOKEN_COUNT];
+    memset(parents, 0, root * sizeof *parents);
     memset(weights, 0xff, (root + 1) * sizeof *weights); /* a node not yet made is never taken */
     for (size_t i = 0; i < leaves; i++)
         weights[i] = sorted[i] >> INDEX_BITS > floor ? sorted[i] >> INDEX_BITS : floor;
@@ -57,19 +60,54 @@ static bool build_lengths(prefix_code *code, const uint32_t *sorted, uint32_t fl
     return deepest <= MAX_CODE_BITS;
 }
 
+/* Adds up neighbours, and says whether telling them apart saves fewer bits than their lengths take.
+ * For counts a and b it saves about 0.7 (a - b)^2 / (a + b). An exact float gives the logarithm. */
+KERNEL(merge_pairs,
+       (const uint32_t *restrict fine, uint32_t *restrict coarse, size_t count,
+        bool *restrict pays),
+       (fine, coarse, count, pays))
+{
+    uint32_t saved = 0, pairs = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t difference = fine[2 * i] - fine[2 * i + 1], sum = fine[2 * i] + fine[2 * i + 1],
+                 bits;
+        float exact = (float)(int32_t)(sum | 1);
+        memcpy(&bits, &exact, sizeof bits);
+        uint32_t doubled = difference * difference >> ((bits >> 23) - 127);
+        saved += sum >> 16 ? sum : doubled;
+        pairs += sum > 0;
+        coarse[i] = sum;
+    }
+    *pays = saved < 2 * BITS_FOR_A_LENGTH * pairs;
+}
+
+static bool is_unused(const uint32_t *block)
+{
+    static const uint32_t zeros[BLOCK];
+    return memcmp(block, zeros, sizeof zeros) == 0;
+}
+
 void prefix_code_fit(prefix_code *code, const uint32_t frequencies[TOKEN_COUNT])
 {
-    uint32_t total = 0;
-    size_t count = 0;
-    for (unsigned block = 0; block < TOKEN_COUNT; block += 16) {
-        uint32_t sum = 0;
-        for (unsigned i = 0; i < 16; i++)
-            sum += frequencies[block + i];
-        total += sum;
-        for (unsigned token = block; sum > 0 && token < block + 16; token++) {
-            code->tokens[count] = (uint16_t)token;
-            count += frequencies[token] != 0;
-        }
+    size_t first = 0, end = TOKEN_COUNT, count = 0;
+    while (first < end && is_unused(frequencies + first))
+        first += BLOCK;
+    while (end > first && is_unused(frequencies + end - BLOCK))
+        end -= BLOCK;
+    uint32_t merged[TOKEN_COUNT], *coarse = merged, total = 0;
+    for (code->shift = 0; code->shift < MAX_SHIFT; coarse += TOKEN_COUNT >> ++code->shift) {
+        bool pays;
+        merge_pairs(frequencies + first, coarse + first / 2, (end - first) / 2, &pays);
+        if (!pays)
+            break;
+        frequencies = coarse;
+        first /= 2;
+        end /= 2;
+    }
+    for (size_t token = first; token < end; token++) {
+        code->tokens[count] = (uint16_t)token;
+        count += frequencies[token] != 0;
+        total += frequencies[token];
     }
     code->count = count;
     code->lengths[0] = 0;

@@ -25,64 +25,58 @@ static __attribute__((noinline)) bool remember_short(scan *events, const uint64_
     return true;
 }
 
-static inline uint64_t telling_word(const scan *events, const uint64_t *event)
+static inline struct recent_general *general_slot(scan *events, const uint64_t *event,
+                                                  uint64_t *telling)
 {
-    return event[events->telling_word[raw_kind(event[0])]];
-}
-
-static inline struct recent_general *general_slot(scan *events, uint64_t head, uint64_t telling)
-{
-    return &events->recent_general[(head * 5 + telling) % RECENT_GENERAL];
+    *telling = event[events->telling_word[(uint16_t)event[0] >> 2]];
+    return &events->recent_general[(event[0] * 5 + *telling) % RECENT_GENERAL];
 }
 
 static __attribute__((noinline)) const struct recent_general *
 remember_general(scan *events, const uint64_t *event)
 {
+    uint64_t telling;
+    const dictionary *words = &events->words;
+    struct recent_general *slot = general_slot(events, event, &telling);
+    if (slot->head == ~event[0] &&
+        dictionary_matches(words, &words->symbols.at[slot->symbol], event))
+        return slot;
     uint32_t number = dictionary_find(&events->words, event);
     if (number == NO_SYMBOL)
         return NULL;
-    const symbol *entry = &events->words.symbols.at[number];
-    const uint64_t *masks = events->words.masks.at + entry->first_mask;
+    const symbol *entry = &words->symbols.at[number];
+    const uint64_t *masks = words->masks.at + entry->first_mask;
     const tarc_kind *kind = builtin_kinds[raw_kind(event[0])];
-    size_t words = raw_general_words(event[0]), telling = 0, others = 0;
+    size_t count = raw_general_words(event[0]), first = 0, others = 0;
     uint16_t places[2] = {0};
-    for (size_t i = 0; i < words - RAW_PREFIX_WORDS; i++) {
-        if (masks[i] && telling == 0 && kind && i < kind->field_count)
-            telling = RAW_PREFIX_WORDS + i;
+    for (size_t i = 0; i < count - RAW_PREFIX_WORDS; i++) {
+        if (masks[i] && first == 0 && kind && i < kind->field_count)
+            first = RAW_PREFIX_WORDS + i;
         else if (masks[i] && others++ < 2)
             places[others - 1] = (uint16_t)(RAW_PREFIX_WORDS + i);
     }
-    events->telling_word[raw_kind(event[0])] = (uint8_t)telling;
-    struct recent_general *slot = general_slot(events, event[0], event[telling]);
-    *slot = (struct recent_general){.head = event[0],
-                                    .telling = event[telling],
-                                    .group = entry->group,
-                                    .symbol = (uint16_t)number,
-                                    .depth_change = entry->depth_change,
-                                    .other_count = others < 3 ? (uint8_t)others : 3,
-                                    .others = {places[0], places[1]}};
+    events->telling_word[raw_kind(event[0])] = (uint8_t)first;
+    slot = general_slot(events, event, &telling);
+    *slot = (struct recent_general){others > 2 ? ~event[0] : event[0],
+                                    telling,
+                                    {event[places[0]], event[places[1]]},
+                                    {places[0], places[1]},
+                                    (uint16_t)(entry->group + 1),
+                                    (uint16_t)number,
+                                    entry->depth_change};
     return slot;
 }
 
-/* Two words need no loop, and cover an Enter that has a task and its parent as attributes. */
-static inline bool others_match(const dictionary *words, const struct recent_general *slot,
-                                const uint64_t *event)
-{
-    const symbol *entry = &words->symbols.at[slot->symbol];
-    if (slot->other_count > 2)
-        return dictionary_matches(words, entry, event);
-    size_t first = slot->others[0], second = slot->others[1];
-    return event[first] == entry->example[first] && event[second] == entry->example[second];
-}
-
-/* NULL if memory ran out. */
+/* Two other words need no loop, and cover an Enter that has a task and its parent as attributes.
+ * NULL if memory ran out. */
 static inline __attribute__((always_inline)) const struct recent_general *
 find_general(scan *events, const uint64_t *event)
 {
-    uint64_t telling = telling_word(events, event);
-    const struct recent_general *slot = general_slot(events, event[0], telling);
+    uint64_t telling;
+    const struct recent_general *slot = general_slot(events, event, &telling);
     bool found = slot->head == event[0] && slot->telling == telling &&
-                 (slot->other_count == 0 || others_match(&events->words, slot, event));
+                 event[slot->places[0]] == slot->others[0] &&
+                 event[slot->places[1]] == slot->others[1];
     return __builtin_expect(found, 1) ? slot : remember_general(events, event);
 }
 
@@ -98,38 +92,36 @@ KERNEL(take_events, (scan *restrict events, const uint64_t *restrict words, size
     size_t count = 0, end = word_count, general_count = 0;
     uint64_t step_bits = 0;
     while (count < end) {
-        uint64_t head;
+        uint64_t head = shifted[count];
+        *top = (uint16_t)count;
+        if (raw_tag(head) == RAW_GENERAL) {
+            const uint64_t *event = shifted + count;
+            const struct recent_general *found = find_general(events, event);
+            if (!found)
+                return;
+            events->general_words[general_count] = (uint16_t)(event - words);
+            events->general_groups[general_count++] = found->group;
+            step_bits |= event[1];
+            events->symbols[count] = found->symbol;
+            events->steps[count++] = (uint32_t)event[1];
+            top += found->depth_change;
+            lowest = top < lowest ? top : lowest;
+            shifted += raw_general_words(head) - 1;
+            end -= raw_general_words(head) - 1;
+            continue;
+        }
+        if (events->short_keys[head % RECENT_SHORT] != raw_short_key(head) &&
+            !remember_short(events, shifted + count))
+            return;
         do {
-            head = shifted[count];
             size_t slot = head % RECENT_SHORT;
             *top = (uint16_t)count;
-            if (__builtin_expect(events->short_keys[slot] != raw_short_key(head), 0))
-                break;
             events->symbols[count] = events->short_symbols[slot];
             events->steps[count] = (uint32_t)(head >> RAW_STEP_SHIFT);
             top += events->short_depth_changes[slot];
             lowest = top < lowest ? top : lowest;
-        } while (++count < end);
-        if (count == end)
-            break;
-        const uint64_t *event = shifted + count;
-        if (raw_tag(head) != RAW_GENERAL) {
-            if (!remember_short(events, event))
-                return;
-            continue;
-        }
-        const struct recent_general *found = find_general(events, event);
-        if (!found)
-            return;
-        events->general[general_count++] =
-            (struct general_event){(uint16_t)count, (uint16_t)(event - words), found->group};
-        step_bits |= event[1];
-        events->symbols[count] = found->symbol;
-        events->steps[count++] = (uint32_t)event[1];
-        top += found->depth_change;
-        lowest = top < lowest ? top : lowest;
-        shifted += raw_general_words(head) - 1;
-        end -= raw_general_words(head) - 1;
+        } while (++count < end && (head = shifted[count],
+                                   events->short_keys[head % RECENT_SHORT] == raw_short_key(head)));
     }
     events->count = count;
     events->general_count = general_count;
@@ -150,21 +142,21 @@ void scan_long_steps(const scan *events, const uint64_t *words, uint64_t *steps)
 {
     for (size_t i = 0; i < events->count; i++)
         steps[i] = events->steps[i];
-    for (size_t i = 0; i < events->general_count; i++)
-        steps[events->general[i].index] = words[events->general[i].word + 1];
+    for (size_t i = 0, further = 0; i < events->general_count; i++) {
+        const uint64_t *event = words + events->general_words[i];
+        steps[events->general_words[i] - further] = event[1];
+        further += raw_general_words(event[0]) - 1;
+    }
 }
 
-void scan_round_steps(scan *events, uint64_t base_time, uint64_t unit, uint64_t *steps)
+void scan_round_steps(const scan *events, uint64_t base_time, uint64_t unit, uint64_t *steps)
 {
-    uint64_t time = base_time, previous = time / unit, bits = 0;
+    uint64_t time = base_time, previous = time / unit;
     for (size_t i = 0; i < events->count; i++) {
         uint64_t units = (time += steps[i]) / unit - previous;
         previous += units;
-        bits |= units;
         steps[i] = units * unit;
-        events->steps[i] = (uint32_t)units;
     }
-    events->step_bits = bits;
 }
 
 KERNEL(add_steps, (const uint32_t *steps, size_t count, uint64_t *time), (steps, count, time))

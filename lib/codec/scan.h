@@ -6,7 +6,11 @@
 #include "codec/stack.h"
 #include "format/frame.h"
 
-enum { RECENT_SHORT = 2048, RECENT_GENERAL = 512 };
+enum {
+    RECENT_SHORT = 2048,
+    RECENT_GENERAL = 256,
+    MAX_GENERAL = MAX_CHUNK_WORDS / RAW_PREFIX_WORDS
+};
 
 /* Large, but only as much of it is touched as a chunk needs. Zero is new. */
 typedef struct {
@@ -20,21 +24,18 @@ typedef struct {
     uint16_t short_symbols[RECENT_SHORT];
     int16_t short_depth_changes[RECENT_SHORT];
     struct recent_general {
-        uint64_t head, telling;
-        uint32_t group;
-        uint16_t symbol;
+        uint64_t head, telling; /* the head is inverted if the symbol has more words than these */
+        uint64_t others[2];
+        uint16_t places[2]; /* of those, or 0 */
+        uint16_t group, symbol;
         int16_t depth_change;
-        uint8_t other_count; /* of the symbol's words but those two; 3 stands for more */
-        uint16_t others[2];  /* where they are, or 0 */
     } recent_general[RECENT_GENERAL];
     uint8_t telling_word[TARC_KIND_LIMIT]; /* the first that is part of the symbol, or the head */
 
     uint16_t symbols[MAX_CHUNK_WORDS];
-    uint32_t steps[MAX_CHUNK_WORDS]; /* their low halves */
-    struct general_event {
-        uint16_t index, word;
-        uint32_t group;
-    } general[MAX_CHUNK_WORDS / RAW_PREFIX_WORDS];
+    uint32_t steps[MAX_CHUNK_WORDS];              /* their low halves */
+    uint16_t general_words[MAX_GENERAL];          /* where each general event starts */
+    uint16_t general_groups[MAX_GENERAL];         /* plus one; 0 for none */
     uint16_t entered_at[2 * MAX_CHUNK_WORDS + 2]; /* by depth, from the middle: the latest Enter */
 } scan;
 
@@ -50,9 +51,8 @@ bool scan_events(scan *events, const uint64_t *words, size_t word_count);
 /* All 64 bits of every step. */
 void scan_long_steps(const scan *events, const uint64_t *words, uint64_t *steps);
 
-/* Rounds the times that the long `steps` make down to multiples of `unit`. The scan's own steps
- * then count units. */
-void scan_round_steps(scan *events, uint64_t base_time, uint64_t unit, uint64_t *steps);
+/* Rounds the times that the long `steps` make down to multiples of `unit`. */
+void scan_round_steps(const scan *events, uint64_t base_time, uint64_t unit, uint64_t *steps);
 
 /* Finds the least and greatest time, and moves `stack` past the events. `long_steps` is NULL unless
  * there are any. False if memory ran out. */

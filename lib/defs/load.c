@@ -11,6 +11,7 @@ typedef struct {
     bool only_details; /* and whose statements are too */
     part_entry *part;  /* that the statements are about */
     translated_definition scratch;
+    key_map originals; /* by key: where in the details the local definitions are that repeat */
 } loader;
 
 static tarc_status fail_malformed(const record *item)
@@ -45,7 +46,19 @@ static tarc_status take_declaration(loader *load, const record *item,
         return TARC_OK;
     definition_table *table = local ? &load->details->local : &load->details->declared;
     TRY(table_append(table, definition));
-    table->entries.at[table->entries.count - 1].key.low = item->location;
+    table_entry *entry = &table->entries.at[table->entries.count - 1];
+    entry->key.low = item->location;
+    if (!local || !(item->flags & RECORD_KEYED))
+        return TARC_OK;
+    uint64_t first = table->entries.count - 1;
+    if (!(item->flags & RECORD_REPEATED))
+        return key_map_put(&load->originals, item->key, first) ? TARC_OK : fail_memory();
+    /* The original may be lost with its frame, which has been reported; the rest still counts. */
+    if (key_map_get(&load->originals, item->key, &first) &&
+        table->entries.at[first].definition.kind == item->kind) {
+        entry->definition.items = table->entries.at[first].definition.items;
+        entry->definition.item_count = table->entries.at[first].definition.item_count;
+    }
     return TARC_OK;
 }
 
@@ -198,6 +211,7 @@ static tarc_status run(loader load, const bytes *records)
         load.details = &unwanted;
     tarc_status status = records_parse(records->data, records->size, take_record, &load);
     free(load.scratch.values.at);
+    key_map_free(&load.originals);
     part_details_free(&unwanted);
     return status;
 }

@@ -161,7 +161,7 @@ static tarc_status parse_anchor(anchor *head, const frame_file *frames, bytes *r
     frame_header header;
     TRY(frame_read_header(frames, sizeof(preamble), &header));
     if (header.payload_size <= MAX_ANCHOR_BYTES) {
-        TRY(records_from_frame(frames, sizeof(preamble), &header, records));
+        TRY(records_from_frame(frames, sizeof(preamble), &header, NULL, records));
         if (records->size <= MAX_ANCHOR_BYTES)
             TRY(records_parse(records->data, records->size, take_record, head));
     }

@@ -30,7 +30,7 @@ static tarc_status read_frames(const frame_file *frames, const anchor *head, byt
     for (uint64_t i = 0, count = 1; fits && i < count; i++) {
         frame_header header;
         TRY(frame_read_header(frames, offset, &header));
-        TRY(records_from_frame(frames, offset, &header, piece));
+        TRY(records_from_frame(frames, offset, &header, NULL, piece));
         TRY(records_check_size(&frames->file, records->size + piece->size));
         bytes_append(records, piece->data, piece->size);
         fits = header.sequence == i;

@@ -26,6 +26,7 @@ typedef struct {
     uint64_t sequence; /* of the piece that is due */
     const stage_snapshot *stage;
     size_t next_staged;
+    ZSTD_DCtx *zstd;
 } journal_walk;
 
 static void check_sequence(journal_walk *walk, uint64_t sequence)
@@ -58,7 +59,7 @@ static tarc_status take_frame(journal_walk *walk, uint64_t offset, const frame_h
     if (header->sequence < walk->sequence || header->type != FRAME_RECORDS)
         return TARC_OK;
     bytes piece = {0};
-    tarc_status status = records_from_frame(walk->frames, offset, header, &piece);
+    tarc_status status = records_from_frame(walk->frames, offset, header, walk->zstd, &piece);
     if (status == TARC_OK)
         status = records_check_size(&walk->frames->file, walk->journal->records.size + piece.size);
     if (status == TARC_OK) {
@@ -93,9 +94,12 @@ static tarc_status read_frames(journal_walk *walk)
 tarc_status journal_read(const frame_file *frames, const stage_snapshot *stage,
                          journal_contents *journal)
 {
-    journal_walk walk = {.journal = journal, .frames = frames, .stage = stage};
+    journal_walk walk = {
+        .journal = journal, .frames = frames, .stage = stage, .zstd = ZSTD_createDCtx()};
     journal->file_size = frames->file.size;
-    TRY(journal_tolerate(journal, read_frames(&walk)));
+    tarc_status status = read_frames(&walk);
+    ZSTD_freeDCtx(walk.zstd);
+    TRY(journal_tolerate(journal, status));
     take_staged_before(&walk, UINT64_MAX);
     return bytes_status(&journal->records);
 }

@@ -1,11 +1,12 @@
 #include "format/record.h"
 
+#include "format/packing.h"
 #include "schema/descriptors.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { RECORDS_LEVEL = 1, KNOWN_FLAGS = 15, MAX_RECORD_TEXT = 4 * TARC_MAX_TEXT_BYTES };
+enum { KNOWN_FLAGS = 31, MAX_RECORD_TEXT = 4 * TARC_MAX_TEXT_BYTES };
 
 void record_put(bytes *output, const record *item)
 {
@@ -113,32 +114,27 @@ tarc_status records_parse(const void *data, size_t size, record_visitor *visit, 
 tarc_status records_to_frame(bytes *output, const void *data, size_t size, ZSTD_CCtx *zstd,
                              frame_header *header, uint64_t seed)
 {
-    size_t start = frame_begin(output), bound = ZSTD_compressBound(size);
-    uint8_t *room = bytes_room(output, bound);
-    ZSTD_CCtx *own = room && !zstd ? ZSTD_createCCtx() : NULL;
-    if (!room || !(zstd || own))
-        return fail_memory();
-    size_t packed = ZSTD_compressCCtx(zstd ? zstd : own, room, bound, data, size, RECORDS_LEVEL);
+    size_t start = frame_begin(output);
+    ZSTD_CCtx *own = zstd ? NULL : ZSTD_createCCtx();
+    zstd_append(zstd ? zstd : own, QUICK_LEVEL, data, size, output);
     ZSTD_freeCCtx(own);
-    if (ZSTD_isError(packed))
-        return fail_memory();
-    output->size += packed;
     header->type = FRAME_RECORDS;
     header->stream = JOURNAL_STREAM;
     return frame_end(output, start, header, seed);
 }
 
-static tarc_status unpack(const bytes *payload, bytes *records)
+static tarc_status unpack(const bytes *payload, ZSTD_DCtx *zstd, bytes *records)
 {
     unsigned long long size = ZSTD_getFrameContentSize(payload->data, payload->size);
     if (size > MAX_FRAME_PAYLOAD)
         return TARC_ERROR_DAMAGED;
     uint8_t *room = bytes_room(records, size);
-    ZSTD_DCtx *zstd = room ? ZSTD_createDCtx() : NULL;
-    if (!zstd)
+    ZSTD_DCtx *own = room && !zstd ? ZSTD_createDCtx() : NULL;
+    if (!room || !(zstd || own))
         return fail_memory();
-    size_t unpacked = ZSTD_decompressDCtx(zstd, room, size, payload->data, payload->size);
-    ZSTD_freeDCtx(zstd);
+    size_t unpacked =
+        ZSTD_decompressDCtx(zstd ? zstd : own, room, size, payload->data, payload->size);
+    ZSTD_freeDCtx(own);
     if (unpacked != size)
         return TARC_ERROR_DAMAGED;
     records->size = size;
@@ -155,12 +151,12 @@ tarc_status records_check_size(const input_file *file, size_t size)
 }
 
 tarc_status records_from_frame(const frame_file *frames, uint64_t offset,
-                               const frame_header *header, bytes *records)
+                               const frame_header *header, ZSTD_DCtx *zstd, bytes *records)
 {
     bytes payload = {0};
     bytes_clear(records);
     tarc_status status = frame_read_payload(frames, offset, header, &payload);
-    if (status == TARC_OK && (status = unpack(&payload, records)) == TARC_ERROR_DAMAGED)
+    if (status == TARC_OK && (status = unpack(&payload, zstd, records)) == TARC_ERROR_DAMAGED)
         tarc_set_error(status, 0, "'%s': the frame at byte %" PRIu64 " cannot be decompressed",
                        frames->file.name.text, offset);
     bytes_free(&payload);

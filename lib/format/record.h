@@ -11,7 +11,8 @@ enum {
     RECORD_KEYED = 1,    /* an identity definition, with its key */
     RECORD_DECLARED = 2, /* a definition with the caller's ids */
     RECORD_LOCAL = 4,    /* a definition that belongs to one location */
-    RECORD_REQUIRED = 8  /* a reader that does not know the kind must refuse the archive */
+    RECORD_REQUIRED = 8, /* a reader that does not know the kind must refuse the archive */
+    RECORD_REPEATED = 16 /* a local definition whose items are those of the first with its key */
 };
 
 typedef struct {
@@ -50,8 +51,9 @@ tarc_status records_to_frame(bytes *output, const void *data, size_t size, ZSTD_
 /* Refuses a file that has unpacked to `size` bytes, if no real one of its length would. */
 tarc_status records_check_size(const input_file *file, size_t size);
 
-/* Replaces `records` with those in the frame at `offset`, whose header is good. */
+/* Replaces `records` with those in the frame at `offset`, whose header is good. `zstd` may be NULL.
+ */
 tarc_status records_from_frame(const frame_file *frames, uint64_t offset,
-                               const frame_header *header, bytes *records);
+                               const frame_header *header, ZSTD_DCtx *zstd, bytes *records);
 
 #endif

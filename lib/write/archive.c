@@ -151,6 +151,7 @@ void archive_free(tarc_archive *archive)
         retire_slab(archive->slabs.at[i]);
     free(archive->slabs.at);
     key_map_free(&archive->id_by_fingerprint);
+    key_map_free(&archive->long_declarations);
     id_map_free(&archive->stream_by_location);
     anchor_free(&archive->head);
     store_free(&archive->files);

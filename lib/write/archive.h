@@ -60,7 +60,7 @@ struct tarc_archive {
     failure first_failure;
     uint64_t dropped;
     bool stage_is_needed; /* it holds events that could not be written */
-    key_map id_by_fingerprint;
+    key_map id_by_fingerprint, long_declarations;
     uint64_t next_id[SPACE_COUNT], unnamed_keys;
     id_map stream_by_location;
     uint32_t stream_count;

@@ -7,6 +7,8 @@
 #include <tarc/define.h>
 #include <tarc/reader.h>
 
+enum { FEWEST_VALUES_TO_SHARE = 32 };
+
 static tarc_status refuse(const tarc_kind *kind, const char *reason)
 {
     return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "cannot store this %s definition: %s", kind->name,
@@ -145,6 +147,23 @@ static tarc_status check_declarable(const tarc_archive *archive, const tarc_defi
     return TARC_OK;
 }
 
+/* Score-P gives each thread of a process the same mapping tables. */
+static tarc_status journal_once(tarc_archive *archive, record item, tarc_key print)
+{
+    int saved_errno = errno;
+    pthread_mutex_lock(&archive->lock);
+    bool repeated = key_map_find(&archive->long_declarations, print);
+    item.flags |= RECORD_KEYED | (repeated ? RECORD_REPEATED : 0);
+    item.key = print;
+    item.item_value_count *= !repeated;
+    tarc_status status = journal_add(&archive->journal, &item);
+    if (status == TARC_OK)
+        key_map_insert(&archive->long_declarations, print);
+    pthread_mutex_unlock(&archive->lock);
+    errno = saved_errno;
+    return archive_note(archive, status);
+}
+
 static tarc_status declare(tarc_archive *archive, const tarc_definition *definition, bool local,
                            uint64_t location)
 {
@@ -152,6 +171,10 @@ static tarc_status declare(tarc_archive *archive, const tarc_definition *definit
     TRY(archive_note(archive, check_declarable(archive, definition, local)));
     record item = record_of_definition(definition, RECORD_DECLARED | (local ? RECORD_LOCAL : 0));
     item.location = location;
+    if (local && item.item_value_count >= FEWEST_VALUES_TO_SHARE)
+        return journal_once(archive, item,
+                            tarc_key_derive((tarc_key){item.kind, 0}, item.items,
+                                            item.item_value_count * sizeof *item.items));
     return archive_journal(archive, &item);
 }
 

@@ -1,11 +1,14 @@
 /* Usage: codec DIRECTORY FIRST_SEED COUNT
  * Each seed makes a stream of events of a character of its own. Whatever kernels write and read it,
  * the same events must come back, from any position and with the right stack; and both sets of
- * kernels must write as many bytes. Prints the number of events. */
+ * kernels must write as many bytes, whatever the program has done to its floating-point unit.
+ * Prints the number of events. */
 #include "codec/kernel.h"
 #include "common.h"
 
-enum { MOST_STREAM_WORDS = 400000, MOST_EVENTS = 70000, STYLES = 9, SEEKS = 6 };
+#include <fenv.h>
+
+enum { MOST_STREAM_WORDS = 400000, MOST_EVENTS = 70000, STYLES = 13, SEEKS = 6 };
 
 typedef struct {
     uint64_t random;
@@ -54,6 +57,17 @@ static uint64_t make_number(stream *work, unsigned style)
         return tarc_double_to_bits((double)index / 3);
     case 7:
         return (UINT64_C(1) << random_below(&work->random, 64)) - random_below(&work->random, 2);
+    case 9:
+        return tarc_double_to_bits((double)((int64_t)any_width(work, 20) - 500) / 100);
+    case 10: /* among them NaNs, infinities and subnormals */
+        return chance(work, 4)
+                   ? any_width(work, 64) | ONE_OF(work, 0, UINT64_C(0x7ff) << 52, UINT64_C(1) << 63)
+                   : tarc_double_to_bits((double)(index + any_width(work, 8)) / 1e3);
+    case 11:
+        return UINT64_C(1000000000000) + (random_next(&work->random) >> (work->period % 40 + 8));
+    case 12:
+        return (UINT64_C(1) << 50) +
+               (chance(work, 1) ? 0 - any_width(work, 45) : any_width(work, 7));
     default:
         return index % 5000 == 4999 ? 0 - any_width(work, 40) : 200 + any_width(work, 9);
     }
@@ -115,7 +129,7 @@ static void make_stream(stream *work, uint64_t seed)
     work->options.effort = chance(work, 8) ? TARC_EFFORT_HIGHEST : TARC_EFFORT_DEFAULT;
     work->options.buffer_bytes = ONE_OF(work, 4096, 32768, 0, 1 << 20);
     work->closes = chance(work, 48);
-    work->time_style = (unsigned)ONE_OF(work, 0, 1, 2, 3, 4, 4, 5, 7, 8, 8, 8);
+    work->time_style = (unsigned)ONE_OF(work, 0, 1, 2, 3, 4, 4, 5, 7, 8, 8, 8, 11);
     for (size_t i = 0; i < COUNT_OF(work->value_styles); i++)
         work->value_styles[i] = (unsigned)random_below(&work->random, STYLES);
     work->regions = ONE_OF(work, 1, 5, 130, 300, 100000, UINT64_C(1) << 32);
@@ -140,6 +154,10 @@ static void write_stream(const stream *work, const char *path, bool with_avx2)
     if (!continue_in_child())
         return;
     kernels_may_use_avx2 = with_avx2;
+    int rounding = with_avx2 ? FE_UPWARD : FE_TONEAREST;
+    REQUIRE(fesetround(rounding) == 0 && feclearexcept(FE_ALL_EXCEPT) == 0);
+    if (with_avx2)
+        feenableexcept(FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW); /* not every CPU can */
     tarc_archive *archive;
     MUST(tarc_open(path, &work->options, &archive));
     tarc_writer *writer = tarc_writer_open(archive, 0);
@@ -151,6 +169,7 @@ static void write_stream(const stream *work, const char *path, bool with_avx2)
     REQUIRE(tarc_writer_events(writer) == work->count);
     if (work->closes)
         MUST(tarc_close(archive));
+    REQUIRE(fegetround() == rounding && !fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT));
     _exit(0);
 }
 
@@ -213,6 +232,7 @@ static void check_seeks(stream *work, tarc_cursor *cursor)
 static uint64_t read_stream(stream *work, const char *path, bool with_avx2)
 {
     kernels_may_use_avx2 = with_avx2;
+    REQUIRE(fesetround(with_avx2 ? FE_DOWNWARD : FE_TONEAREST) == 0);
     tarc_reader *reader;
     tarc_cursor *cursor;
     MUST(tarc_reader_open(path, &reader));
@@ -231,6 +251,7 @@ static uint64_t read_stream(stream *work, const char *path, bool with_avx2)
     MUST(tarc_reader_check(reader));
     REQUIRE(!tarc_reader_problem(reader, work->closes ? 0 : 1));
     tarc_reader_close(reader);
+    REQUIRE(fesetround(FE_TONEAREST) == 0);
     return location.bytes;
 }
 

@@ -32,9 +32,25 @@ def _sums(first, differences):
     return values
 
 
-def _column(source, count, met, depth=1):
+def _double_bits(number):
+    return int.from_bytes(struct.pack("<d", number), "little")
+
+
+def _coded_column(source, bits, count, met, depth):
+    origin = source.zigzag()
+    factor, both_ways, plane_count = source.varints(3)
+    assert both_ways <= 1 and plane_count <= 7
+    met[f"coded column, both ways {both_ways}"] += 1
+    met["raw planes"] += plane_count > 0
+    lows = _planes(bits, count, plane_count)
+    for low, high in zip(lows, _long_numbers(source, bits, 1, [0] * count, met, depth)):
+        number = (high << 8 * plane_count | low) & ONES
+        yield (origin + factor * (number >> 1 ^ -(number & 1) if both_ways else number)) & ONES
+
+
+def _column(source, bits, count, met, depth=1):
     method = source.varint()
-    assert depth <= 8 and method <= 3 and (count or method == 0)
+    assert depth <= 8 and method <= 5 and (count or method == 0)
     met[f"column method {method}"] += 1
     if method == 0:
         base, plane_count = source.zigzag(), source.varint()
@@ -44,29 +60,38 @@ def _column(source, count, met, depth=1):
         return [(base + factor * number) & ONES for number in _planes(source, count, plane_count)]
     if method == 1:
         first = source.zigzag()
-        return _sums(first, _column(source, count - 1, met, depth + 1))
+        return _sums(first, _column(source, bits, count - 1, met, depth + 1))
     if method == 2:
-        return [int.from_bytes(struct.pack("<d", signed(integer)), "little")
-                for integer in _column(source, count, met, depth + 1)]
+        return [_double_bits(signed(integer))
+                for integer in _column(source, bits, count, met, depth + 1)]
+    if method == 4:
+        return list(_coded_column(source, bits, count, met, depth))
+    if method == 5:
+        places = source.varint()
+        assert places <= 9
+        integers, corrections = (_column(source, bits, count, met, depth + 1) for _ in range(2))
+        return [(_double_bits(((integer + 2**51) % 2**52 - 2**51) / 10**places) + correction) & ONES
+                for integer, correction in zip(integers, corrections)]
     choices, size = source.take(count), source.varint()
     assert size <= 256
-    table = _column(source, size, met, depth + 1)
+    table = _column(source, bits, size, met, depth + 1)
     return [table[choice] for choice in choices]
 
 
 def _code(source, met):
-    """Each token, by its code as a string of 0 and 1."""
-    first = source.varint()
+    """Each token and the shift, by the token's code as a string of 0 and 1."""
+    shift, first = divmod(source.varint(), 640)
+    met["shifted code"] += shift > 0
     lengths = source.take(source.varint())
-    assert first + len(lengths) <= 640 and max(lengths) <= 11
+    assert shift <= 4 and (first + len(lengths)) << shift <= 640 and max(lengths) <= 11
     if len(lengths) == 1:
         assert lengths[0] == 0
         met["code of one token"] += 1
-        return {"": first}
+        return {"": (first << shift, shift)}
     tokens, taken = {}, Fraction(0)
     for length, token in sorted(zip(lengths, range(first, 640))):
         if length:
-            tokens[format(int(taken * 2**length), f"0{length}b")] = token
+            tokens[format(int(taken * 2**length), f"0{length}b")] = token << shift, shift
             taken += Fraction(1, 2**length)
     assert taken == 1
     return tokens
@@ -77,20 +102,16 @@ def _lane(data, codes, met):
     bits, position = "".join(format(byte, "08b") for byte in data), 0
     for tokens in codes:
         end = next(end for end in range(position, position + 12) if bits[position:end] in tokens)
-        token, position = tokens[bits[position:end]], end
-        if token < 256:
-            yield token
-        else:
+        (token, extra), position = tokens[bits[position:end]], end
+        if token >= 256:
             met["extra bits"] += 1
-            extra = (token - 192) // 16
-            yield (16 + token % 16) * 2**extra + int(bits[position:position + extra], 2)
-            position += extra
+            token, extra = (16 + token % 16) << (token - 192) // 16, extra + (token - 192) // 16
+        yield token + int("0" + bits[position:position + extra], 2)
+        position += extra
     assert (position + 7) // 8 == len(data)
 
 
-def _coded_steps(source, bits, symbol_count, numbers, met):
-    unit = source.varint()
-    met["step unit"] += unit > 1
+def _coded_numbers(source, bits, symbol_count, numbers, met):
     codes = [_code(source, met) for _ in range(source.varint())]
     assert 1 <= len(codes) <= 128
     met["several codes"] += len(codes) > 1
@@ -99,7 +120,18 @@ def _coded_steps(source, bits, symbol_count, numbers, met):
     for lane, size in enumerate(source.varints(4)):
         own = numbers[lane * quarter:(lane + 1) * quarter if lane < 3 else None]
         steps += _lane(bits.take(size), [code_of_symbol[number] for number in own], met)
-    return [step * unit for step in steps]
+    return steps
+
+
+def _long_numbers(source, bits, symbol_count, numbers, met, depth=0):
+    steps, count = _coded_numbers(source, bits, symbol_count, numbers, met), source.varint()
+    if count:
+        met["high halves"] += 1
+        position = -1
+        for gap, high in zip(*(_column(source, bits, count, met, depth + 1) for _ in range(2))):
+            position += gap + 1
+            steps[position] += high << 32
+    return steps
 
 
 def _word(source):
@@ -120,7 +152,7 @@ def _symbol(source, kinds):
     return Symbol(kind, words, attributes, source.varint() if None in words else None)
 
 
-def _columns(source, symbols, numbers, met):
+def _columns(source, bits, symbols, numbers, met):
     """For each group, an iterator over each of its columns."""
     widths = {}
     for symbol in symbols:
@@ -131,7 +163,7 @@ def _columns(source, symbols, numbers, met):
     assert list(widths) == list(range(len(widths)))
     rows = Counter(symbols[number].group for number in numbers)
     assert sum(rows[group] * width for group, width in widths.items()) <= 65536
-    return [[iter(_column(source, rows[group], met)) for _ in range(width)]
+    return [[iter(_column(source, bits, rows[group], met)) for _ in range(width)]
             for group, width in widths.items()]
 
 
@@ -170,13 +202,18 @@ def decode_chunk(payload, count, kinds, met):
     plane_count = (len(symbols) > 1) + (len(symbols) > 256)
     met[f"symbol planes {plane_count}"] += 1
     numbers = _planes(body, count, plane_count)
-    groups = _columns(body, symbols, numbers, met)
+    groups = _columns(body, source, symbols, numbers, met)
 
     form = body.varint()
-    assert form <= 1
+    assert form <= 2
     met[f"time form {form}"] += 1
-    steps = (_coded_steps(body, source, len(symbols), numbers, met) if form
-             else _column(body, count, met))
+    if form:
+        unit = body.varint()
+        met["step unit"] += unit > 1
+        coded = _coded_numbers if form == 1 else _long_numbers
+        steps = [step * unit for step in coded(body, source, len(symbols), numbers, met)]
+    else:
+        steps = _column(body, source, count, met)
     assert body.left() == source.left() == 0
     return Chunk(depth, stack, [_event(time, symbols[number], groups)
                                 for time, number in zip(_sums(base_time, steps)[1:], numbers)])

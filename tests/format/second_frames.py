@@ -12,7 +12,7 @@ ONES = 2**64 - 1
 NO_STREAM, UNUSED = 0xffffffff, 0xfffffffe
 RECORDS, CHUNK, SEEK_TABLE, STAGE_BUFFER, PIECE = 1, 2, 3, 4, 5
 LEASE = 8
-KEYED, DECLARED, LOCAL, REQUIRED = 1, 2, 4, 8
+KEYED, DECLARED, LOCAL, REQUIRED, REPEATED = 1, 2, 4, 8, 16
 U32, U64, I64, F64, TIME, REFERENCE, ENUM, FLAGS, VALUE, NUMBER, MEMBER, SCOPE = range(12)
 NO_SPACE = 255
 
@@ -131,14 +131,18 @@ def content(frame):
 
 
 def records(data):
-    source = Bytes(data)
+    source, originals = Bytes(data), {}
     while source.left():
         kind, flags = source.varints(2)
-        assert flags < 16
+        assert flags < 32
         assert kind < 512 or kind in STATEMENTS or not flags & REQUIRED
         key = struct.unpack("<2Q", source.take(16)) if flags & KEYED else None
         location = source.varint() if flags & LOCAL else None
         values = source.varints(source.varint())
+        if flags & REPEATED:
+            values += originals[key][len(values):]
+        elif flags & KEYED and flags & LOCAL:
+            originals.setdefault(key, values)
         *texts, rest = source.take(source.varint()).split(b"\0")
         assert rest == b""
         yield Record(kind, flags, key, location, values,

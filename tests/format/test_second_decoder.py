@@ -10,7 +10,7 @@ import pytest
 
 from support.build import LIBRARIES, SOURCE, built, tarc_path
 from support.otf2_writer import Writer
-from support.process import TIMEOUT, run, tarc
+from support.process import TIMEOUT, run, tarc, tarc_json
 from support.script import WORLD, Script
 
 import journal_editor
@@ -23,8 +23,9 @@ EVENTS = [entry for entry in TABLE.kinds.values() if "event" in entry.marks]
 CLOCK_SOURCE = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
 SMALL_CHUNKS = {"TARC_BUFFER": "4K"}
 CODEC_ALTERNATIVES = [
-    *(f"column method {method}" for method in range(4)), "column factor", "time form 0",
-    "time form 1", "extra bits", "step unit", "several codes", "code of one token",
+    *(f"column method {method}" for method in range(6)), "column factor", "time form 0",
+    "time form 2", "coded column, both ways 0", "coded column, both ways 1", "raw planes",
+    "high halves", "shifted code", "extra bits", "step unit", "several codes", "code of one token",
     *(f"symbol planes {count}" for count in range(3)), "several zstd frames"]
 
 
@@ -105,7 +106,7 @@ def write_patterns(script):
     """A thread for each shape of values and times that the codec tells apart."""
     generator = random.Random(3)
     sizes = [generator.getrandbits(40) for _ in range(9)]
-    values, steps, many, single = script.process(threads=range(4))
+    values, steps, many, single, sensors, idle = script.process(threads=range(6))
     for turn in range(600):
         values.MpiIsend(1000 * turn, turn % 3, WORLD, 7, generator.choice(sizes), 10**6 + turn)
         values.Metric(1000 * turn + 1, "mpower", DOUBLE, bits(generator.randrange(-500, 500)))
@@ -116,15 +117,34 @@ def write_patterns(script):
         steps.enter(time, f"step {turn % 2}").leave(time := time + 3000, f"step {turn % 2}")
     for turn in range(1200):
         many.call(turn * turn, f"region {turn % 200}")
+    for turn in range(1000):
+        time = 10**9 * turn + generator.randrange(5000)
+        volts = generator.randrange(9000) / 100 + (turn == 7) / 3
+        sensors.Metric(time, "mvolts", DOUBLE, bits(volts))
+        sensors.Metric(time, "mnoise", UINT64, generator.getrandbits(44))
+        sensors.Metric(time, "mspiky", UINT64, 10**12 + generator.randrange(-999, 999) * (
+            generator.getrandbits(30) if turn % 100 == 0 else 1))
+        start = 10**10 * turn + 10 * generator.randrange(10**8)
+        idle.enter(start, "poll").leave(start + 10 * generator.randrange(300), "poll")
     for turn in range(50):
         single.OmpJoin(5 * turn)
 
 
 def test_every_column_method_and_time_form(script, tmp_path):
     write_patterns(script)
-    assert_met(compare(script.write()), *CODEC_ALTERNATIVES)
+    assert_met(compare(script.write()), *CODEC_ALTERNATIVES, "time form 1")
     tarc("merge", "--recompress", "--effort", "highest", "-o", tmp_path / "b.tarc", script.path)
     assert_met(compare(tmp_path / "b.tarc"), *CODEC_ALTERNATIVES)
+
+
+def test_a_mapping_table_that_threads_share_is_stored_once(script):
+    threads = script.process(threads=range(12), caller_ids=True)
+    table = [value for region in range(200) for value in (region, region * 7919 % 200)]
+    for number, thread in enumerate(threads):
+        thread.MappingTable(3, 0, *table[:400 - 2 * (number % 2)]).Enter(number, 5)
+    archive = compare(script.write())
+    assert [event["region"] for event in tarc_json("print", script.path)] == [5 * 7919 % 200] * 12
+    assert len([record for record in archive.parts[0].records if record.flags & 16]) == 10
 
 
 def write_recursion(script, depth):

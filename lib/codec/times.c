@@ -1,0 +1,131 @@
+#include "codec/times.h"
+
+#include "codec/divisor.h"
+#include "codec/kernel.h"
+#include "codec/sample.h"
+
+/* Shorter steps are those of a busy program: they hardly repeat exactly, and there is no time to
+ * look. A column must save this many of a step's bits, since it does not know the symbols. */
+enum { SPARSE_BITS_PER_STEP = 10, BITS_THAT_A_COLUMN_SAVES = 4 };
+
+static inline uint64_t step_at(const time_steps *input, size_t index)
+{
+    return input->long_steps ? input->long_steps[index] : input->steps[index];
+}
+
+/* Periodic samples have steps that repeat exactly, or that lie close around one length. */
+static bool suits_a_column(const time_steps *input)
+{
+    sample some;
+    for (size_t i = 0; i < SAMPLES; i++)
+        some.at[i] = step_at(input, sample_position(i, input->count));
+    unsigned whole = sample_bits_from(&some, 0, false);
+    if (whole < SPARSE_BITS_PER_STEP * SAMPLES)
+        return false;
+    sample_sort(&some);
+    if (sample_bits_from(&some, some.at[SAMPLES / 2], true) + BITS_THAT_A_COLUMN_SAVES * SAMPLES <
+        whole)
+        return true;
+    return input->long_steps ? values_repeat(input->long_steps, input->count, sizeof(uint64_t))
+                             : values_repeat(input->steps, input->count, sizeof(uint32_t));
+}
+
+KERNEL(gather_bits, (const uint32_t *restrict steps, size_t count, uint64_t *restrict any),
+       (steps, count, any))
+{
+    uint32_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= steps[i];
+    *any = bits;
+}
+
+KERNEL(divide_all, (uint32_t *restrict steps, size_t count, unsigned shift, uint32_t inverse),
+       (steps, count, shift, inverse))
+{
+    for (size_t i = 0; i < count; i++)
+        steps[i] = (steps[i] >> shift) * inverse;
+}
+
+/* Some clocks count microseconds in nanoseconds, or only every other tick. */
+static void put_coded(body *output, time_steps input)
+{
+    divisor unit = {0};
+    size_t next = 0;
+    for (; next < input.count &&
+           (input.long_steps ? unit.value != 1 : !divisor_is_power_of_two(&unit));
+         next++)
+        divisor_include(&unit, step_at(&input, next));
+    uint64_t rest = 0;
+    if (unit.value > 1 && !input.long_steps)
+        gather_bits(input.steps + next, input.count - next, &rest);
+    divisor_include(&unit, rest & -rest);
+    unit = divisor_of(unit.value);
+    bytes_put_varint(&output->plain, input.long_steps ? TIMES_CODED_LONG : TIMES_CODED);
+    bytes_put_varint(&output->plain, unit.value);
+    short_steps shape = {input.count, input.symbol_count, input.symbols, input.steps};
+    if (input.long_steps) {
+        for (size_t i = 0; unit.value > 1 && i < input.count; i++)
+            input.long_steps[i] = divide(input.long_steps[i], unit);
+        return column_put_long(output, shape, input.long_steps);
+    }
+    if (unit.value > 1)
+        divide_all(input.steps, input.count, unit.shift, (uint32_t)unit.inverse);
+    steps_encode(output->coder, shape, &output->plain, &output->bits);
+}
+
+/* On a copy, where `input` must stay as it is or has no long steps. */
+static void put_copy(body *output, time_steps input, bool as_column, bool thorough)
+{
+    uint64_t *copy = malloc(input.count * sizeof *copy);
+    output->plain.failed |= !copy;
+    if (!copy)
+        return;
+    if (input.long_steps)
+        memcpy(copy, input.long_steps, input.count * sizeof *copy);
+    else
+        for (size_t i = 0; i < input.count; i++)
+            copy[i] = input.steps[i];
+    input.long_steps = copy;
+    if (as_column) {
+        bytes_put_varint(&output->plain, TIMES_COLUMN);
+        column_encode(output, copy, input.count, thorough);
+    } else {
+        put_coded(output, input);
+    }
+    free(copy);
+}
+
+static size_t try_out(body *output, time_steps input, bool as_column)
+{
+    body_mark start = body_end(output);
+    put_copy(output, input, as_column, true);
+    return body_try_out(output, start);
+}
+
+void times_encode(body *output, time_steps input, bool thorough)
+{
+    if (input.count < FEWEST_CODED ||
+        (thorough ? try_out(output, input, true) < try_out(output, input, false)
+                  : suits_a_column(&input)))
+        put_copy(output, input, true, thorough);
+    else
+        put_coded(output, input);
+}
+
+void times_decode(body_input *input, short_steps shape, uint64_t time, uint64_t *times)
+{
+    size_t form = span_count(&input->plain, TIMES_CODED_LONG);
+    uint64_t unit = form == TIMES_COLUMN ? 1 : span_varint(&input->plain);
+    if (form == TIMES_COLUMN)
+        column_decode(input, times, shape.count);
+    else if (form == TIMES_CODED_LONG)
+        column_take_long(input, shape, times);
+    else
+        input->out_of_memory |=
+            !steps_decode(input->coder, &input->plain, &input->bits, shape, times);
+    if (input->plain.failed || input->out_of_memory)
+        return;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < shape.count; i++)
+        times[i] = time += unit * times[i];
+}
