@@ -141,8 +141,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         set_variable("TARC_FILES", text);
         return 0;
     case KEY_KEEP_LAST:
-        if (size_argument("--keep-last", text) == 0)
-            usage_error("--keep-last must be more than 0");
+        if (size_argument("--keep-last", text) < TARC_MIN_KEEP_LAST)
+            usage_error("--keep-last must be at least 64K");
         set_variable("TARC_KEEP_LAST", text);
         return 0;
     case ARGP_KEY_ARG:

@@ -81,6 +81,8 @@ typedef struct tarc_options /* Sized */ {
     uint64_t keep_last_bytes; /* older events are deleted; default $TARC_KEEP_LAST or no bound */
 } tarc_options;
 
+#define TARC_MIN_KEEP_LAST 65536 /* bytes, for each process */
+
 TARC_API tarc_status tarc_open_sized(const char *path, const tarc_options *options,
                                      size_t options_size, tarc_archive **archive);
 

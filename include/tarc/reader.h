@@ -22,6 +22,9 @@ TARC_API void tarc_reader_close(tarc_reader *reader);
 typedef struct tarc_reader_options /* Sized */ {
     bool ignore_environment; /* no default of the fields below comes from a variable */
     const char *stage;       /* where stages are that have been moved; default $TARC_STAGE */
+    /* How much of the bounded tails of running processes is read at open, before they can drop it;
+     * default 256 MiB. */
+    uint64_t read_ahead_bytes;
 } tarc_reader_options;
 
 TARC_API tarc_status tarc_reader_open_sized(const char *path, const tarc_reader_options *options,
@@ -47,7 +50,14 @@ typedef struct tarc_summary /* Owned */ {
     uint64_t first_time, last_time; /* least and greatest; both 0 without events */
     uint64_t date;    /* of first_time, in nanoseconds since 1970 UTC, or TARC_NO_TIME */
     uint64_t read_at; /* the date at which opening began: the snapshot has all that came before */
+    bool beginning_dropped; /* only the tail of the run was kept */
 } tarc_summary;
+
+/* Properties of such an archive and of its copies. The last two say that a process passed a limit:
+ * its messages are not paired, or its stacks may lack calls that began before the tail. */
+#define TARC_PROPERTY_BEGINNING_DROPPED "TARC::BEGINNING_DROPPED"
+#define TARC_PROPERTY_FORGOT_MESSAGES "TARC::TAIL_FORGOT_MESSAGES"
+#define TARC_PROPERTY_FORGOT_CALLS "TARC::TAIL_FORGOT_CALLS"
 
 TARC_API const tarc_summary *tarc_reader_summary(const tarc_reader *reader);
 
@@ -94,6 +104,9 @@ typedef struct tarc_location_info /* Owned */ {
     uint64_t bytes;
     uint64_t first_time, last_time; /* least and greatest */
     bool closed;
+    /* All that were recorded: `events`, unless its process kept only a tail. Then it counts those
+     * that were dropped too, and so grows while the process runs. */
+    uint64_t recorded_events;
 } tarc_location_info;
 
 TARC_API const tarc_location_info *tarc_reader_location(const tarc_reader *reader, size_t index);
@@ -186,6 +199,10 @@ TARC_API const tarc_event *tarc_cursor_next(tarc_cursor *cursor);
 
 /* Why tarc_cursor_next() gave NULL: TARC_OK at the end, even if damage was skipped. */
 TARC_API tarc_status tarc_cursor_status(const tarc_cursor *cursor);
+
+/* Whether a running process has dropped events of its bounded tail that the cursor was about to
+ * give. It then gives no more of that process, until the next seek. */
+TARC_API bool tarc_cursor_overtaken(const tarc_cursor *cursor);
 
 /* Moves every location, forward or back, to its first event at or after `time`. */
 TARC_API tarc_status tarc_cursor_seek(tarc_cursor *cursor, uint64_t time);

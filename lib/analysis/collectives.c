@@ -1,17 +1,42 @@
 #include "analysis/collectives.h"
 
 typedef struct attendance {
-    bool inside, has_ordinal;
+    bool inside, has_ordinal, began_unseen;
     uint64_t begin, begin_number, ordinal;
 } attendance;
 
+/* What TailJoins says of the collective that its location is in. */
+enum { HAD_ORDINAL = 2 };
+
+static uint64_t *count_of(arrivals *self, const tarc_place *place, tarc_id communicator)
+{
+    map_entry *count = key_map_insert(&self->counts, (tarc_key){communicator, place->process});
+    return count ? &count->number : NULL;
+}
+
+static tarc_status take_opening(arrivals *self, attendance *own, const tarc_place *place,
+                                const tarc_event *event)
+{
+    if (event->kind == TARC_EVENT_EARLIER_COLLECTIVES) {
+        uint64_t *count = count_of(self, place, tarc_as_earlier_collectives(event).communicator);
+        NEED(count);
+        *count += tarc_as_earlier_collectives(event).counted;
+    } else if (!own->inside && tarc_as_tail_joins(event).in_collective) {
+        *own = (attendance){
+            true, tarc_as_tail_joins(event).in_collective == HAD_ORDINAL, true, event->time, 0, 0};
+    }
+    return TARC_OK;
+}
+
 tarc_status arrivals_feed(arrivals *self, const tarc_place *place, const tarc_event *event,
-                          uint64_t number)
+                          uint64_t number, bool is_counted)
 {
     const extent *extent = &self->stacks->extent;
     if (!self->attendances)
         NEED(self->attendances = calloc(extent->slots, sizeof(attendance)));
     attendance *own = &self->attendances[place->slot - extent->first_slot];
+    if (is_tail_kind(event->kind))
+        return take_opening(self, own, place, event);
     if (event->kind == TARC_EVENT_WAITS_FOR) {
         if (own->inside && tarc_as_waits_for(event).reason == TARC_WAIT_REASON_COLLECTIVE) {
             own->has_ordinal = true;
@@ -24,13 +49,19 @@ tarc_status arrivals_feed(arrivals *self, const tarc_place *place, const tarc_ev
     own->inside = event->kind == TARC_EVENT_MPI_COLLECTIVE_BEGIN;
     if (own->inside)
         return TARC_OK;
-    arrival made = {moment_of(self->stacks, place, event->time, number), own->begin,
-                    own->begin_number, own->ordinal, tarc_as_mpi_collective_end(event)};
-    if (!own->has_ordinal) {
-        map_entry *count =
-            key_map_insert(&self->counts, (tarc_key){made.what.communicator, place->process});
+    arrival made = {moment_of(self->stacks, place, event->time, number),
+                    own->begin,
+                    own->began_unseen ? number : own->begin_number,
+                    own->ordinal,
+                    tarc_as_mpi_collective_end(event),
+                    own->began_unseen || is_counted};
+    if (!own->has_ordinal && !is_counted) {
+        const tails *tails = &extent->analysis->tails;
+        uint64_t *count = count_of(self, place, made.what.communicator);
         NEED(count);
-        made.ordinal = count->number++;
+        made.ordinal = (*count)++;
+        made.is_unplaced |= is_among_dropped(tails, place->process, event->time) ||
+                            tail_of_process(tails, place->process).pairs_nothing;
     }
     return self->take(self->context, &made);
 }
@@ -72,6 +103,10 @@ tarc_status meetings_add(meetings *self, const arrival *member)
     size_t members = size->number - 1;
     if (members < 2)
         return TARC_OK;
+    if (member->is_unplaced) {
+        arrival alone = *member;
+        return self->take(self->context, &(meeting){&alone, 1, 1, false});
+    }
     map_entry *entry = key_map_insert(&self->open, (tarc_key){communicator, member->ordinal});
     NEED(entry && (entry->pointer || (entry->pointer = calloc(1, sizeof(meeting)))));
     meeting *joined = entry->pointer;
@@ -79,6 +114,7 @@ tarc_status meetings_add(meetings *self, const arrival *member)
     if (joined->count < members)
         return TARC_OK;
     key_map_remove(&self->open, entry);
+    joined->is_whole = true;
     tarc_status status = self->take(self->context, joined);
     meeting_free(joined);
     return status;

@@ -12,6 +12,7 @@ typedef struct arrival {
     uint64_t begin, begin_number; /* the end's, if no beginning was recorded */
     uint64_t ordinal;
     tarc_mpi_collective_end_fields what;
+    bool is_unplaced; /* for what was dropped, its ordinal or its beginning is unknown */
 } arrival;
 
 /* Zero but for the first three fields is new. */
@@ -24,12 +25,17 @@ typedef struct arrivals {
     key_map counts;                 /* by communicator and process */
 } arrivals;
 
-/* Takes MpiCollectiveBegin, MpiCollectiveEnd and WaitsFor. */
+/* Takes MpiCollectiveBegin, MpiCollectiveEnd, WaitsFor, EarlierCollectives and TailJoins. An event
+ * `is_counted` if it is part of a tail's opening. */
 tarc_status arrivals_feed(arrivals *self, const tarc_place *place, const tarc_event *event,
-                          uint64_t number);
+                          uint64_t number, bool is_counted);
 void arrivals_free(arrivals *self);
 
-typedef ARRAY(arrival) meeting;
+typedef struct meeting {
+    arrival *at;
+    size_t count, capacity;
+    bool is_whole; /* no traced member is missing */
+} meeting;
 
 /* Zero but for the first three fields is new. */
 typedef struct meetings {

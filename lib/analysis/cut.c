@@ -121,6 +121,10 @@ static tarc_status take_event(void *context, const tarc_place *place, const tarc
     planner *self = context;
     self->now.time = event->time;
     location_cut *own = &self->cut->locations[place->index];
+    bool is_restated = is_tail_kind(event->kind) || (event->kind == TARC_EVENT_MPI_IRECV_REQUEST &&
+                                                     self->pass.counted[place->slot]);
+    if (is_restated && is_inside(self, event->time))
+        TRY(add(self, place, (tarc_edit){.number = self->pass.events[place->slot]}));
     bool first_late = event->time > self->to && !own->passed_end;
     own->passed_end |= first_late;
     bool is_due = first_late || is_inside(self, event->time);
@@ -204,10 +208,34 @@ static tarc_status drop_orphan(const planner *self, const tarc_moment *end)
     return add(self, end->place, (tarc_edit){.number = end->number});
 }
 
+/* A receive goes with its posting, which a later one with that id could be taken for. */
+static tarc_status drop_unpaired(const planner *self, const tarc_message_end *end)
+{
+    if (!end->sends && end->second.place && is_inside(self, end->second.time))
+        TRY(add(self, end->second.place, (tarc_edit){.number = end->second.number}));
+    return is_inside(self, end->at.time) ? drop_orphan(self, &end->at) : TARC_OK;
+}
+
+/* Of a tail, only pairs stay that are whole from their postings on. */
+static tarc_status take_message_of_tail(const planner *self, const tarc_message_end *send,
+                                        const tarc_message_end *receive)
+{
+    if (!send || !receive)
+        return (send ? send : receive)->partner_dropped ? drop_unpaired(self, send ? send : receive)
+                                                        : TARC_OK;
+    uint64_t posted = receive->second.place ? receive->second.time : receive->at.time;
+    if (send->at.time >= self->from && posted >= self->from)
+        return TARC_OK;
+    TRY(drop_unpaired(self, send));
+    return drop_unpaired(self, receive);
+}
+
 static tarc_status take_message(void *context, const tarc_message_end *send,
                                 const tarc_message_end *receive)
 {
     const planner *self = context;
+    if (self->meetings.analysis->tails.processes)
+        return take_message_of_tail(self, send, receive);
     if (!send || !receive)
         return TARC_OK;
     const tarc_moment *earlier = send->at.time < receive->at.time ? &send->at : &receive->at;
@@ -224,7 +252,8 @@ static tarc_status take_arrival(void *context, const arrival *arrival)
 static tarc_status take_meeting(void *context, meeting *meeting)
 {
     const planner *self = context;
-    bool left_before = false;
+    /* In a tail, a member that is missing may have been dropped. */
+    bool left_before = !meeting->is_whole && self->meetings.analysis->tails.processes;
     for (size_t i = 0; i < meeting->count; i++)
         left_before |= meeting->at[i].end.time < self->from;
     for (size_t i = 0; left_before && i < meeting->count; i++) {
@@ -300,7 +329,7 @@ tarc_status tarc_cut_plan_sized(const tarc_analysis *analysis, const tarc_cut_op
     uint64_t from = wanted.from, to = wanted.to;
     if (from > to)
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the cut would end before it begins");
-    bool has_start = from > analysis->summary->first_time;
+    bool has_start = from > analysis->summary->first_time || analysis->summary->beginning_dropped;
     planner self = {
         calloc(1, sizeof(tarc_cut)), from, to,
         .pass = {.visitor = {&self, .event = take_event, .begin = begin_slice, .end = end_slice,

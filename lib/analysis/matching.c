@@ -58,6 +58,24 @@ static bool has_lost_turn(const postings *self, const queue *queue)
     return queue->length > self->patience + 2 * in_flight;
 }
 
+static tarc_status pass_on(const postings *self, tarc_message_end *end)
+{
+    const tarc_analysis *analysis = self->stacks->extent.analysis;
+    const tails *tails = &analysis->tails;
+    if (!tails->processes)
+        return self->take(self->context, end);
+    uint32_t own = end->at.place->process;
+    bool is_dropped = end->pairing == TARC_PAIRING_DROPPED;
+    uint64_t posted = !end->sends && end->second.place ? end->second.time : end->at.time;
+    if (tails->processes[own].pairs_nothing ||
+        (end->peer && tails->processes[end->peer->process].pairs_nothing))
+        end->pairing = TARC_PAIRING_NONE;
+    else if (end->pairing == TARC_PAIRING_NEXT && is_among_dropped(tails, own, posted))
+        end->pairing = TARC_PAIRING_UNSURE;
+    return is_dropped && end->pairing == TARC_PAIRING_NONE ? TARC_OK
+                                                           : self->take(self->context, end);
+}
+
 static tarc_status drain(postings *self, queue *queue, bool wholly)
 {
     for (operation *first; (first = queue->first);) {
@@ -69,7 +87,7 @@ static tarc_status drain(postings *self, queue *queue, bool wholly)
         queue->length--;
         pool_give(&self->pool, first);
         if (first->stage == SETTLED)
-            TRY(self->take(self->context, &first->end));
+            TRY(pass_on(self, &first->end));
     }
     return TARC_OK;
 }
@@ -83,6 +101,9 @@ static operation *post(postings *self, const tarc_place *place, bool sends)
     posted->end.at.place = place;
     posted->end.second = (tarc_moment){0};
     posted->end.sends = sends;
+    posted->end.partner_dropped = false;
+    posted->end.pairing = TARC_PAIRING_NEXT;
+    posted->end.dropped = 0;
     posted->stage = SETTLED;
     queue *queue = queue_of(self, place, sends);
     *(queue->first ? &queue->last->next : &queue->first) = posted;
@@ -143,6 +164,30 @@ static tarc_status describe(const postings *self, operation *operation, const ta
     return TARC_OK;
 }
 
+/* These two kinds too begin with a peer, a communicator and a tag. */
+static tarc_status take_earlier(postings *self, const tarc_moment *now, const tarc_event *event)
+{
+    bool is_request = event->kind == TARC_EVENT_EARLIER_REQUEST;
+    tarc_earlier_messages_fields fields = tarc_as_earlier_messages(event);
+    bool sends = fields.sends != 0;
+    if (!is_request && fields.count == 0)
+        return TARC_OK;
+    operation *posted = is_request ? post_request(self, now->place, sends,
+                                                  tarc_as_earlier_request(event).request_id)
+                                   : post(self, now->place, sends);
+    TRY(describe(self, posted, now, event));
+    posted->end.bytes = 0;
+    posted->end.at.call = TARC_NO_ID;
+    if (is_request && !sends) {
+        posted->end.second = *now;
+        self->receives_posted++;
+    } else {
+        posted->end.pairing = TARC_PAIRING_DROPPED;
+        posted->end.dropped = is_request ? 1 : fields.count;
+    }
+    return TARC_OK;
+}
+
 static tarc_status take_event(postings *self, const tarc_moment *now, const tarc_event *event)
 {
     const tarc_place *place = now->place;
@@ -178,9 +223,24 @@ static tarc_status take_event(postings *self, const tarc_moment *now, const tarc
             close_request(self, open, cancelled ? VOID : SETTLED);
         }
         return TARC_OK;
+    case TARC_EVENT_EARLIER_MESSAGES:
+    case TARC_EVENT_EARLIER_REQUEST:
+        return take_earlier(self, now, event);
     default:
         return TARC_OK;
     }
+}
+
+tarc_status postings_feed_counted(postings *self, const tarc_place *place, const tarc_event *event,
+                                  uint64_t number)
+{
+    bool sends = event->kind == TARC_EVENT_MPI_SEND || event->kind == TARC_EVENT_MPI_ISEND;
+    if (!sends && event->kind != TARC_EVENT_MPI_RECV && event->kind != TARC_EVENT_MPI_IRECV)
+        return TARC_OK;
+    tarc_moment now = moment_of(self->stacks, place, event->time, number);
+    operation counted = {.end = {.sends = sends, .pairing = TARC_PAIRING_NONE}};
+    TRY(describe(self, &counted, &now, event));
+    return self->take(self->context, &counted.end);
 }
 
 tarc_status postings_feed(postings *self, const tarc_place *place, const tarc_event *event,
@@ -217,27 +277,63 @@ static tarc_status report(const channels *self, const tarc_message_end *one,
     return self->take(self->context, one->sends ? one : other, one->sends ? other : one);
 }
 
+static tarc_status report_alone(const channels *self, const tarc_message_end *end,
+                                bool partner_dropped)
+{
+    if (end->pairing == TARC_PAIRING_DROPPED)
+        return TARC_OK;
+    tarc_message_end alone = *end;
+    alone.partner_dropped = partner_dropped || end->pairing != TARC_PAIRING_NEXT;
+    return report(self, &alone, NULL);
+}
+
+static tarc_status meet(const channels *self, const tarc_message_end *one,
+                        const tarc_message_end *other)
+{
+    if (one->pairing == TARC_PAIRING_NEXT && other->pairing == TARC_PAIRING_NEXT)
+        return report(self, one, other);
+    TRY(report_alone(self, one, true));
+    return report_alone(self, other, true);
+}
+
+static uint64_t places_of(const tarc_message_end *end)
+{
+    return end->pairing == TARC_PAIRING_DROPPED ? end->dropped : 1;
+}
+
 tarc_status channels_add(channels *self, const tarc_message_end *end)
 {
-    if (!end->peer)
-        return report(self, end, NULL);
+    if (!end->peer || end->pairing == TARC_PAIRING_NONE)
+        return report_alone(self, end, false);
     uint32_t own = end->at.place->process, peer = end->peer->process;
     map_entry *ring =
         key_map_insert(&self->rings, channel_key(end->sends ? own : peer, end->sends ? peer : own,
                                                  end->communicator, end->tag));
     NEED(ring);
     operation *last = ring->pointer;
-    if (last && last->end.sends != end->sends) {
+    uint64_t places = places_of(end);
+    while (last && last->end.sends != end->sends && places > 0) {
         operation *first = last->next;
+        uint64_t taken = places < places_of(&first->end) ? places : places_of(&first->end);
+        places -= taken;
+        TRY(meet(self, &first->end, end));
+        if (taken < places_of(&first->end)) {
+            first->end.dropped -= taken;
+            continue;
+        }
         last->next = first->next;
-        if (first == last)
-            key_map_remove(&self->rings, ring);
+        ring->pointer = last = first == last ? NULL : last;
         pool_give(&self->pool, first);
-        return report(self, &first->end, end);
+    }
+    if (places == 0) {
+        if (!last)
+            key_map_remove(&self->rings, ring);
+        return TARC_OK;
     }
     operation *arrived = pool_take(&self->pool);
     NEED(arrived);
     arrived->end = *end;
+    arrived->end.dropped = end->dropped ? places : 0;
     arrived->next = last ? last->next : arrived;
     if (last)
         last->next = arrived;
@@ -251,7 +347,7 @@ tarc_status channels_finish(channels *self)
         const operation *lonely = ring->pointer;
         do {
             lonely = lonely->next;
-            TRY(report(self, &lonely->end, NULL));
+            TRY(report_alone(self, &lonely->end, false));
         } while (lonely != ring->pointer);
     }
     return TARC_OK;

@@ -27,9 +27,12 @@ typedef struct postings {
     uint64_t receives_posted, receives_ended;
 } postings;
 
-/* Takes any event, and ignores those that are not about messages. */
+/* Takes any event, and ignores those that are not about messages. The second is for one that a
+ * tail's opening has counted. */
 tarc_status postings_feed(postings *self, const tarc_place *place, const tarc_event *event,
                           uint64_t number);
+tarc_status postings_feed_counted(postings *self, const tarc_place *place, const tarc_event *event,
+                                  uint64_t number);
 tarc_status postings_finish(postings *self);
 void postings_free(postings *self);
 

@@ -19,25 +19,66 @@ tarc_status pass_open(pass *self, const tarc_analysis *analysis, const char *act
     self->arrivals.stacks = &self->stacks;
     self->arrivals.context = visitor->context;
     NEED(self->events = calloc(self->stacks.extent.slots + 1, sizeof *self->events));
+    NEED(self->counted = calloc(self->stacks.extent.slots + 1, sizeof *self->counted));
     TRY(stacks_open(&self->stacks));
     return turns_open(&self->turns);
+}
+
+static bool *is_counted(const pass *self, const tarc_place *place)
+{
+    return &self->counted[place->slot - self->stacks.extent.first_slot];
+}
+
+static tarc_status feed_message(pass *self, const tarc_place *place, const tarc_event *event,
+                                uint64_t number)
+{
+    if (!self->visitor.message_end && !self->visitor.message)
+        return TARC_OK;
+    return *is_counted(self, place) && !is_tail_kind(event->kind)
+               ? postings_feed_counted(&self->postings, place, event, number)
+               : postings_feed(&self->postings, place, event, number);
+}
+
+static tarc_status feed_collective(pass *self, const tarc_place *place, const tarc_event *event,
+                                   uint64_t number)
+{
+    return self->arrivals.take
+               ? arrivals_feed(&self->arrivals, place, event, number, *is_counted(self, place))
+               : TARC_OK;
+}
+
+/* The one place where the dropped beginning of a run enters an analysis. */
+static tarc_status feed_opening(pass *self, const tarc_place *place, const tarc_event *event,
+                                uint64_t number)
+{
+    if (event->kind == TARC_EVENT_TAIL_BEGINS || event->kind == TARC_EVENT_TAIL_JOINS)
+        *is_counted(self, place) = event->kind == TARC_EVENT_TAIL_BEGINS;
+    if (event->kind == TARC_EVENT_EARLIER_MESSAGES || event->kind == TARC_EVENT_EARLIER_REQUEST)
+        return feed_message(self, place, event, number);
+    return event->kind == TARC_EVENT_TAIL_JOINS || event->kind == TARC_EVENT_EARLIER_COLLECTIVES
+               ? feed_collective(self, place, event, number)
+               : TARC_OK;
 }
 
 tarc_status pass_feed(pass *self, const tarc_place *place, const tarc_event *event, uint64_t number)
 {
     const tarc_visitor *visitor = &self->visitor;
     uint32_t kind = event->kind;
-    if (self->stacks.postponed.count > 0 && self->stacks.postponed.at[0].time != event->time)
+    /* What an opening restates has one time, and waits for no other location. */
+    if (self->stacks.postponed.count > 0 &&
+        (self->stacks.postponed.at[0].time != event->time ||
+         (*is_counted(self, place) && lane_of(&self->stacks, place)->postponed)))
         TRY(stacks_catch_up(&self->stacks));
     if (visitor->event)
         TRY(visitor->event(visitor->context, place, event));
     if (kind >= TARC_EVENT_MPI_SEND && kind <= TARC_EVENT_MPI_REQUEST_CANCELLED)
-        return kind != TARC_EVENT_MPI_REQUEST_TEST && (visitor->message_end || visitor->message)
-                   ? postings_feed(&self->postings, place, event, number)
-                   : TARC_OK;
+        return kind != TARC_EVENT_MPI_REQUEST_TEST ? feed_message(self, place, event, number)
+                                                   : TARC_OK;
     if (kind == TARC_EVENT_MPI_COLLECTIVE_BEGIN || kind == TARC_EVENT_MPI_COLLECTIVE_END ||
         kind == TARC_EVENT_WAITS_FOR)
-        return self->arrivals.take ? arrivals_feed(&self->arrivals, place, event, number) : TARC_OK;
+        return feed_collective(self, place, event, number);
+    if (is_tail_kind(kind))
+        return feed_opening(self, place, event, number);
     return stacks_feed(&self->stacks, place, event, number);
 }
 
@@ -46,7 +87,7 @@ tarc_status pass_finish(pass *self)
     TRY(self->turns.status);
     TRY(postings_finish(&self->postings));
     TRY(channels_finish(&self->channels));
-    return stacks_finish(&self->stacks);
+    return stacks_finish(&self->stacks, self->turns.last_times);
 }
 
 tarc_status pass_read(pass *self)
@@ -70,6 +111,7 @@ void pass_free(pass *self)
     arrivals_free(&self->arrivals);
     channels_free(&self->channels);
     free(self->events);
+    free(self->counted);
 }
 
 tarc_status tarc_walk_sized(const tarc_analysis *analysis, const tarc_visitor *visitor,

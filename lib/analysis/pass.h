@@ -19,6 +19,7 @@ typedef struct pass {
     postings postings;
     arrivals arrivals;
     channels channels; /* the second phase, for a visitor that wants whole messages */
+    bool *counted;     /* by slot: it is between TailBegins and TailJoins */
     uint64_t *events;  /* by slot: how many came before the one at hand */
 } pass;
 

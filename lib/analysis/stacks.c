@@ -316,16 +316,18 @@ tarc_status stacks_start_at(stacks *self, const tarc_place *place, tarc_cursor *
     return TARC_OK;
 }
 
-tarc_status stacks_finish(stacks *self)
+tarc_status stacks_finish(stacks *self, const uint64_t *last_times)
 {
     const tarc_analysis *analysis = self->extent.analysis;
     TRY(stacks_catch_up(self));
     self->finishing = true;
     for (size_t i = 0; i < self->extent.slots; i++) {
         const tarc_place *place = place_of(analysis, analysis->ids[self->extent.first_slot + i]);
-        TRY(suspend_all(self, place, place->info->last_time));
+        uint64_t time = last_times[place->process - self->extent.first_process];
+        time = time < place->info->last_time ? time : place->info->last_time;
+        TRY(suspend_all(self, place, time));
         while (self->lanes[i].open.count > 0)
-            TRY(abandon(self, place, place->info->last_time));
+            TRY(abandon(self, place, time));
     }
     for (const map_entry *entry = NULL; (entry = key_map_next(&self->tasks, entry));)
         TRY(report_saved(self, entry->pointer));

@@ -60,8 +60,9 @@ tarc_status stacks_feed(stacks *self, const tarc_place *place, const tarc_event 
 /* Takes the steps that were put off. Call it before looking at a stack at a later time. */
 tarc_status stacks_catch_up(stacks *self);
 
-/* Ends what is still open. */
-tarc_status stacks_finish(stacks *self);
+/* Ends what is still open with its location, but no later than `last_times` says for its process.
+ */
+tarc_status stacks_finish(stacks *self, const uint64_t *last_times);
 
 static inline lane *lane_of(const stacks *self, const tarc_place *place)
 {

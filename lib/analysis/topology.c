@@ -47,7 +47,7 @@ static tarc_status lay_out(tarc_analysis *self)
         NEED(key_map_put(&self->places_by_id, (tarc_key){info->id, 0}, (uintptr_t)place));
         previous = info;
     }
-    return TARC_OK;
+    return tails_find(&self->tails, self);
 }
 
 tarc_status tarc_analysis_open_sized(tarc_reader *reader, const tarc_analysis_options *options,
@@ -71,6 +71,7 @@ void tarc_analysis_close(tarc_analysis *analysis)
 {
     if (!analysis)
         return;
+    tails_free(&analysis->tails);
     key_map_free(&analysis->places_by_id);
     free(analysis->processes.at);
     free(analysis->places);

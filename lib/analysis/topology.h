@@ -2,10 +2,8 @@
 #ifndef TARC_ANALYSIS_TOPOLOGY_H
 #define TARC_ANALYSIS_TOPOLOGY_H
 
+#include "analysis/tails.h"
 #include "support/map.h"
-#include "support/status.h"
-
-#include <tarc/analysis.h>
 
 struct tarc_analysis {
     tarc_reader *reader;
@@ -16,6 +14,7 @@ struct tarc_analysis {
     ARRAY(tarc_process) processes;
     uint64_t *ids; /* by slot */
     key_map places_by_id;
+    tails tails;
 };
 
 /* Some processes in a row, and their locations. */

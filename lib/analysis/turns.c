@@ -67,11 +67,13 @@ tarc_status turns_open(turns *self)
     self->queued = self->extent.processes;
     self->sources = calloc(self->queued + 1, sizeof(source));
     self->queue = calloc(self->queued + 1, sizeof(source *));
-    NEED(self->sources && self->queue);
+    self->last_times = calloc(self->queued + 1, sizeof *self->last_times);
+    NEED(self->sources && self->queue && self->last_times);
     for (size_t i = self->queued; i-- > 0;) {
         source *next = self->queue[i] = &self->sources[i];
         *next = source_of(analysis, &analysis->processes.at[self->extent.first_process + i]);
         next->period = next->next_time / self->period;
+        self->last_times[i] = UINT64_MAX;
         self->total += next->process->events;
         sift_down(self, i);
     }
@@ -96,6 +98,8 @@ static void end_turn(turns *self, const tarc_event *next)
         schedule(self, current, next->time);
     } else {
         self->status = tarc_cursor_status(current->cursor);
+        if (tarc_cursor_overtaken(current->cursor))
+            self->last_times[current - self->sources] = current->latest_time;
         self->queue[0] = self->queue[--self->queued];
     }
     sift_down(self, 0);
@@ -150,4 +154,5 @@ void turns_free(turns *self)
         close_cursor(&self->sources[i]);
     free(self->sources);
     free(self->queue);
+    free(self->last_times);
 }

@@ -22,7 +22,8 @@ typedef struct turns {
     struct source *sources, **queue; /* one for each process; a heap, whose top has the turn */
     size_t queued;
     uint64_t period, events, total;
-    tarc_status status; /* why there was no next event */
+    uint64_t *last_times; /* by process: UINT64_MAX, or how far it was read when it was overtaken */
+    tarc_status status;   /* why there was no next event */
 } turns;
 
 /* Free them after any result. */

@@ -54,7 +54,7 @@ static tarc_status take_message(void *context, const tarc_message_end *send,
     const verifier *self = context;
     const tarc_message_end *end = receive ? receive : send;
     self->found->totals.messages += send && receive;
-    if (!end || (send && receive && receive->at.time >= send->at.time))
+    if (!end || end->partner_dropped || (send && receive && receive->at.time >= send->at.time))
         return TARC_OK;
     count(self,
           !receive ? TARC_FINDING_UNMATCHED_SEND

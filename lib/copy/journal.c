@@ -1,6 +1,7 @@
 /* A part's new journal: the old one's definitions, between statements that are made afresh. */
 #include "write/journal.h"
 #include "copy/state.h"
+#include "format/segment.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -55,6 +56,7 @@ static void put_part(rewriter *work)
     const part_entry *entry = work->part->entry;
     part_statement statement = entry->statement;
     statement.archive = work->copy->target->head.statement.uuid;
+    statement.flags &= ~(uint64_t)PART_IN_SEGMENTS;
     statement.world = new_key(work, statement.world);
     statement.ticks_per_second = work->part->clock.ticks_per_second;
     if (!entry->shifted || work->copy->plan.generation > 0)
@@ -164,6 +166,19 @@ static tarc_status put_stream(rewriter *work, const location_state *location)
     return put(work, &STATEMENT(STATEMENT_STREAM_END, &work->copy->ends[location->info.index]));
 }
 
+/* The segments said these. */
+static void put_tail_properties(rewriter *work)
+{
+    const part_tail *tail = &work->part->tail;
+    const char *names[] = {tail->has_dropped ? TARC_PROPERTY_BEGINNING_DROPPED : NULL,
+                           tail->forgot & FORGOT_MESSAGES ? TARC_PROPERTY_FORGOT_MESSAGES : NULL,
+                           tail->forgot & FORGOT_CALLS ? TARC_PROPERTY_FORGOT_CALLS : NULL};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (names[i])
+            statement_put(&work->records, (record){.kind = STATEMENT_PROPERTY},
+                          (const char *[]){names[i], "true"}, 2);
+}
+
 static tarc_status rewrite(rewriter *work, const location_state *const *streams, size_t count,
                            const tarc_property *note)
 {
@@ -174,6 +189,7 @@ static tarc_status rewrite(rewriter *work, const location_state *const *streams,
     if (!part_is_finished(work->part->entry) && keeps_the_end(work->copy))
         statement_put(&work->records, (record){.kind = STATEMENT_PROPERTY},
                       (const char *[]){TARC_PROPERTY_UNFINISHED, "true"}, 2);
+    put_tail_properties(work);
     if (note)
         statement_put(&work->records, (record){.kind = STATEMENT_PROPERTY},
                       (const char *[]){note->name, note->value}, 2);

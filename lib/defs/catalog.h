@@ -55,6 +55,8 @@ typedef struct {
 void catalog_free(catalog *summary);
 void part_details_free(part_details *details);
 
+tarc_status catalog_set_property(catalog *summary, const char *name, const char *value);
+
 /* Records that are malformed give TARC_ERROR_DAMAGED, and those in front of them count. */
 
 /* Adds one part from its journal's records. */

@@ -76,9 +76,8 @@ static tarc_status take_definition(loader *load, const record *item)
                        instance_key(item->key, load->instance), &load->details->ids);
 }
 
-static tarc_status take_property(catalog *summary, const record *item)
+tarc_status catalog_set_property(catalog *summary, const char *name, const char *value)
 {
-    const char *name = record_text(item, 0), *value = record_text(item, 1);
     tarc_key key = tarc_key_derive((tarc_key){0}, name, strlen(name));
     uint64_t index = summary->properties.count;
     if (!key_map_get(&summary->property_by_name, key, &index)) {
@@ -197,7 +196,7 @@ static tarc_status take_record(void *context, const record *item)
     if (load->only_details)
         return TARC_OK;
     if (item->kind == STATEMENT_PROPERTY)
-        return take_property(load->summary, item);
+        return catalog_set_property(load->summary, record_text(item, 0), record_text(item, 1));
     if (item->kind == STATEMENT_PART)
         return take_part(load, item);
     return load->part ? take_part_statement(load, item) : record_skip_unknown(item);

@@ -40,7 +40,8 @@ static bool take_header(const frame_file *frames, const void *at, frame_header *
         return false;
     memcpy(header, at, sizeof *header);
     return header->header_checksum == header_checksum(header, frames->seed) &&
-           header->stream == frames->stream && header->payload_size <= MAX_FRAME_PAYLOAD;
+           (header->stream == frames->stream || frames->stream == ANY_STREAM) &&
+           header->payload_size <= MAX_FRAME_PAYLOAD;
 }
 
 static tarc_status fail_frame(const frame_file *frames, uint64_t offset, const char *fault)

@@ -11,6 +11,7 @@ enum { FRAME_PIECE = 5 };
 enum { FRAME_LEASE = 8 };
 
 #define JOURNAL_STREAM UINT32_MAX
+#define ANY_STREAM (UINT32_MAX - 2) /* for a file that streams share */
 #define NO_OFFSET UINT64_MAX
 #define MAX_FRAME_PAYLOAD (1u << 28)
 

@@ -31,7 +31,8 @@ typedef struct {
 enum {
     PART_CALLER_IDS = 1,
     PART_STAGE_ELSEWHERE = 2, /* in a node-local directory */
-    PART_STAGE_IN_MEMORY = 4
+    PART_STAGE_IN_MEMORY = 4,
+    PART_IN_SEGMENTS = 32 /* it has a bounded tail */
 };
 
 /* A part is what one tarc_open() writes. This is its journal's first record. Its texts are the

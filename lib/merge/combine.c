@@ -100,7 +100,8 @@ static tarc_status copy_source(const combination *all, const source *input, tran
     TRY(all->list->count > 1 ? tarc_private_open_to_copy(input->archive, &work->reader)
                              : tarc_reader_open(input->archive, &work->reader));
     TRY(selection_make(&work->chosen, how, work->reader));
-    if (how->from > 0 || how->has_to)
+    if (how->from > 0 || how->has_to ||
+        (all->run->settles_tails && tarc_reader_summary(work->reader)->beginning_dropped))
         TRY(plan_cut(work, filters_regions(how)));
     copy_plan plan = {.shift = input->shift,
                       .shift_resolution = all->list->ticks_per_second,

@@ -48,8 +48,10 @@ static tarc_status convert_to_otf2(conversion *run, source_list *inputs, const c
     TRY(check_otf2_output(stem.text, run->options.force));
     if (strcmp(output, anchor.text) != 0)
         report(run, TARC_PROBLEM_NOTE, "the anchor is %s, as OTF2 needs lower case", anchor.text);
-    return filters || inputs->at->stem ? export_filtered(run, inputs, output, stem.text)
-                                       : export_otf2(run, inputs->at->archive, stem.text, output);
+    run->settles_tails = !inputs->at->stem && inputs->at->summary.beginning_dropped;
+    return filters || inputs->at->stem || run->settles_tails
+               ? export_filtered(run, inputs, output, stem.text)
+               : export_otf2(run, inputs->at->archive, stem.text, output);
 }
 
 static bool is_named_for(const char *output, const char *ending)

@@ -17,7 +17,7 @@ struct tarc_cursor {
     uint64_t origin, furthest, number_mask;
     unsigned number_bits;
     size_t winner; /* the stream of the event handed out last, or NO_STREAM */
-    bool is_started;
+    bool is_started, overtaken;
     event_stream *streams; /* by rising id */
     size_t stream_count;
     stream_tools tools;
@@ -176,6 +176,25 @@ static tarc_status note_result(tarc_cursor *cursor, tarc_status status)
     return status;
 }
 
+/* The other threads' events would make no sense without those that are gone. */
+static void end_overtaken(tarc_cursor *cursor, const event_stream *cause)
+{
+    cursor->overtaken = true;
+    for (event_stream *at = cursor->streams; at < cursor->streams + cursor->stream_count; at++)
+        if (at->walk.location->part == cause->walk.location->part) {
+            at->walk.overtaken = true;
+            at->events.count = at->next;
+        }
+}
+
+static tarc_status refill(tarc_cursor *cursor, event_stream *stream)
+{
+    TRY(stream_refill(stream, &cursor->tools));
+    if (stream->walk.overtaken)
+        end_overtaken(cursor, stream);
+    return TARC_OK;
+}
+
 static tarc_status find_winner(tarc_cursor *cursor)
 {
     size_t last = cursor->winner;
@@ -183,13 +202,14 @@ static tarc_status find_winner(tarc_cursor *cursor)
     if (!cursor->is_started) {
         cursor->is_started = true;
         for (size_t i = 0; i < cursor->stream_count; i++)
-            TRY(stream_refill(&cursor->streams[i], &cursor->tools));
+            TRY(refill(cursor, &cursor->streams[i]));
     } else if (last == NO_STREAM) {
         return TARC_OK;
     } else {
         event_stream *stream = &cursor->streams[last];
-        TRY(stream_refill(stream, &cursor->tools));
-        if (!stream_has_event(stream) || next_time(stream) >= cursor->origin)
+        TRY(refill(cursor, stream));
+        if (!stream->walk.overtaken &&
+            (!stream_has_event(stream) || next_time(stream) >= cursor->origin))
             key = play_again(cursor, key_of(cursor, last), last);
     }
     if (key == OUT_OF_SIGHT)
@@ -228,10 +248,15 @@ tarc_status tarc_cursor_status(const tarc_cursor *cursor)
     return failure_raise(&cursor->fault);
 }
 
+bool tarc_cursor_overtaken(const tarc_cursor *cursor)
+{
+    return cursor->overtaken;
+}
+
 static void start_over(tarc_cursor *cursor)
 {
     cursor->winner = NO_STREAM;
-    cursor->is_started = false;
+    cursor->is_started = cursor->overtaken = false;
     cursor->fault.status = TARC_OK;
 }
 

@@ -1,5 +1,7 @@
 #include "read/frames.h"
 
+#include "read/segments.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -126,10 +128,13 @@ static tarc_status take_staged(frame_walk *walk, const staged_chunk *staged, req
     walk->next_staged++;
     *wanted->header = staged->header;
     TRY(pass_chunk(walk, wanted, found));
-    bytes_clear(wanted->payload);
-    bytes_append(wanted->payload, staged->payload.data, staged->payload.size + sizeof(uint64_t));
-    wanted->payload->size = wanted->payload->failed ? 0 : staged->payload.size;
-    return bytes_status(wanted->payload);
+    const part_state *part = walk->location->part;
+    tarc_status status = *found ? segments_fetch(part, staged, wanted->payload) : TARC_OK;
+    *found &= status == TARC_OK;
+    walk->overtaken = status == TARC_ERROR_NOT_FOUND && !part->tail.is_finished;
+    if (walk->overtaken)
+        return segments_note_overtaken(walk->reader, part);
+    return is_damage(status) ? walk_report_loss(walk, wanted->header) : status;
 }
 
 static tarc_status take_stored(frame_walk *walk, const frame_file *frames, request *wanted,
@@ -184,11 +189,13 @@ tarc_status walk_next(frame_walk *walk, chunk_filter *skip, const void *context,
             return TARC_OK;
     }
     walk->offset = NO_OFFSET;
-    for (const staged_chunk *staged; !found && (staged = next_staged(walk));)
+    for (const staged_chunk *staged; !found && !walk->overtaken && (staged = next_staged(walk));)
         TRY(take_staged(walk, staged, &wanted, &found));
     if (found)
         return TARC_OK;
     header->events = 0;
+    if (walk->overtaken)
+        return TARC_OK;
     const location_state *location = walk->location;
     return close_gap(walk, &wanted.fault, location->info.events,
                      location->info.closed ? location->end.times.greatest : TARC_NO_TIME);

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t events_before; /* read, passed over or reported as lost */
     uint64_t latest_time;   /* as written; TARC_NO_TIME if unknown */
     size_t next_staged;
+    bool overtaken; /* by a writer that dropped the next chunk, so it has ended */
 } frame_walk;
 
 void walk_start(frame_walk *walk, tarc_reader *reader, const location_state *location);

@@ -1,5 +1,5 @@
 /* The list of locations: one for each stream, and one for each definition that has no stream. */
-#include "read/reader.h"
+#include "read/segments.h"
 
 #include <stdlib.h>
 #include <tarc/records.h>
@@ -78,7 +78,7 @@ static tarc_status add_stream(tarc_reader *reader, part_state *part, const strea
     tarc_location_info *info = &location->info;
     location->has_stream = true;
     location->end.stream = stream->number;
-    if (stream->closed)
+    if (stream->closed && !part->tail.in_segments)
         location->end = stream->end;
     else if (part->salvaged.count > 0)
         location->salvaged = bsearch(&location->end.stream, part->salvaged.at, part->salvaged.count,
@@ -93,6 +93,9 @@ static tarc_status add_stream(tarc_reader *reader, part_state *part, const strea
         const frame_header *header = &location->salvaged->staged.at[i].header;
         info->events = header->events_before + header->events;
     }
+    info->recorded_events = info->events;
+    if (part->tail.in_segments)
+        segments_settle(location, stream);
     TRY(gather_offsets(reader, location));
     if (location->end.times.least <= location->end.times.greatest) {
         info->first_time =

@@ -1,12 +1,13 @@
 /* Opening and closing a reader, and what it tells without reading events. */
 #include "base/host.h"
-#include "read/reader.h"
+#include "read/segments.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <uuid/uuid.h>
 
-_Static_assert(sizeof(tarc_reader_options) == offsetof(tarc_reader_options, stage) + sizeof(char *),
+_Static_assert(sizeof(tarc_reader_options) ==
+                   offsetof(tarc_reader_options, read_ahead_bytes) + sizeof(uint64_t),
                "the options do not end in padding, which a later field would take for its value");
 
 static tarc_status has_parts(const store *archive, bool *any)
@@ -107,6 +108,7 @@ static tarc_status open_catalog(const char *path, const tarc_reader_options *opt
     if (!reader)
         return fail_memory();
     reader->summary.read_at = clock_realtime();
+    reader->read_ahead_bytes = options->read_ahead_bytes;
     pthread_mutex_init(&reader->details_lock, NULL);
     pthread_mutex_init(&reader->problem_lock, NULL);
     bool from_environment = !options->stage && !options->ignore_environment;
@@ -117,6 +119,7 @@ static tarc_status open_catalog(const char *path, const tarc_reader_options *opt
 
 static tarc_status interpret_catalog(tarc_reader *reader, bool with_definitions)
 {
+    TRY(segments_note_dropped(reader));
     TRY(reader_find_worlds(reader));
     TRY(reader_find_sources(reader));
     TRY(reader_set_clocks(reader));

@@ -1,6 +1,6 @@
 /* Finds the parts, and catalogs them from the index if it covers them, or else from their journals.
  */
-#include "read/reader.h"
+#include "read/segments.h"
 
 #include <stdlib.h>
 
@@ -43,6 +43,8 @@ static tarc_status load_index(tarc_reader *reader, const part_places *places)
             .archive = &reader->files, .shard = part->covers.shard, .id = part->statement.id};
         if (!ARRAY_PUSH(reader->parts, (part_state){.place = place}))
             return fail_memory();
+        if (part->statement.flags & PART_IN_SEGMENTS)
+            TRY(segments_load(reader, &reader->parts.at[i], true, places->count));
     }
     return TARC_OK;
 }
@@ -109,10 +111,14 @@ static tarc_status survey_part(tarc_reader *reader, candidate *part, bool *wante
         return TARC_OK;
     survey->statement = (part_statement){.world = part->place.id, .opened = UINT64_MAX};
     stream_numbers streams = {0};
-    status = store_list_streams(&part->place, &streams);
+    segment_numbers segments = {0};
+    if ((status = store_list_streams(&part->place, &streams)) == TARC_OK)
+        status = store_list_segments(&part->place, &segments);
     free(streams.at);
+    free(segments.at);
+    survey->statement.flags = segments.count > 0 ? PART_IN_SEGMENTS : 0;
     TRY(reader_tolerate(reader, status));
-    *wanted = streams.count > 0 || journal.damage.status == TARC_ERROR_DAMAGED;
+    *wanted = streams.count + segments.count > 0 || journal.damage.status == TARC_ERROR_DAMAGED;
     return *wanted ? TARC_OK
                    : reader_note(reader, TARC_PROBLEM_UNFINISHED,
                                  "the process that began '%s' did not finish opening it",
@@ -162,12 +168,14 @@ static tarc_status drop_foreign(tarc_reader *reader, candidate *parts, size_t *c
 }
 
 /* Events first and the journal after them, so that even a running job's events have their names. */
-static tarc_status load_part(tarc_reader *reader, const candidate *found)
+static tarc_status load_part(tarc_reader *reader, const candidate *found, size_t parts)
 {
     if (!ARRAY_PUSH(reader->parts, (part_state){.place = found->place}))
         return fail_memory();
     part_state *part = &reader->parts.at[reader->parts.count - 1];
-    if (found->needs_salvage)
+    if (found->survey.statement.flags & PART_IN_SEGMENTS)
+        TRY(segments_load(reader, part, !found->needs_salvage, parts));
+    else if (found->needs_salvage)
         TRY(salvage_part(reader, part));
     journal_contents journal;
     tarc_status status = reader_read_journal(reader, part, &journal);
@@ -199,7 +207,7 @@ static tarc_status load_journals(tarc_reader *reader, const part_places *places)
     if (status == TARC_OK && (status = drop_foreign(reader, parts, &count)) == TARC_OK)
         put_in_order(parts, count);
     for (size_t i = 0; i < count && status == TARC_OK; i++)
-        status = load_part(reader, &parts[i]);
+        status = load_part(reader, &parts[i], count);
     free(parts);
     return status;
 }

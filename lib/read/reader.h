@@ -12,16 +12,25 @@
 /* Events that were still in the stage, encoded, so that cursors see nothing but chunks. */
 typedef struct {
     frame_header header;
-    bytes payload;
+    bytes payload;            /* of a bounded tail's chunk, it may be empty, */
+    uint64_t segment, offset; /* and is then found here */
 } staged_chunk;
 
 /* What the files and the stage tell about a stream whose journal gives it no end. */
 typedef struct {
     stream_end_statement end; /* of the frames; its times and dropped count include the stage */
     ARRAY(staged_chunk) staged;
+    uint64_t written, bytes; /* in a bounded tail: its events from the very first, and its size */
+    bool is_at_horizon;      /* and whether its later events are left out */
 } salvaged_stream;
 
 typedef ARRAY(salvaged_stream) salvaged_streams;
+
+typedef struct {
+    bool in_segments; /* the rest is only for those that are */
+    bool is_finished, has_dropped;
+    uint64_t streams_begun, forgot;
+} part_tail;
 
 /* Beside each of the catalog's parts. */
 typedef struct {
@@ -31,6 +40,7 @@ typedef struct {
     part_details *details; /* NULL until they are needed; local entries are sorted by location */
     salvaged_streams salvaged;
     bool stage_missing, stage_released;
+    part_tail tail;
     part_clock clock;
 } part_state;
 
@@ -65,6 +75,7 @@ struct tarc_reader {
     anchor head;
     char uuid[37];
     tarc_summary summary;
+    uint64_t read_ahead_bytes; /* as in the options */
     catalog contents;
     ARRAY(part_state) parts;
     ARRAY(tarc_process_info) processes;
@@ -138,6 +149,9 @@ const tarc_definition *location_definition(const tarc_reader *reader,
 /* Finds the streams of a part that did not close, in its files and its stage. */
 tarc_status salvage_part(tarc_reader *reader, part_state *part);
 void salvaged_free(salvaged_streams *streams);
+
+/* Nothing checks staged bytes, so their structure is all that there is to go by. */
+size_t stage_well_formed_words(const tarc_reader *reader, const stage_buffer *buffer);
 
 /* Adds a copy of a problem, unless it is known. */
 tarc_status reader_add_problem(tarc_reader *reader, tarc_problem problem);

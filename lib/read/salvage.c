@@ -126,8 +126,7 @@ static tarc_status find_last_chunk(salvager *work, stream_end_statement *end, pl
     return check_tail(work, end->file_size);
 }
 
-/* Nothing checks staged bytes, so their structure is all that there is to go by. */
-static size_t well_formed_words(const tarc_reader *reader, const stage_buffer *buffer)
+size_t stage_well_formed_words(const tarc_reader *reader, const stage_buffer *buffer)
 {
     size_t at = 0;
     while (at < buffer->used && raw_tag(buffer->words[at]) != 0) {
@@ -151,8 +150,8 @@ static size_t well_formed_words(const tarc_reader *reader, const stage_buffer *b
 
 static tarc_status encode_staged(salvager *work, const stage_buffer *buffer, staged_chunk *staged)
 {
-    raw_events events = {buffer->words, well_formed_words(work->reader, buffer), buffer->base_time,
-                         0};
+    raw_events events = {buffer->words, stage_well_formed_words(work->reader, buffer),
+                         buffer->base_time, 0};
     if (events.word_count < buffer->used)
         TRY(reader_note(work->reader, TARC_PROBLEM_DAMAGED,
                         "the staged events for '%s' are malformed from word %zu on",

@@ -17,8 +17,8 @@ static tarc_status add_stream(void *streams, const layout_entry *entry)
 {
     if (entry->kind == ENTRY_SHARED_EVENTS)
         return shared_list_streams(&entry->part, streams);
-    bool fits =
-        entry->kind != ENTRY_EVENTS || ARRAY_PUSH(*(stream_numbers *)streams, entry->number);
+    bool fits = entry->kind != ENTRY_EVENTS ||
+                ARRAY_PUSH(*(stream_numbers *)streams, (uint32_t)entry->number);
     return fits ? TARC_OK : fail_memory();
 }
 

@@ -11,6 +11,7 @@
 #define KEY_FORMAT "%016" PRIx64 "%016" PRIx64
 #define EVENTS_ENDING ".events"
 #define SHARED_NAME "events"
+#define SEGMENT_ENDING ".segment"
 #define JOURNAL_NAME "journal"
 #define STAGE_NAME "stage"
 #define CHECKPOINT_NAME "checkpoint"
@@ -32,6 +33,8 @@ const char *store_name(file_path *room, const part_place *part, stream_id stream
     if (is_in_stream_shard(stream))
         snprintf(numbered, sizeof numbered, "/%" PRId64 "/%" PRId64 EVENTS_ENDING,
                  stream / SHARD_ENTRIES, stream);
+    else if (stream >= SEGMENT_STREAM(0))
+        snprintf(numbered, sizeof numbered, "/%" PRId64 SEGMENT_ENDING, stream - SEGMENT_STREAM(0));
     else if (stream >= 0 && stream != JOURNAL_STREAM)
         snprintf(numbered, sizeof numbered, "/%" PRId64 EVENTS_ENDING, stream);
     const char *name = stream < 0 ? names[-stream] : numbered;
@@ -47,12 +50,13 @@ const char *store_name(file_path *room, const part_place *part, stream_id stream
 }
 
 /* Whether `name` is a number as tarc writes one, followed by `ending`. */
-static bool numbered(const char *name, const char *ending, uint32_t *number)
+static bool numbered(const char *name, const char *ending, uint64_t *number)
 {
+    size_t most_digits = strcmp(ending, SEGMENT_ENDING) == 0 ? 16 : 9;
     size_t digits = strspn(name, "0123456789");
-    if (digits == 0 || digits > 9 || (digits > 1 && name[0] == '0'))
+    if (digits == 0 || digits > most_digits || (digits > 1 && name[0] == '0'))
         return false;
-    *number = (uint32_t)strtoul(name, NULL, 10);
+    *number = strtoull(name, NULL, 10);
     return strcmp(name + digits, ending) == 0;
 }
 
@@ -69,7 +73,7 @@ static bool parse_key(const char *name, tarc_key *key)
 static layout_entry recognise(const layout_entry *parent, const char *name)
 {
     layout_entry entry = {ENTRY_FOREIGN, parent->part, 0, parent->path};
-    uint32_t number;
+    uint64_t number;
     if (parent->kind == ENTRY_PARTS && numbered(name, "", &number))
         return (layout_entry){
             ENTRY_SHARD, {.archive = entry.part.archive, .shard = number}, 0, entry.path};
@@ -80,6 +84,8 @@ static layout_entry recognise(const layout_entry *parent, const char *name)
         entry.kind = ENTRY_LEASE;
     else if (parent->kind >= ENTRY_PART && numbered(name, EVENTS_ENDING, &entry.number))
         entry.kind = entry.number / SHARD_ENTRIES == parent->number ? ENTRY_EVENTS : ENTRY_FOREIGN;
+    else if (parent->kind == ENTRY_PART && numbered(name, SEGMENT_ENDING, &entry.number))
+        entry.kind = ENTRY_SEGMENT;
     else if (parent->kind == ENTRY_PART && numbered(name, "", &entry.number) && entry.number > 0)
         entry.kind = ENTRY_STREAM_SHARD;
     else if (parent->kind == ENTRY_PART && strcmp(name, SHARED_NAME) == 0)
@@ -140,5 +146,7 @@ tarc_status open_own_file(const part_place *part, stream_id stream, frame_file *
 {
     frames->seed = frame_seed(part->id);
     frames->stream = stream < 0 ? JOURNAL_STREAM : (uint32_t)stream;
+    if (stream >= SEGMENT_STREAM(0))
+        frames->stream = ANY_STREAM;
     return FOLLOWING(part->archive, open_named(part, stream, &frames->file));
 }

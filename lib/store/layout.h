@@ -17,7 +17,7 @@ enum { SHARED_EVENTS = -9 };
 
 static inline bool is_in_stream_shard(stream_id stream)
 {
-    return stream >= SHARD_ENTRIES && stream != JOURNAL_STREAM;
+    return stream >= SHARD_ENTRIES && stream < JOURNAL_STREAM;
 }
 
 /* What is in PARTS_NAME, from the top down. All from ENTRY_EVENTS on are files. */
@@ -28,6 +28,7 @@ typedef enum {
     ENTRY_STREAM_SHARD,
     ENTRY_EVENTS,
     ENTRY_SHARED_EVENTS,
+    ENTRY_SEGMENT,
     ENTRY_OTHER_FILE,
     ENTRY_LEASE,
     ENTRY_FOREIGN
@@ -36,7 +37,7 @@ typedef enum {
 typedef struct {
     entry_kind kind;
     part_place part;
-    uint32_t number; /* of the stream or its shard */
+    uint64_t number; /* of the stream, its shard or the segment */
     const char *path;
 } layout_entry;
 

@@ -118,6 +118,8 @@ tarc_status store_write_index(const store *archive, const anchor *head, const by
 /* A file of events does not exist until it has a frame. */
 tarc_status store_sync(const part_place *part, stream_id stream)
 {
+    if (part->in_segments && is_of_events(stream))
+        return store_sync_segments(part);
     tarc_status status = sync_stream(part, stream);
     return status == TARC_ERROR_NOT_FOUND && stream != JOURNAL_STREAM ? TARC_OK : status;
 }
@@ -151,6 +153,8 @@ tarc_status store_sync_part(const part_place *part, bool keeps_stage)
         status = store_sync(part, streams.at[i]);
     free(streams.at);
     TRY(status);
+    if (part->in_segments)
+        TRY(store_sync_segments(part));
     TRY(sync_stream(part, JOURNAL_STREAM));
     TRY(sync_stream(part, WHOLE_PART));
     TRY(store_sync_way_to(part));

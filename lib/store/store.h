@@ -27,12 +27,16 @@ typedef struct {
     uint64_t shard;
     tarc_key id;
     struct shared_file *shared; /* NULL, unless it is being written with one file of events */
+    bool in_segments;           /* it is being written with a bounded tail */
 } part_place;
 
 /* The number of a location's events, JOURNAL_STREAM, or one of those below. The last two belong to
  * no part, but to WHOLE_ARCHIVE. */
 typedef int64_t stream_id;
 enum { WHOLE_PART = -1, STAGE_STREAM = -2, ANCHOR_STREAM = -3, INDEX_STREAM = -4 };
+#define SEGMENT_STREAM(number)                                                                     \
+    (((stream_id)1 << 32) + (stream_id)(number)) /* of a bounded tail                              \
+                                                  */
 #define WHOLE_ARCHIVE(files) (&(part_place){.archive = (files)})
 
 /* For messages. It lasts until the end of the block. */
@@ -86,6 +90,12 @@ typedef ARRAY(part_place) part_places;
 typedef ARRAY(uint32_t) stream_numbers;
 tarc_status store_list_parts(const store *archive, part_places *parts);
 tarc_status store_list_streams(const part_place *part, stream_numbers *streams);
+
+/* A segment holds frames of all streams of its part. They are listed by rising number. */
+typedef ARRAY(uint64_t) segment_numbers;
+tarc_status store_list_segments(const part_place *part, segment_numbers *numbers);
+tarc_status store_remove_segment(const part_place *part, uint64_t number);
+tarc_status store_sync_segments(const part_place *part);
 
 /* The stream as it is now; one in a shared file, as it was when the part's streams were first
  * opened or last listed. After a failure it is empty, and input_close() does nothing. */

@@ -147,6 +147,7 @@ static void retire_slab(void *slab)
 void archive_free(tarc_archive *archive)
 {
     helper_stop(archive->helper);
+    tail_free(archive->tail);
     for (size_t i = 0; i < archive->slabs.count; i++)
         retire_slab(archive->slabs.at[i]);
     free(archive->slabs.at);

@@ -8,6 +8,7 @@
 #include "write/event_file.h"
 #include "write/helper.h"
 #include "write/journal.h"
+#include "write/tail.h"
 
 #include <tarc/writer.h>
 
@@ -29,6 +30,7 @@ typedef struct location_writer {
     stage_buffer *handed;
     helper_job writing;
     event_file file;
+    watched_stream *watched; /* NULL without a bounded tail */
     uint64_t dropped;
     failure *fault; /* NULL unless it has failed */
     struct location_writer *previous, *next;
@@ -48,6 +50,7 @@ struct tarc_archive {
     anchor head; /* on the root */
     bool writes_index, syncs_clocks;
     stage buffers;
+    tail *tail;             /* NULL unless only the end of the run is kept */
     struct syncer *syncing; /* NULL unless it syncs or publishes */
     _Atomic(encoder *) idle_encoders[IDLE_ENCODERS];
     atomic_uint_least64_t next_calibration, dropped_without_stream;

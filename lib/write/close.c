@@ -22,6 +22,7 @@ static void end_part(tarc_archive *archive)
     archive->dropped += end.dropped;
     store_follow(&archive->files);
     failure_keep(first, store_end_shared_file(&archive->place));
+    failure_keep(first, tail_finish(archive->tail));
     archive_calibrate(archive, true);
     archive_journal(archive, &STATEMENT(STATEMENT_PART_END, &end));
     tarc_status flushed = journal_flush(&archive->journal, NULL);

@@ -1,5 +1,7 @@
 #include "write/event_file.h"
 
+#include "write/tail.h"
+
 #include <stdlib.h>
 
 /* Past this the table is thinned, so that it stays small however long the program runs. */
@@ -36,7 +38,7 @@ static tarc_status append(event_file *file, bytes *frame, frame_header *header)
     header->events_before = file->events;
     header->stream_times = time_range_union(file->times, header->times);
     TRY(frame_end(frame, 0, header, frame_seed(file->output.part->id)));
-    return store_append(&file->output, frame);
+    return file->tail ? tail_append(file->tail, frame) : store_append(&file->output, frame);
 }
 
 tarc_status event_file_add_frame(event_file *file, bytes *frame, frame_header header)
@@ -44,11 +46,13 @@ tarc_status event_file_add_frame(event_file *file, bytes *frame, frame_header he
     uint64_t offset = file->output.size;
     header.type = FRAME_CHUNK;
     TRY(append(file, frame, &header));
-    note_chunk(file, offset);
+    if (!file->tail) {
+        note_chunk(file, offset);
+        file->last_chunk_offset = offset;
+    }
     file->chunks++;
     file->events += header.events;
     file->times = header.stream_times;
-    file->last_chunk_offset = offset;
     return TARC_OK;
 }
 

@@ -7,6 +7,7 @@
 
 typedef struct {
     store_output output;
+    struct tail *tail; /* unless NULL, it takes the chunks, and the stream has no file */
     uint64_t chunks, events, last_chunk_offset;
     time_range times;
     region_stack stack, next_stack;

@@ -42,6 +42,13 @@ static tarc_status catch_up(location_writer *writer)
     return writer->handed ? write_handed(writer) : TARC_OK;
 }
 
+static void watch_buffer(const location_writer *writer)
+{
+    if (writer->watched)
+        follower_watch(tail_follower(writer->file.tail), writer->watched, writer->buffer,
+                       writer->slot->fast.used);
+}
+
 void writer_use_buffer(location_writer *writer, stage_buffer *buffer, uint64_t used)
 {
     tarc_writer *fast = &writer->slot->fast;
@@ -49,6 +56,7 @@ void writer_use_buffer(location_writer *writer, stage_buffer *buffer, uint64_t u
     buffer->used = fast->used = used;
     stage_assign(buffer, (uint32_t)writer->file.output.stream);
     writer->buffer = buffer;
+    watch_buffer(writer);
     fast->words = buffer->words;
     fast->published = &buffer->used;
     fast->room = writer->fault ? 0 : stage_words_in(buffer->size);
@@ -89,18 +97,27 @@ static bool hand_over(location_writer *writer)
     return true;
 }
 
-tarc_status writer_empty_buffer(location_writer *writer)
+static tarc_status pass_on_buffer(location_writer *writer)
 {
     tarc_writer *fast = &writer->slot->fast;
-    TRY(catch_up(writer));
-    if (fast->used == 0)
-        return TARC_OK;
     if (!writer->slot->archive->options.helper_thread || !hand_over(writer)) {
         TRY(write_frame(writer, writer->buffer));
         stage_advance(writer->buffer, writer->file.events, fast->latest_time);
     }
     fast->used = writer->slot->further_words = 0;
     return TARC_OK;
+}
+
+tarc_status writer_empty_buffer(location_writer *writer)
+{
+    TRY(catch_up(writer));
+    if (writer->slot->fast.used == 0)
+        return TARC_OK;
+    if (writer->watched)
+        follower_release(tail_follower(writer->file.tail), writer->watched);
+    tarc_status status = pass_on_buffer(writer);
+    watch_buffer(writer);
+    return status;
 }
 
 tarc_status writer_flush_buffer(location_writer *writer)

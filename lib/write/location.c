@@ -27,14 +27,20 @@ static tarc_status register_writer(tarc_archive *archive, location_writer *write
     TRY(check_location(archive, writer->id));
     TRY(archive_take_slot(archive, &writer->slot));
     stream_statement start = {archive->stream_count, writer->id};
-    tarc_status status = id_map_put(&archive->stream_by_location, writer->id, start.stream)
+    if (archive->tail)
+        writer->watched = follower_add(tail_follower(archive->tail), archive->stream_count);
+    tarc_status status = (writer->watched || !archive->tail) &&
+                                 id_map_put(&archive->stream_by_location, writer->id, start.stream)
                              ? journal_add(&archive->journal, &STATEMENT(STATEMENT_STREAM, &start))
                              : fail_memory();
     if (status != TARC_OK) {
+        if (writer->watched)
+            follower_remove(tail_follower(archive->tail), writer->watched);
         archive_give_back_slot(archive, writer->slot);
         return status;
     }
     event_file_init(&writer->file, &archive->place, archive->stream_count++);
+    writer->file.tail = archive->tail;
     writer->slot->location = writer;
     if ((writer->next = archive->open_writers))
         writer->next->previous = writer;
@@ -147,6 +153,8 @@ tarc_status writer_finish(location_writer *writer)
     tarc_archive *archive = writer->slot->archive;
     int saved_errno = errno;
     bool ended = end_stream(writer);
+    if (writer->watched)
+        follower_remove(tail_follower(archive->tail), writer->watched);
     if (ended && writer->handed)
         stage_give_back(&archive->buffers, writer->handed);
     if (ended && writer->buffer)

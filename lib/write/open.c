@@ -184,8 +184,10 @@ static tarc_status make_part(opening *state)
     TRY(store_create_part(&archive->files, archive->info.rank, archive->info.process,
                           &archive->place));
     TRY(store_hold(&archive->files));
-    if (archive->options.files == TARC_FILES_PROCESS)
+    if (archive->options.files == TARC_FILES_PROCESS && archive->options.keep_last_bytes == 0)
         TRY(store_share_file(&archive->place));
+    archive->place.in_segments = archive->options.keep_last_bytes > 0;
+    archive->statement.flags |= archive->place.in_segments ? PART_IN_SEGMENTS : 0;
     TRY(place_stage(archive, &state->options));
     char host[HOST_NAME_BYTES];
     host_name(host);
@@ -206,6 +208,8 @@ static tarc_status make_part(opening *state)
         archive_calibrate(archive, true);
     }
     set_precision(archive);
+    if (archive->place.in_segments)
+        NEED(archive->tail = tail_new(&archive->place, &archive->options, archive->time_unit));
     TRY(failure_raise(&archive->first_failure));
     return syncer_start(archive->syncing, archive->journal.buffer);
 }

@@ -92,6 +92,19 @@ static tarc_status complete_files(tarc_options *options)
     return TARC_OK;
 }
 
+/* A chunk must be small beside the tail, or dropping one would leave little. */
+static tarc_status complete_tail(tarc_options *options)
+{
+    TRY(number_setting(options, &options->keep_last_bytes, "TARC_KEEP_LAST", parse_size, 0));
+    uint64_t size = options->keep_last_bytes;
+    if (size > 0 && size < TARC_MIN_KEEP_LAST)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                              "TARC_KEEP_LAST or keep_last_bytes: a tail needs at least 64 KiB");
+    while (size > 0 && options->buffer_bytes > size / (TARC_MIN_KEEP_LAST / SMALLEST_BUFFER))
+        options->buffer_bytes /= 2;
+    return TARC_OK;
+}
+
 static tarc_status complete_clock(tarc_options *options)
 {
     if ((unsigned)options->clock > TARC_CLOCK_CALLER)
@@ -143,6 +156,6 @@ tarc_status settings_complete(tarc_options *options)
     TRY(switch_setting(options, &options->helper_thread, "TARC_HELPER"));
     TRY(number_setting(options, &options->precision_ns, "TARC_PRECISION", parse_duration, 0));
     TRY(complete_files(options));
-    TRY(number_setting(options, &options->keep_last_bytes, "TARC_KEEP_LAST", parse_size, 0));
+    TRY(complete_tail(options));
     return complete_clock(options);
 }

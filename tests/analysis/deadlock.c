@@ -1,6 +1,7 @@
 /* Usage: deadlock HOW. An MPI program that hangs in one of the usual ways, or only seems to. */
 #include <mpi.h>
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -47,16 +48,29 @@ static void skip_file_view(const char *path)
     MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
 }
 
+static void exchange(int next, int previous, long round)
+{
+    MPI_Request request;
+    MPI_Irecv(&value, 1, MPI_INT, previous, TAG, MPI_COMM_WORLD, &request);
+    MPI_Send(&rank, 1, MPI_INT, next, TAG, MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    if (round % 16 == 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     const char *how = argc > 1 ? argv[1] : "";
+    const char *rounds = getenv("ROUNDS_BEFORE");
     int next = (rank + 1) % size, previous = (rank + size - 1) % size;
     /* Traffic that went well, on the channels that are about to hang. */
     MPI_Sendrecv(&rank, 1, MPI_INT, next, TAG, &value, 1, MPI_INT, previous, TAG, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
+    for (long round = rounds ? strtol(rounds, NULL, 10) : 0; round > 0; round--)
+        exchange(next, previous, round);
     MPI_Barrier(MPI_COMM_WORLD);
     if (strcmp(how, "receive") == 0)
         MPI_Recv(&value, 1, MPI_INT, previous, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

@@ -135,6 +135,28 @@ def test_polling_that_gets_somewhere_is_no_hang(mpi, deadlock, tmp_path):
     assert tarc_json("verify", tmp_path / "a.tarc")["messages"] == 32
 
 
+@pytest.mark.parametrize("how, state, cause", [
+    ("receive", "rank 0: in MPI_Recv from 1, tag 7", "\nwait cycle: rank 0 -> rank 1 -> rank 0"),
+    ("poll", "rank 0: polling with MPI_Test from 1, tag 7", "possible wait cycle: rank 0 -> "),
+])
+def test_a_hang_after_a_run_that_is_longer_than_its_tail(mpi, deadlock, tmp_path, monkeypatch, how,
+                                                         state, cause):
+    archive = tmp_path / "a.tarc"
+    monkeypatch.setenv("ROUNDS_BEFORE", "8000")
+    with job(mpi, archive, 2, deadlock("c"), how,
+             options=["--keep-last", "64K", "--hang-after", "500ms"]) as log:
+        until(lambda: cause in log.read_text())
+    assert state in log.read_text().split("no rank has made progress")[-1]
+    report_when(archive, "process", ["gone"] * 2)
+    text = tarc("stuck", archive, status=3).stdout
+    assert state in text and cause in text and "the beginning of the run was dropped" in text
+    assert sum(file.stat().st_size for file in archive.rglob("*.segment")) <= 2 * 65536
+    found = tarc_json("verify", archive, status=3)
+    assert found["unmatched_sends"] == found["unmatched_receives"] == 0
+    assert found["reversed_messages"] == found["unmatched_leaves"] == 0
+    assert found["messages"] > 100 if how == "receive" else found["messages"] == 0
+
+
 def test_hang_before_mpi_starts(tmp_path):
     log = tmp_path / "log"
     with open(log, "w") as errors:

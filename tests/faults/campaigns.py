@@ -12,7 +12,7 @@ from support.process import run
 
 THOROUGH = bool(os.environ.get("TARC_TEST_THOROUGH"))
 
-NATIVE, DECLARED, UNFINISHED, SHARED = 1, 2, 4, 8
+NATIVE, DECLARED, UNFINISHED, SHARED, TAIL = 1, 2, 4, 8, 16
 
 
 def faults(name):

@@ -30,6 +30,7 @@ static const scene scenes[] = {
     {"synced", {.buffer_bytes = 32768, .sync_ns = UINT64_MAX, .stage = "new/stages"}, .ranks = 1},
     {"helper", {.buffer_bytes = 4096, .helper_thread = true}, .ranks = 1},
     {"memory", {.buffer_bytes = 32768, .stage = "memory", .join = true}, .ranks = 1},
+    {"tail", {.keep_last_bytes = 1 << 18, .durable = true}, .ranks = 1},
     {"root", {.durable = true}, .ranks = RANKS},
     {"leaf", {.durable = true}, .ranks = RANKS, .faulty_rank = RANKS - 1},
     {"published", {.buffer_bytes = 32768}, .ranks = 1, .is_networked = true},
@@ -43,6 +44,8 @@ static const scene scenes[] = {
     {"read-shared-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED | SPECIMEN_UNFINISHED},
     {"read-published", .reads_given = true},
     {"pack", .specimen = SPECIMEN_NATIVE | SPECIMEN_SHARED},
+    {"read-tail", .specimen = SPECIMEN_DECLARED | SPECIMEN_TAIL},
+    {"read-tail-unfinished", .specimen = SPECIMEN_DECLARED | SPECIMEN_TAIL | SPECIMEN_UNFINISHED},
     {"read-closed", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED},
     {"read-unfinished", .specimen = SPECIMEN_NATIVE | SPECIMEN_DECLARED | SPECIMEN_UNFINISHED}};
 

@@ -143,6 +143,13 @@ static tarc_archive *write_process(const char *path, tarc_options options, unsig
     for (uint64_t location = 0; location < LOCATIONS; location++) {
         tarc_writer *writer = tarc_writer_open(work.archive, location);
         work.time = 1000;
+        for (unsigned i = 0; options.keep_last_bytes && location == 0 && i < 3000; i++)
+            MUST(tarc_write(
+                writer,
+                &(tarc_event){work.time, .kind = TARC_EVENT_MPI_REQUEST_TEST,
+                              .fields = &(uint64_t){scramble(i)},
+                              .attributes = &(tarc_attribute){0, TARC_TYPE_UINT64, scramble(~i)},
+                              .attribute_count = 1}));
         for (unsigned i = 0; i < chunks * chunk_events + chunk_events / 2; i++) {
             add_event(&work, writer, i);
             if ((i + 1) % chunk_events == 0)
@@ -165,6 +172,7 @@ void specimen_write(const char *path, unsigned flags, unsigned chunks, unsigned 
             continue;
         tarc_options options = processes[i];
         options.files = flags & SPECIMEN_SHARED ? TARC_FILES_PROCESS : TARC_FILES_DEFAULT;
+        options.keep_last_bytes = flags & SPECIMEN_TAIL ? TARC_MIN_KEEP_LAST : 0;
         tarc_archive *archive = write_process(path, options, chunks, chunk_events);
         if (!(flags & SPECIMEN_UNFINISHED))
             MUST(tarc_close(archive));

@@ -8,6 +8,7 @@ enum {
     SPECIMEN_NATIVE = 1,     /* two ranks whose ids are unified */
     SPECIMEN_DECLARED = 2,   /* a process with ids of its own, mapping tables and clock offsets */
     SPECIMEN_UNFINISHED = 4, /* nobody closes, and the last events stay staged */
+    SPECIMEN_TAIL = 16,      /* the smallest bounded tail, after more than it holds */
     SPECIMEN_SHARED = 8      /* a file of events for each process */
 };
 

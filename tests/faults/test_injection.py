@@ -11,9 +11,9 @@ from support.process import run
 from campaigns import THOROUGH, faults
 
 WRITING = ["plain", "synced", "helper", "memory", "shared", "shared-helper", "root", "leaf", "life"]
-WRITING += ["published", "refused", "pack"]
+WRITING += ["published", "refused", "pack", "tail"]
 READING = ["read-closed", "read-unfinished", "read-shared", "read-shared-unfinished"]
-READING += ["read-published"]
+READING += ["read-published", "read-tail", "read-tail-unfinished"]
 ERRORS = ["ENOSPC", "EDQUOT", "EIO", "EMFILE", "ENOMEM"]
 
 CASES = [(scene, fault, span) for scene in WRITING + READING for fault in ERRORS

@@ -19,7 +19,7 @@ def test_unifier(scratch):
 
 
 @pytest.mark.parametrize("target", ["anchor", "index", "journal", "frame", "chunk", "stage",
-                                    "lease", "zip"])
+                                    "lease", "zip", "segment"])
 def test_fuzz_seeds_and_findings(scratch, target):
     (scratch / "seeds").mkdir()
     findings = sorted(HERE.glob(f"findings/{target}-*"))
@@ -29,6 +29,7 @@ def test_fuzz_seeds_and_findings(scratch, target):
 
 
 @pytest.mark.parametrize("name", [
+    "2-tail.tarc", "2-tail-killed.tarc",
     "1-closed.tarc", "1-declared.tarc", "1-killed.tarc", "2-closed.tarc", "2-killed.tarc",
     "2-shared-closed.tarc", "2-shared-killed.tarc", "2-packed.zip", "2-published.tarc"])
 def test_frozen_archive_reads_as_it_did(name):

@@ -7,6 +7,8 @@ import second_frames as form
 from second_chunks import MOST_OPEN_REGIONS, decode_buffer, decode_chunk, follow_stack
 from second_frames import ONES, frames, statements
 
+IN_SEGMENTS, HEAD, OPENING, LOW_WATER = 32, 16, 17, 18
+
 
 def _read(path):
     return path.read_bytes() if path.exists() else b""
@@ -64,8 +66,44 @@ class Part:
         self.met["several journal frames"] += len(row) > 1
         return b"".join([*map(form.content, row), *staged])
 
+    def _tail(self, stream):
+        files = sorted(self.directory.glob("*.segment"), key=lambda path: int(path.stem))
+        rows = [list(frames(path.read_bytes(), self.seed)) for path in files]
+        assert [(row[0].type, row[0].sequence) for row in rows] == [
+            (HEAD, int(files[0].stem) + number) for number in range(len(rows))]
+        row = [frame for row in rows for frame in row]
+        begun, count, _ = struct.unpack("<3Q", row[0].payload) if row else (0, 0, 0)
+        assert all(frame.type == OPENING for frame in row[1:1 + count])
+        marks = [frame.sequence for frame in row if frame.type == LOW_WATER]
+        assert not self.finished or not row or max(marks, default=0) == row[0].sequence
+        openings = [frame for frame in row[1:1 + count] if frame.stream == stream]
+        if not openings and stream < begun:
+            self.met["stream that aged out"] += 1
+            return []
+        self.met["opening"] += len(openings)
+        position, events = openings[0].before if openings else 0, []
+
+        def decoded(frame):
+            return decode_chunk(frame.payload, frame.events, self.kinds, self.met).events
+
+        for frame in openings:
+            events += decoded(frame) if frame.events else []
+        pieces = [(frame.before, decoded(frame)) for frame in row
+                  if (frame.type, frame.stream) == (form.CHUNK, stream)]
+        pieces += [(buffer.before, list(decode_buffer(buffer, self.met)))
+                   for key, buffer in sorted(self.buffers.items()) if key[0] == stream]
+        for before, piece in pieces:
+            assert before <= position
+            self.met["position inside a chunk"] += before < position < before + len(piece)
+            events += piece[position - before:]
+            position = max(position, before + len(piece))
+        assert stream not in self.ends or self.ends[stream].events == position
+        return events
+
     def events(self, stream):
         """As they were written."""
+        if self.about.flags & IN_SEGMENTS:
+            return self._tail(stream)
         data = self.shared.get(stream) or _read(
             self.directory / (f"{stream // 1000}" if stream >= 1000 else "") / f"{stream}.events")
         row = list(frames(data, self.seed))

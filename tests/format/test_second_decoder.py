@@ -194,6 +194,13 @@ def test_a_packed_archive(script, tmp_path):
     assert len(compare(tmp_path / "a.zip").locations) == 4
 
 
+@pytest.mark.parametrize("ending, status", [("close", 0), ("hang", 3)])
+def test_a_bounded_tail(path, ending, status):
+    run(built("tests/tail/random_run"), path, 1, 45000, ending, env={"TARC_KEEP_LAST": "64K"})
+    assert_met(compare(path, status=status), "opening", "stream that aged out",
+               "position inside a chunk")
+
+
 def test_mpi_ranks(mpi, tmp_path):
     mpi.run(3, built(f"examples/heat-{mpi.name}"), cwd=tmp_path)
     archive = compare(tmp_path / "heat.tarc")

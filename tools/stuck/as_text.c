@@ -110,12 +110,15 @@ static void print_causes(tarc_reader *reader, const tarc_diagnosis *diagnosis, F
 }
 
 /* Without its stage, a rank seems to be where it was when it last wrote a frame. */
-static void print_unseen_stages(tarc_reader *reader, FILE *stream)
+static void print_caveats(tarc_reader *reader, FILE *stream)
 {
     const tarc_problem *problem;
     for (size_t i = 0; (problem = tarc_reader_problem(reader, i)); i++)
         if (problem->kind == TARC_PROBLEM_UNFINISHED && strstr(problem->message, "no stage"))
             print_line(stream, "this may be out of date: %s", problem->message);
+        else if (problem->kind == TARC_PROBLEM_NOTE &&
+                 tarc_reader_summary(reader)->beginning_dropped)
+            print_line(stream, "note: %s", problem->message);
 }
 
 static void print_delay(const tarc_reader *reader, FILE *stream)
@@ -139,6 +142,6 @@ void print_diagnosis(tarc_reader *reader, const tarc_diagnosis *diagnosis, FILE 
     else
         (void)fputs("\nno wait cycle, and no rank is missing from a collective\n", stream);
     free(causes);
-    print_unseen_stages(reader, stream);
+    print_caveats(reader, stream);
     print_delay(reader, stream);
 }

@@ -64,9 +64,9 @@ static verdict judge(watch *watch, tarc_reader *reader, uint64_t sample, double 
         const map_entry *settled = key_map_find(&watch->settled, location_key(location));
         if (!settled)
             return PROGRESS;
-        if (location->events <= settled->number)
+        if (location->recorded_events <= settled->number)
             continue;
-        uint64_t fresh = location->events - settled->number;
+        uint64_t fresh = location->recorded_events - settled->number;
         bool progressed;
         watch->deadline = steady_seconds() + seconds / (double)count;
         if (tarc_has_progressed(watch->analysis, i, fresh < sample ? fresh : sample, &progressed))
@@ -98,7 +98,7 @@ static void settle(watch *watch, const tarc_reader *reader)
     key_map_free(&watch->settled);
     const tarc_location_info *location;
     for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++)
-        map_insert(&watch->settled, location_key(location))->number = location->events;
+        map_insert(&watch->settled, location_key(location))->number = location->recorded_events;
     watch->last_progress = steady_seconds() - age_of_news(reader);
     watch->reported = false;
 }

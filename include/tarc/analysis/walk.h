@@ -88,6 +88,15 @@ typedef struct tarc_moment /* Frozen */ {
     tarc_id call;
 } tarc_moment;
 
+/* What an end means for the count by which messages are paired. All but the first occur only where
+ * the beginning of a run was dropped. */
+typedef enum tarc_pairing {
+    TARC_PAIRING_NEXT,   /* it is the next on its channel */
+    TARC_PAIRING_UNSURE, /* it counts, but its place among the dropped ends is unknown */
+    TARC_PAIRING_NONE,   /* it does not count: it has been counted, or nothing of its process is */
+    TARC_PAIRING_DROPPED /* it is no event, but stands for `dropped` ends */
+} tarc_pairing;
+
 typedef struct tarc_message_end /* Owned */ {
     tarc_moment at; /* the start of a send, or the completion of a receive */
     /* The completion of a non-blocking send, or the posting of such a receive. It has no place if
@@ -98,6 +107,9 @@ typedef struct tarc_message_end /* Owned */ {
     tarc_id communicator;
     uint32_t tag, peer_rank;
     bool sends, blocking;
+    bool partner_dropped; /* it comes alone since the beginning of the run was dropped */
+    tarc_pairing pairing;
+    uint64_t dropped;
 } tarc_message_end;
 
 /* Each callback may be NULL, and ends the walk with any status but TARC_OK. Events come in time
@@ -118,7 +130,8 @@ typedef struct tarc_visitor /* Sized */ {
                               bool entered);
 
     /* A process's sends, and its receives, each in the order of posting and some time after their
-     * events. For one communicator, tag and two processes, the n-th of each belong together. */
+     * events. For one communicator, tag and two processes, the n-th of each belong together,
+     * if they are counted as their `pairing` says. */
     tarc_status (*message_end)(void *context, const tarc_message_end *end);
 
     /* Those pairs, among the processes of this walk. An end without a partner comes with NULL. */

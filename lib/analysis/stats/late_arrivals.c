@@ -62,6 +62,9 @@ static bool holds_everyone(const tarc_reader *reader, const tarc_mpi_collective_
 
 tarc_status find_late_arrivals(waits *waits, meeting *meeting)
 {
+    /* The member that came last may be one whose collectives cannot be told apart. */
+    if (!meeting->is_whole && waits->blame.analysis->tails.some_pair_nothing)
+        return TARC_OK;
     SORT(*meeting, by_beginning);
     const arrival *first = meeting->at, *last = first + meeting->count - 1;
     bool left_early = false;

@@ -4,6 +4,7 @@ typedef struct open_call {
     completion call;   /* its messages are those to come; below 0 until the call itself has */
     tarc_wait longest; /* so far */
     tarc_wait send;    /* of a blocking send; it counts only if the call lasted that long */
+    bool has_unpaired; /* so its longest wait may be for a partner that is unknown */
 } open_call;
 
 /* Ties are broken so that the order of the messages does not matter. */
@@ -21,6 +22,8 @@ static void extend(tarc_wait *wait, tarc_wait_kind kind, const tarc_place *partn
 static tarc_status settle(const late_partners *self, open_call *open)
 {
     tarc_wait *probe = &open->call.probe;
+    if (open->has_unpaired)
+        return TARC_OK;
     if (probe->waiter && open->longest.culprit && open->longest.kind == TARC_LATE_SENDER) {
         probe->culprit = open->longest.culprit;
         if (open->longest.end < probe->end)
@@ -83,6 +86,17 @@ static tarc_status add_receive(late_partners *self, const tarc_message_end *send
     if (send)
         extend(&((open_call *)entry->pointer)->longest, TARC_LATE_SENDER, send->at.place,
                send->at.time < received->time ? send->at.time : received->time);
+    return count_messages(self, entry, -1);
+}
+
+tarc_status late_partners_add_unpaired(late_partners *self, const tarc_message_end *end)
+{
+    const tarc_moment *completed = end->sends && !end->blocking ? &end->second : &end->at;
+    if (!is_in_mpi(self, completed))
+        return TARC_OK;
+    map_entry *entry = entry_of(self, completed);
+    NEED(entry);
+    ((open_call *)entry->pointer)->has_unpaired = true;
     return count_messages(self, entry, -1);
 }
 

@@ -18,6 +18,8 @@ tarc_status late_partners_add_call(late_partners *self, const completion *call);
 tarc_status late_partners_add_message(late_partners *self, const tarc_message_end *send,
                                       const tarc_message_end *receive);
 
+/* For an end whose partner is unknown, as the beginning of the run was dropped. */
+tarc_status late_partners_add_unpaired(late_partners *self, const tarc_message_end *end);
 tarc_status late_partners_finish(late_partners *self);
 void late_partners_free(late_partners *self);
 

@@ -16,6 +16,8 @@ static tarc_status take_message(void *context, const tarc_message_end *send,
 {
     joiner *self = context;
     TRY(traffic_add(&self->stats->traffic, send, receive));
+    if ((send ? send : receive)->partner_dropped)
+        return late_partners_add_unpaired(&self->partners, send ? send : receive);
     return late_partners_add_message(&self->partners, send, receive);
 }
 
@@ -27,6 +29,8 @@ static tarc_status take_meeting(void *waits, meeting *meeting)
 static tarc_status take_contact(void *context, contact contact)
 {
     joiner *self = context;
+    if (contact.type == MESSAGE_END && contact.end->pairing == TARC_PAIRING_DROPPED)
+        TRY(late_partners_add_unpaired(&self->partners, contact.end));
     return contact.type == MESSAGE_END ? channels_add(&self->channels, contact.end)
            : contact.type == COMPLETION
                ? late_partners_add_call(&self->partners, contact.completion)

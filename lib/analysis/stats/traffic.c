@@ -15,6 +15,9 @@ static uint32_t first_of_block(const traffic *self, const tarc_place *place)
 tarc_status traffic_add(traffic *self, const tarc_message_end *send,
                         const tarc_message_end *receive)
 {
+    /* A message counts where the tail has its send, which may come alone too. */
+    if (!send && receive->partner_dropped)
+        return TARC_OK;
     const tarc_place *from = send ? send->at.place : receive->peer;
     const tarc_place *to = send ? send->peer : receive->at.place;
     route between = {.sender = first_of_block(self, from), .receiver = first_of_block(self, to)};
@@ -31,7 +34,7 @@ tarc_status traffic_add(traffic *self, const tarc_message_end *send,
         add_message(&self->by_process[from->process].sent, bytes);
     if (to)
         add_message(&self->by_process[to->process].received, bytes);
-    self->unmatched_sends += !receive;
+    self->unmatched_sends += !receive && !send->partner_dropped;
     self->unmatched_receives += !send;
     return TARC_OK;
 }

@@ -23,7 +23,8 @@ static void drop_short_waits(waits *self)
 
 tarc_status waits_add(waits *self, const tarc_wait *wait)
 {
-    if (wait->end <= wait->begin)
+    if (wait->end <= wait->begin ||
+        wait->begin < tail_of_process(&self->blame.analysis->tails, wait->waiter->process).overlap)
         return TARC_OK;
     const region *call = wait->call == TARC_NO_ID ? NULL : region_of(self->regions, wait->call);
     delay first = {.kind = wait->kind, .culprit = wait->culprit->process, .call = call};

@@ -28,7 +28,7 @@ typedef struct waits {
     uint64_t clock_conflicts;
 } waits;
 
-/* Ignores a wait that does not end after its beginning. */
+/* Ignores a wait that does not end after its beginning, or begins before all tails do. */
 tarc_status waits_add(waits *self, const tarc_wait *wait);
 tarc_status waits_finish(waits *self);
 void waits_free(waits *self);

@@ -7,7 +7,12 @@ tarc_status activity_begin(activity *activity, const tarc_analysis *analysis, re
                            const tarc_location_info *location, uint64_t events,
                            tarc_cursor **cursor)
 {
-    *activity = (struct activity){regions, events < location->events ? WARM_UP_EVENTS : 0,
+    location_tail tail = tail_of_place(&analysis->tails, &analysis->places[location->index]);
+    uint64_t skipped = events < location->events ? location->events - events : 0;
+    uint64_t restated = tail.is_cut ? tail.restated_events + 1 : 0;
+    *activity = (struct activity){regions,
+                                  (restated > skipped ? restated - skipped : 0) +
+                                      (skipped > 0 || tail.earlier_events > 0 ? WARM_UP_EVENTS : 0),
                                   .since = TARC_NO_TIME};
     TRY(tarc_cursor_open(analysis->reader, &location->id, 1, 0, cursor));
     return tarc_cursor_seek_tail(*cursor, events);
@@ -48,6 +53,7 @@ static bool is_progress(activity *activity, const tarc_event *event)
     case TARC_EVENT_CALLING_CONTEXT_SAMPLE:
     case TARC_EVENT_BUFFER_FLUSH:
     case TARC_EVENT_EVENTS_DROPPED:
+    case TARC_EVENT_TAIL_BEGINS ... TARC_EVENT_EARLIER_COLLECTIVES:
         return false;
     default:
         return true;
@@ -77,6 +83,7 @@ tarc_status tarc_has_progressed(const tarc_analysis *analysis, size_t location_i
     const tarc_location_info *location = analysis->places[location_index].info;
     uint64_t earlier = events < location->events ? location->events - events : 0;
     uint64_t before = earlier < WARM_UP_EVENTS ? earlier : WARM_UP_EVENTS;
+    bool is_cut = tail_of_place(&analysis->tails, &analysis->places[location_index]).is_cut;
     region_table regions = {.reader = analysis->reader};
     activity activity;
     tarc_cursor *cursor;
@@ -84,7 +91,9 @@ tarc_status tarc_has_progressed(const tarc_analysis *analysis, size_t location_i
         activity_begin(&activity, analysis, &regions, location, before + events, &cursor);
     const tarc_event *event;
     for (uint64_t seen = 1; !status && !*progressed && (event = tarc_cursor_next(cursor)); seen++) {
-        *progressed = activity_feed(&activity, event) && seen > before;
+        /* What a tail's opening restates is no progress. */
+        bool is_warm = !is_cut || activity.warm_up == 0;
+        *progressed = activity_feed(&activity, event) && seen > before && is_warm;
         if (!*progressed && seen % PROGRESS_STEP == 0)
             status = show_progress(analysis, "reading polls", seen, events);
     }

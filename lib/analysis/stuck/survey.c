@@ -17,6 +17,8 @@ typedef struct scan {
     activity activity;
     stacks stacks;
     tarc_waits_for_list polled;
+    tarc_waits_for_list polled_earlier; /* before the beginning of a bounded tail */
+    bool overtaken;
     size_t waiting_depth;
     int64_t open_collectives;
     uint64_t first_time, last_time, waiting_since;
@@ -95,8 +97,27 @@ static tarc_status note_blocking_send(scan *scan, const tarc_event *event)
                      event->time);
 }
 
+/* A tracer says only at the first poll what it is for. */
+static tarc_status note_earlier(scan *scan, const tarc_event *event)
+{
+    if (event->kind == TARC_EVENT_EARLIER_WAIT &&
+        region_is(&scan->survey->regions, tarc_as_earlier_wait(event).call, TARC_REGION_POLLS))
+        return add_once(&scan->polled_earlier, tarc_as_waits_for(event));
+    if (event->kind != TARC_EVENT_EARLIER_COLLECTIVES)
+        return TARC_OK;
+    tarc_earlier_collectives_fields last = tarc_as_earlier_collectives(event);
+    wait_for wait = {.collective_op = last.collective_op, .ordinal = last.next_ordinal - 1};
+    return last.next_ordinal == 0
+               ? TARC_OK
+               : raise_to(&scan->survey->collectives,
+                          (tarc_key){scan->thread->place->process, last.communicator},
+                          collective_mark(&wait));
+}
+
 static tarc_status note_event(scan *scan, const tarc_event *event)
 {
+    if (is_tail_kind(event->kind))
+        TRY(note_earlier(scan, event));
     bool progress = activity_feed(&scan->activity, event);
     if (progress)
         scan->polled.count = 0;
@@ -155,6 +176,7 @@ static tarc_status follow_tail(scan *scan, tarc_cursor *cursor)
     }
     scan->survey->processes[thread->place->process].has_tasks |= scan->stacks.tasks.capacity > 0;
     TRY(tarc_cursor_status(cursor));
+    scan->overtaken = tarc_cursor_overtaken(cursor);
     return take_stack(thread, &scan->stacks);
 }
 
@@ -164,7 +186,7 @@ static tarc_status read_tail(scan *scan, uint64_t events)
     const tarc_analysis *analysis = scan->survey->analysis;
     const tarc_place *place = scan->thread->place;
     scan->stacks = (stacks){{analysis, place->process, 1, place->slot, 1}, .visitor = &nobody};
-    scan->thread->waits.count = scan->polled.count = 0;
+    scan->thread->waits.count = scan->polled.count = scan->polled_earlier.count = 0;
     scan->thread->last_call = TARC_NO_ID;
     scan->open_collectives = 0;
     scan->first_time = scan->last_time = TARC_NO_TIME;
@@ -244,8 +266,10 @@ static tarc_status settle_state(scan *scan, bool read_all)
         thread->since = scan->activity.since;
         thread->at_least = !scan->activity.progressed && !read_all;
         ((surveyed *)thread)->in_poll = scan->activity.in_poll;
+        for (size_t i = 0; thread->at_least && i < scan->polled_earlier.count; i++)
+            TRY(add_once(&thread->waits, scan->polled_earlier.at[i]));
         for (size_t i = 0; i < scan->polled.count; i++)
-            NEED(ARRAY_PUSH(thread->waits, scan->polled.at[i]));
+            TRY(add_once(&thread->waits, scan->polled.at[i]));
     }
     return TARC_OK;
 }
@@ -264,7 +288,10 @@ static tarc_status examine(scan *scan)
         if (scan->activity.progressed || events >= place->info->events || events == longest)
             break;
     }
-    bool read_all = events >= place->info->events;
+    if (scan->overtaken)
+        TRY(read_tail(scan, events = FIRST_TAIL));
+    bool read_all = events >= place->info->events &&
+                    tail_of_place(&scan->survey->analysis->tails, place).earlier_events == 0;
     set_reference_time(scan);
     process_tail *process = &scan->survey->processes[place->process];
     if (!read_all && scan->first_time > process->known_since)
@@ -286,7 +313,9 @@ static tarc_status follow_tasks(const survey *survey, tarc_thread *const *thread
     tarc_status status = pass_open(&whole, analysis, "following tasks");
     if (status == TARC_OK && (status = pass_read(&whole)) == TARC_OK)
         status = whole.turns.status;
-    for (size_t i = 0; !status && whole.stacks.tasks.capacity > 0 && i < tail->threads; i++)
+    bool has_tasks =
+        !status && whole.stacks.tasks.capacity > 0 && *whole.turns.last_times == UINT64_MAX;
+    for (size_t i = 0; !status && has_tasks && i < tail->threads; i++)
         status = take_stack(threads[i], &whole.stacks);
     pass_free(&whole);
     return status;
@@ -344,8 +373,11 @@ static tarc_status examine_process(scan *scan, const tarc_process *process)
         TRY(examine(scan));
     }
     TRY(follow_tasks(survey, survey->result.threads.at + first));
-    for (size_t i = first; i < survey->result.threads.count; i++)
-        settle_call(survey, survey->result.threads.at[i]);
+    for (size_t i = first; i < survey->result.threads.count; i++) {
+        tarc_thread *thread = survey->result.threads.at[i];
+        TRY(tail_backdate(survey->analysis, thread->place, thread->stack.at, thread->stack.count));
+        settle_call(survey, thread);
+    }
     return show_progress(survey->analysis, "looking at threads", process->index,
                          survey->analysis->processes.count);
 }
@@ -361,5 +393,6 @@ tarc_status survey_take(survey *survey)
     for (size_t i = 0; i < analysis->processes.count && status == TARC_OK; i++)
         status = examine_process(&scan, &analysis->processes.at[i]);
     free(scan.polled.at);
+    free(scan.polled_earlier.at);
     return status;
 }

@@ -1,12 +1,13 @@
 /* The target whose input is a whole file of frames: of one location's or process's events, a
- * journal or the index. */
+ * journal or the index; and the one whose input is a segment of a bounded tail. */
 #include "fuzz.h"
 
 #include "../specimen.h"
 
 #include <xxhash.h>
 
-enum { EVENTS, JOURNAL, INDEX, PIECES, FILE_SORTS };
+enum { EVENTS, JOURNAL, INDEX, PIECES, FIRST_SEGMENT, LAST_SEGMENT, FILE_SORTS };
+enum { FRAME_MODES = 2 * FIRST_SEGMENT, SEGMENT_MODES = 2 * FILE_SORTS - FRAME_MODES };
 
 typedef struct {
     const base_archive *base;
@@ -18,7 +19,8 @@ static victim choose(uint8_t mode)
 {
     unsigned sort = mode / 2 % FILE_SORTS;
     victim file = {.base = base_for(SPECIMEN_DECLARED | (mode & 1 ? SPECIMEN_UNFINISHED : 0) |
-                                    (sort == PIECES ? SPECIMEN_SHARED : 0))};
+                                    (sort == PIECES ? SPECIMEN_SHARED : 0) |
+                                    (mode >= FRAME_MODES ? SPECIMEN_TAIL : 0))};
     const part_place *part = file.base->parts.at;
     file.seed = frame_seed(sort == INDEX ? file.base->head.statement.uuid : part->id);
     store_name(&file.path, part,
@@ -26,6 +28,14 @@ static victim choose(uint8_t mode)
                : sort == PIECES  ? SHARED_EVENTS
                : sort == JOURNAL ? (stream_id)JOURNAL_STREAM
                                  : INDEX_STREAM);
+    if (mode < FRAME_MODES)
+        return file;
+    segment_numbers numbers = {0};
+    MUST(store_list_segments(part, &numbers));
+    REQUIRE(numbers.count > 1 && numbers.at[0] > 0);
+    store_name(&file.path, part,
+               SEGMENT_STREAM(numbers.at[sort == FIRST_SEGMENT ? 0 : numbers.count - 1]));
+    free(numbers.at);
     return file;
 }
 
@@ -48,13 +58,14 @@ static size_t prefix_size(uint8_t mode)
     return mode / 2 % FILE_SORTS == INDEX ? choose(mode).base->head.stored.size : 0;
 }
 
-static void seed_frames(void)
+static void seed_files(unsigned first, unsigned count)
 {
-    for (unsigned mode = 0; mode < 2 * FILE_SORTS; mode++) {
+    for (unsigned mode = first; mode < first + count; mode++) {
         const bytes *whole = original(mode);
         size_t start = prefix_size(mode);
         if (whole->size > start)
-            seed_save(mode, &(bytes){.data = whole->data + start, .size = whole->size - start});
+            seed_save(mode - first,
+                      &(bytes){.data = whole->data + start, .size = whole->size - start});
     }
 }
 
@@ -77,7 +88,7 @@ static void seal(bytes *file, size_t start, uint64_t seed)
     }
 }
 
-static void run_frames(uint8_t mode, span input)
+static void run_file(uint8_t mode, span input)
 {
     const bytes *before = original(mode);
     victim file = choose(mode);
@@ -94,4 +105,25 @@ static void run_frames(uint8_t mode, span input)
     bytes_free(&contents);
 }
 
+static void seed_frames(void)
+{
+    seed_files(0, FRAME_MODES);
+}
+
+static void run_frames(uint8_t mode, span input)
+{
+    run_file(mode % FRAME_MODES, input);
+}
+
+static void seed_segments(void)
+{
+    seed_files(FRAME_MODES, SEGMENT_MODES);
+}
+
+static void run_segment(uint8_t mode, span input)
+{
+    run_file(FRAME_MODES + mode % SEGMENT_MODES, input);
+}
+
 const fuzz_target frame_target = {"frame", seed_frames, run_frames};
+const fuzz_target segment_target = {"segment", seed_segments, run_segment};

@@ -15,6 +15,7 @@ typedef struct {
 
 extern const fuzz_target anchor_target, index_target, journal_target;
 extern const fuzz_target frame_target, chunk_target, stage_target, lease_target, zip_target;
+extern const fuzz_target segment_target;
 
 /* Makes a scratch directory in $TMPDIR, which is removed at exit. */
 const fuzz_target *fuzz_start(const char *name);

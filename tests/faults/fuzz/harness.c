@@ -33,15 +33,16 @@ const fuzz_target *fuzz_start(const char *name)
 {
     const fuzz_target *const targets[] = {&anchor_target, &index_target, &journal_target,
                                           &frame_target,  &chunk_target, &stage_target,
-                                          &lease_target,  &zip_target};
+                                          &lease_target,  &zip_target,   &segment_target};
     const char *temporary = getenv("TMPDIR");
     MUST(path_format(&scratch, "%s/tarc-fuzz-XXXXXX", temporary ? temporary : "/tmp"));
     REQUIRE(mkdtemp(scratch.text) && atexit(remove_scratch) == 0);
     for (size_t i = 0; name && i < COUNT_OF(targets); i++)
         if (strcmp(name, targets[i]->name) == 0)
             return targets[i];
-    fprintf(stderr,
-            "the target must be anchor, index, journal, frame, chunk, stage, lease or zip\n");
+    fprintf(
+        stderr,
+        "the target must be anchor, index, journal, frame, chunk, stage, lease, zip or segment\n");
     exit(2);
 }
 
@@ -77,7 +78,7 @@ static int compare_parts(const void *left, const void *right)
 
 base_archive *base_for(unsigned flags)
 {
-    static base_archive bases[2 * SPECIMEN_SHARED];
+    static base_archive bases[2 * SPECIMEN_TAIL];
     base_archive *base = &bases[flags];
     if (base->parts.count > 0)
         return base;
