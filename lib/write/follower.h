@@ -31,7 +31,7 @@ void follower_watch(follower *self, watched_stream *stream, const stage_buffer *
                     uint64_t used);
 
 /* Follows all of the stream's buffer, and then leaves it alone. */
-void follower_release(follower *self, watched_stream *stream);
+void follower_release(follower *self, watched_stream *own);
 
 /* How many words of each stream's last events are kept. The caller holds the lock. */
 size_t follower_recent_words(const follower *self);
