@@ -137,6 +137,14 @@ tarc_status checkpointer_note_end(checkpointer *work, uint32_t stream)
     return noted ? TARC_OK : store_sync(work->part, stream);
 }
 
+void checkpointer_retire(checkpointer *work)
+{
+    bool any;
+    if (work->has_written && sync_ended(work, &any) == TARC_OK &&
+        store_sync(work->part, JOURNAL_STREAM) == TARC_OK)
+        store_remove_checkpoint(work->part);
+}
+
 void checkpointer_free(checkpointer *work)
 {
     stage_snapshot_free(&work->known);

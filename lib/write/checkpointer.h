@@ -23,6 +23,9 @@ tarc_status checkpointer_run(checkpointer *work);
 /* Has the next round sync a stream that has left the stage. Any thread may call. */
 tarc_status checkpointer_note_end(checkpointer *work, uint32_t stream);
 
+/* Once all streams have ended: removes the checkpoint, if what it held can be synced in them. */
+void checkpointer_retire(checkpointer *work);
+
 void checkpointer_free(checkpointer *work);
 
 #endif

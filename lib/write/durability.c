@@ -152,8 +152,8 @@ tarc_status syncer_stop(syncer *work, bool keep_checkpoint)
     daemon_stop(&work->daemon);
     lease_leave(&work->lease);
     bool durable = work->rounds.durable;
-    if (work->rounds.has_written && !durable && !keep_checkpoint)
-        store_remove_checkpoint(work->rounds.part);
+    if (!durable && !keep_checkpoint)
+        checkpointer_retire(&work->rounds);
     tarc_status status = durable ? failure_raise(&work->fault) : TARC_OK;
     checkpointer_free(&work->rounds);
     free(work);

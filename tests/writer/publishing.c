@@ -28,6 +28,7 @@ static struct {
     const char *name;
     bool is_networked, has_no_room;
     int mapping_error, allocation_error;
+    _Atomic int sync_error;
     int64_t haste, monotonic_lead, wall_lead, server_lead; /* the leads in seconds */
 } host = {.name = "login", .haste = 1};
 static int64_t began;
@@ -77,6 +78,11 @@ WRAP(int, futimens, (int file, const struct timespec *times))
     now[0].tv_sec += host.server_lead;
     now[1] = now[0];
     return __real_futimens(file, times ? times : now);
+}
+
+WRAP(int, fsync, (int file))
+{
+    return (errno = host.sync_error) ? -1 : __real_fsync(file);
 }
 
 static bool is_refused(int file)
@@ -272,6 +278,20 @@ static void a_close_leaves_nothing_behind(void **state)
     EVENTUALLY(COUNT_FILES(CHECKPOINTS) == 1);
     assert_int_equal(tarc_close(archive), TARC_OK);
     assert_int_equal(COUNT_FILES(LEASES) + COUNT_FILES(CHECKPOINTS) + COUNT_FILES(roster), 0);
+    assert_int_equal(look(0).events, EVENTS);
+}
+
+static void the_checkpoint_stays_until_its_events_are_synced_elsewhere(void **state)
+{
+    (void)state;
+    host.haste = HASTE;
+    tarc_archive *archive;
+    assert_int_equal(tarc_open(ARCHIVE, NULL, &archive), TARC_OK);
+    record(archive, EVENTS);
+    EVENTUALLY(COUNT_FILES(CHECKPOINTS) == 1);
+    host.sync_error = EIO;
+    assert_int_equal(tarc_close(archive), TARC_OK);
+    assert_int_equal(COUNT_FILES(CHECKPOINTS), 1);
     assert_int_equal(look(0).events, EVENTS);
 }
 
@@ -552,20 +572,22 @@ static int finish(void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest cases[] = {CASE(a_local_file_system_gets_no_thread_and_no_lease),
-                                       CASE(never_and_a_stage_in_memory_turn_it_off),
-                                       CASE(a_close_leaves_nothing_behind),
-                                       CASE(another_host_sees_events_with_their_names),
-                                       CASE(a_silence_has_its_true_length),
-                                       CASE(a_lease_runs_out_or_is_ended),
-                                       CASE(any_process_renews_the_lease_for_all),
-                                       CASE(a_stage_counts_only_if_its_host_outlived_the_process),
-                                       CASE(the_checkpoint_stays_small),
-                                       CASE(one_cpu_has_less_to_publish_unless_it_asks),
-                                       CASE(a_child_and_a_signal_do_not_disturb_it),
-                                       CASE(the_process_ends_with_the_last_of_its_own_threads),
-                                       CASE(a_refused_stage_goes_to_the_node),
-                                       CASE(a_stage_that_is_refused_everywhere_is_still_published),
-                                       CASE(a_full_disk_is_no_refusal)};
+    const struct CMUnitTest cases[] = {
+        CASE(a_local_file_system_gets_no_thread_and_no_lease),
+        CASE(never_and_a_stage_in_memory_turn_it_off),
+        CASE(a_close_leaves_nothing_behind),
+        CASE(the_checkpoint_stays_until_its_events_are_synced_elsewhere),
+        CASE(another_host_sees_events_with_their_names),
+        CASE(a_silence_has_its_true_length),
+        CASE(a_lease_runs_out_or_is_ended),
+        CASE(any_process_renews_the_lease_for_all),
+        CASE(a_stage_counts_only_if_its_host_outlived_the_process),
+        CASE(the_checkpoint_stays_small),
+        CASE(one_cpu_has_less_to_publish_unless_it_asks),
+        CASE(a_child_and_a_signal_do_not_disturb_it),
+        CASE(the_process_ends_with_the_last_of_its_own_threads),
+        CASE(a_refused_stage_goes_to_the_node),
+        CASE(a_stage_that_is_refused_everywhere_is_still_published),
+        CASE(a_full_disk_is_no_refusal)};
     return RUN_UNIT_TESTS(cases, argc, argv);
 }
