@@ -39,7 +39,8 @@ def test_stacks_pairs_and_waits(tarc, tmp_path, seed):
     straddling = [pair for pair in whole.pairs if min(pair) <= overlap]
     missing = {wait for wait in whole.waits if wait[0] > overlap} - tail.waits
     assert len(missing) <= len([pair for pair in straddling if max(pair) > overlap]) + 36
-    assert {kind for _, _, kind, _, _ in tail.waits} >= {0, 2}
+    kinds = {wait[2] for wait in tail.waits}
+    assert 2 in kinds and kinds == {wait[2] for wait in whole.waits if wait[0] > overlap}
     assert ({wait for wait in whole.waits if wait[0] > overlap and wait[2] == 2}
             == {wait for wait in tail.waits if wait[2] == 2})
 
