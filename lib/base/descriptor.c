@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 enum { POOL_SLOTS = 64, SHARE_OF_LIMIT = 16, SPARE_WAIT_MICROSECONDS = 1000, SPARE_WAITS = 10000 };
@@ -112,18 +113,31 @@ int descriptor_close(int descriptor)
     return result;
 }
 
+/* Not fstat(), for which a network file system writes back what it has buffered and asks its
+ * server: that takes twenty times as long as a small write. */
+static bool identify(int descriptor, dev_t *device, ino_t *inode)
+{
+    struct statx facts;
+    if (statx(descriptor, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &facts) != 0)
+        return false;
+    *device = makedev(facts.stx_dev_major, facts.stx_dev_minor);
+    *inode = facts.stx_ino;
+    return true;
+}
+
 static void keep_if_room(pooled_file *file, int descriptor)
 {
     struct rlimit limit;
-    struct stat facts;
+    dev_t device;
+    ino_t inode;
     if (!atomic_load(&spare) || getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return;
     for (unsigned i = 0; i < POOL_SLOTS && i < limit.rlim_cur / SHARE_OF_LIMIT; i++) {
         int none = 0;
-        if (atomic_load(&pool[i]) || fstat(descriptor, &facts) != 0 ||
+        if (atomic_load(&pool[i]) || !identify(descriptor, &device, &inode) ||
             !atomic_compare_exchange_strong(&pool[i], &none, descriptor + 1))
             continue;
-        *file = (pooled_file){true, i + 1, facts.st_dev, facts.st_ino};
+        *file = (pooled_file){true, i + 1, device, inode};
         atomic_fetch_add(&turns_ended, 1);
         return;
     }
@@ -131,12 +145,12 @@ static void keep_if_room(pooled_file *file, int descriptor)
 
 int pooled_file_peek(const pooled_file *file)
 {
-    struct stat facts;
+    dev_t device;
+    ino_t inode;
     int descriptor = file->slot ? atomic_load(&pool[file->slot - 1]) - 1 : -1;
-    return descriptor >= 0 && fstat(descriptor, &facts) == 0 && facts.st_dev == file->device &&
-                   facts.st_ino == file->inode
-               ? descriptor
-               : -1;
+    bool is_ours = descriptor >= 0 && identify(descriptor, &device, &inode) &&
+                   device == file->device && inode == file->inode;
+    return is_ours ? descriptor : -1;
 }
 
 /* The kept descriptor, or -1. One that the program closed behind our back is forgotten: its

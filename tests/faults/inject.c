@@ -77,9 +77,9 @@ static void run_rank(const scene *setting, uint32_t rank, ledger *book, fault *a
     job_run(&plan);
     fault_arm(NULL);
     REQUIRE(live_allocations() <= allocations + 1);
-    /* One that fstat() cannot identify may be the program's by now, and is left open. */
+    /* One that statx() cannot identify may be the program's by now, and is left open. */
     bool unidentified =
-        armed->kind == FAULT_EIO && (armed->lasting || strcmp(armed->struck, "fstat64") == 0);
+        armed->kind == FAULT_EIO && (armed->lasting || strcmp(armed->struck, "statx") == 0);
     REQUIRE(count_descriptors() == descriptors || unidentified);
     _exit(0);
 }

@@ -84,6 +84,8 @@ WRAP(int, access, SYSTEM, -1, (const char *path, int mode), (path, mode))
 WRAP(int, stat64, SYSTEM, -1, (const char *path, void *facts), (path, facts))
 WRAP(int, lstat64, SYSTEM, -1, (const char *path, void *facts), (path, facts))
 WRAP(int, fstat64, SYSTEM, -1, (int file, void *facts), (file, facts))
+WRAP(int, statx, SYSTEM, -1, (int file, const char *path, int flags, unsigned mask, void *facts),
+     (file, path, flags, mask, facts))
 WRAP(void *, opendir, SYSTEM | MEMORY | 1 << FAULT_EMFILE, NULL, (const char *path), (path))
 WRAP(void *, fdopendir, SYSTEM | MEMORY, NULL, (int file), (file))
 WRAP(void *, readdir64, SYSTEM, NULL, (void *directory), (directory))
