@@ -240,8 +240,14 @@ static tarc_status take_message(void *context, const tarc_message_end *send,
         return TARC_OK;
     const tarc_moment *earlier = send->at.time < receive->at.time ? &send->at : &receive->at;
     const tarc_moment *later = earlier == &send->at ? &receive->at : &send->at;
-    return earlier->time < self->from && is_inside(self, later->time) ? drop_orphan(self, later)
-                                                                      : TARC_OK;
+    if (earlier->time < self->from)
+        return is_inside(self, later->time) ? drop_orphan(self, later) : TARC_OK;
+    /* Without its posting, a receive would take its turn only when it completes. */
+    if (receive->second.place && receive->second.time < self->from &&
+        is_inside(self, receive->at.time))
+        return add(self, receive->at.place,
+                   (tarc_edit){0, self->from, TARC_EVENT_MPI_IRECV_REQUEST, {receive->request}});
+    return TARC_OK;
 }
 
 static tarc_status take_arrival(void *context, const arrival *arrival)

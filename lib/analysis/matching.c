@@ -103,7 +103,7 @@ static operation *post(postings *self, const tarc_place *place, bool sends)
     posted->end.sends = sends;
     posted->end.partner_dropped = false;
     posted->end.pairing = TARC_PAIRING_NEXT;
-    posted->end.dropped = 0;
+    posted->end.dropped = posted->end.request = 0;
     posted->stage = SETTLED;
     queue *queue = queue_of(self, place, sends);
     *(queue->first ? &queue->last->next : &queue->first) = posted;
@@ -139,6 +139,7 @@ static operation *post_request(postings *self, const tarc_place *place, bool sen
     if (!posted || !key_map_put(&self->requests, request_key(place, id, taken), (uintptr_t)posted))
         return NULL;
     posted->stage = OPEN;
+    posted->end.request = id;
     posted->request = request_key(place, id, taken);
     queue *queue = queue_of(self, place, sends);
     if (++queue->open > queue->most_open)

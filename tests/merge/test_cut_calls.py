@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from support.build import require, tarc_path
+from support.build import program, require, tarc_path
 from support.process import run, tarc, tarc_json
 from support.script import WORLD, Script
 
@@ -185,6 +185,17 @@ def test_a_call_comes_to_a_location_that_numbers_its_regions_otherwise(tmp_path)
     first.Enter(0, 0).TaskResume(1, 7).Enter(2, 1).TaskSuspend(3, 7).Leave(4, 0)
     second.MappingTable(3, 0, 1, 1, 0).TaskResume(20, 7).Leave(30, 0).TaskEnd(30, 7)
     assert profile(cut(script.write(), 10)) == {"work": (1, 10, 10)}
+
+
+def test_receives_that_were_posted_before_the_cut_keep_their_turns(tmp_path):
+    script = Script(tmp_path / "a.tarc")
+    sender, receiver = script.ranks(2)
+    sender.MpiSend(20, 1, WORLD, 0, 8).MpiSend(40, 1, WORLD, 0, 8)
+    receiver.MpiIrecvRequest(0, 1).MpiIrecvRequest(1, 2).enter(2, "wait")
+    receiver.MpiIrecv(50, 0, WORLD, 0, 8, 2).MpiIrecv(60, 0, WORLD, 0, 8, 1).leave(70, "wait")
+    lines = run(program("analysis/analyse"), cut(script.write(), 10)).stdout.splitlines()
+    assert [line.split()[3::2] for line in lines if line.startswith("message")] == [
+        ["20", "60"], ["40", "50"]]
 
 
 @pytest.mark.unsanitized

@@ -110,6 +110,7 @@ typedef struct tarc_message_end /* Owned */ {
     bool partner_dropped; /* it comes alone since the beginning of the run was dropped */
     tarc_pairing pairing;
     uint64_t dropped;
+    uint64_t request; /* its id, if `second` has a place */
 } tarc_message_end;
 
 /* Each callback may be NULL, and ends the walk with any status but TARC_OK. Events come in time
