@@ -114,7 +114,7 @@ int descriptor_close(int descriptor)
 }
 
 /* Not fstat(), for which a network file system writes back what it has buffered and asks its
- * server: that takes twenty times as long as a small write. */
+ * server: that takes many times as long as a small write. */
 static bool identify(int descriptor, dev_t *device, ino_t *inode)
 {
     struct statx facts;

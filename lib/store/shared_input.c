@@ -113,7 +113,9 @@ tarc_status shared_list_streams(const part_place *part, stream_numbers *streams)
     const piece_map *map;
     store_look_again(part);
     TRY(open_own_file(part, SHARED_EVENTS, &frames));
-    TRY(input_close(&frames.file, learn_map(part, &frames, &map)));
+    tarc_status status = learn_map(part, &frames, &map);
+    input_close(&frames.file, status);
+    TRY(status);
     for (size_t i = 0; i < map->streams.count; i++)
         NEED(ARRAY_PUSH(*streams, map->streams.at[i].number));
     return TARC_OK;
