@@ -60,12 +60,18 @@ void body_compress(const body *input, size_t start, int level, bytes *output)
     }
 }
 
-size_t body_try_out(body *output, body_mark mark)
+size_t body_size_since(const body *output, body_mark mark)
 {
     bytes packed = {0};
     body_compress(output, mark.plain, TRIAL_LEVEL, &packed);
     size_t size = packed.failed ? SIZE_MAX : packed.size + output->bits.size - mark.bits;
     bytes_free(&packed);
+    return size;
+}
+
+size_t body_try_out(body *output, body_mark mark)
+{
+    size_t size = body_size_since(output, mark);
     body_truncate(output, mark);
     return size;
 }

@@ -42,6 +42,9 @@ void body_truncate(body *output, body_mark mark);
 /* The same, and returns about how many bytes that would have taken in the chunk. */
 size_t body_try_out(body *output, body_mark mark);
 
+/* The same, but they stay. */
+size_t body_size_since(const body *output, body_mark mark);
+
 /* Appends the plain bytes from `start` on, as zstd frames. */
 void body_compress(const body *input, size_t start, int level, bytes *output);
 

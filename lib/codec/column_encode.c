@@ -290,28 +290,31 @@ static void put_coded(body *output, column data, extent spread, sample some)
     column_put_long(output, (short_steps){.count = data.count, .symbol_count = 1}, data.values);
 }
 
-static bool has_twins(const sample *sorted)
+/* Fields that are packed into one value leave bits between them that never change. */
+static bool has_gaps(const sample *some, extent spread)
 {
-    for (size_t i = 1; i < SAMPLES; i++)
-        if (sorted->at[i] == sorted->at[i - 1])
-            return true;
-    return false;
+    unsigned upward = sample_bits_from(some, spread.least, false);
+    unsigned around = sample_bits_from(some, some->at[SAMPLES / 2], true);
+    return (sample_varying_bits(some) + spread.step.shift + 1) * SAMPLES <
+           (upward < around ? upward : around);
 }
 
+/* Byte planes and zstd find many kinds of order, so only what shows none is taken for noise. */
 static void put_by_sample(body *output, column data)
 {
-    if (data.differences_taken < MOST_DIFFERENCES && values_drift(data.values, data.count))
+    if (data.differences_taken < MOST_DIFFERENCES && values_drift(data.values, data.count, 1))
         return put_differences(output, data);
-    bool is_noise = !data.plain_only && data.count >= 2 * FEWEST_CODED &&
-                    !values_repeat(data.values, data.count, sizeof *data.values);
     extent spread = extent_of(data);
-    sample some = is_noise ? sample_of(data) : (sample){0};
-    if (spread.range >= MAX_PALETTE && has_twins(&some) && put_palette(output, data))
+    bool is_ordered = data.plain_only || data.count < 2 * FEWEST_CODED ||
+                      values_repeat(data.values, data.count, UINT64_C(0xff) << spread.step.shift);
+    if (spread.range >= MAX_PALETTE && (is_ordered || values_are_few(data.values, data.count)) &&
+        put_palette(output, data))
         return;
-    if (is_noise)
-        put_coded(output, data, spread, some);
-    else
+    sample some = is_ordered ? (sample){0} : sample_of(data);
+    if (is_ordered || has_gaps(&some, spread))
         put_planes(output, data, spread);
+    else
+        put_coded(output, data, spread, some);
 }
 
 /* False if it does not apply. Only decimals see the values as they were given. */

@@ -3,7 +3,10 @@
 #include "codec/kernel.h"
 #include "support/bytes.h"
 
-enum { DRIFT_SAMPLES = 32, PROBES = 4, STRETCH = 4, FIRST_LOOK_BACK = 64 };
+enum { DRIFT_SAMPLES = 32, PROBES = 7, STRETCH = 4, FIRST_LOOK_BACK = 64 };
+
+/* So many draws leave about 95 marks if there are 256 values, and 120 if no two are equal. */
+enum { DRAWS = 128, MARK_BITS = 10, MOST_MARKS_OF_FEW = 108 };
 
 void sample_sort(sample *values)
 {
@@ -23,46 +26,62 @@ unsigned sample_bits_from(const sample *values, uint64_t origin, bool both_ways)
     return bits;
 }
 
-bool values_drift(const uint64_t *values, size_t count)
+unsigned sample_varying_bits(const sample *values)
+{
+    uint64_t differing = 0;
+    for (size_t i = 1; i < SAMPLES; i++)
+        differing |= values->at[i] ^ values->at[0];
+    return (unsigned)__builtin_popcountll(differing);
+}
+
+bool values_are_few(const uint64_t *values, size_t count)
+{
+    uint8_t marked[1 << MARK_BITS] = {0};
+    size_t marks = 0;
+    for (size_t i = 0; count >= DRAWS && i < DRAWS; i++) {
+        uint8_t *mark =
+            &marked[values[count / 2 - DRAWS / 2 + i] * 0x9e3779b97f4a7c15u >> (64 - MARK_BITS)];
+        marks += !*mark;
+        *mark = 1;
+    }
+    return marks <= MOST_MARKS_OF_FEW;
+}
+
+bool values_drift(const uint64_t *values, size_t count, unsigned by_bits)
 {
     size_t half = count / 2, stride = half / DRIFT_SAMPLES + 1;
     unsigned near = 0, far = 0;
     for (size_t i = 0; i < half; i += stride) {
-        near += bit_length(zigzag(values[i + 1] - values[i])) + 1;
+        near += bit_length(zigzag(values[i + 1] - values[i])) + by_bits;
         far += bit_length(zigzag(values[i + half] - values[i]));
     }
     return near < far;
 }
 
-typedef uint32_t __attribute__((may_alias)) half_word;
-
-/* Values of 8 bytes are compared by their low halves. */
 KERNEL(find_stretch,
-       (const half_word *words, size_t count, const half_word *wanted, size_t stride,
-        uint32_t *found),
-       (words, count, wanted, stride, found))
+       (const uint64_t *values, size_t count, const uint64_t *wanted, uint64_t mask,
+        uint64_t *found),
+       (values, count, wanted, mask, found))
 {
-    uint32_t any = 0, a = wanted[0], b = wanted[stride], c = wanted[2 * stride],
-             d = wanted[3 * stride];
-    for (size_t i = 0; i < count; i++)
-        any |= (words[i] == a) & (words[i + stride] == b) & (words[i + 2 * stride] == c) &
-               (words[i + 3 * stride] == d);
-    *found = any;
+    uint64_t any = 0, a = wanted[0], b = wanted[1], c = wanted[2], d = wanted[3];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t differing =
+            (values[i] ^ a) | (values[i + 1] ^ b) | (values[i + 2] ^ c) | (values[i + 3] ^ d);
+        any |= (differing & mask) - 1;
+    }
+    *found = any >> 63;
 }
 
-/* Each probe looks back over a quarter of the values, the nearest first. */
-bool values_repeat(const void *values, size_t count, size_t size)
+/* Each probe looks at what is just before it. The last then looks at all, for long periods. */
+bool values_repeat(const uint64_t *values, size_t count, uint64_t mask)
 {
-    size_t stride = size / sizeof(half_word), quarter = (count - STRETCH) / PROBES * stride;
-    size_t near = quarter < FIRST_LOOK_BACK ? quarter : FIRST_LOOK_BACK, hits = 0;
-    for (size_t probe = 1; probe <= PROBES && hits < PROBES / 2 && probe <= hits + PROBES / 2 + 1;
-         probe++) {
-        const half_word *wanted = (const half_word *)values + probe * quarter;
-        uint32_t found;
-        find_stretch(wanted - near, near, wanted, stride, &found);
-        if (!found)
-            find_stretch(wanted - quarter, quarter - near, wanted, stride, &found);
-        hits += found;
-    }
-    return hits >= PROBES / 2;
+    size_t part = (count - STRETCH) / PROBES,
+           near = part < FIRST_LOOK_BACK ? part : FIRST_LOOK_BACK;
+    uint64_t found = 0;
+    mask &= INT64_MAX;
+    for (size_t at = part; !found && at <= PROBES * part; at += part)
+        find_stretch(values + at - near, near, values + at, mask, &found);
+    if (!found)
+        find_stretch(values, PROBES * part - near, values + PROBES * part, mask, &found);
+    return found;
 }

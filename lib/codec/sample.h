@@ -34,11 +34,17 @@ void sample_sort(sample *values);
 /* The bits of all their distances from `origin`: upward, or in either direction. */
 unsigned sample_bits_from(const sample *values, uint64_t origin, bool both_ways);
 
-/* Whether neighbours are closer to each other than values that lie far apart. */
-bool values_drift(const uint64_t *values, size_t count);
+/* How many bits are not the same in all. */
+unsigned sample_varying_bits(const sample *values);
 
-/* Whether stretches of them come again, which zstd finds and a prefix code does not. There are at
- * least FEWEST_CODED, each of 4 or 8 bytes. */
-bool values_repeat(const void *values, size_t count, size_t size);
+/* Whether neighbours are closer to each other than values that lie far apart, by so many bits. */
+bool values_drift(const uint64_t *values, size_t count, unsigned by_bits);
+
+/* Whether they are drawn from a set of a few hundred at most. */
+bool values_are_few(const uint64_t *values, size_t count);
+
+/* Whether stretches of them come again in the bits of `mask`, which zstd finds and a prefix code
+ * does not. There are at least FEWEST_CODED. */
+bool values_repeat(const uint64_t *values, size_t count, uint64_t mask);
 
 #endif

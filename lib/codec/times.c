@@ -13,21 +13,19 @@ static inline uint64_t step_at(const time_steps *input, size_t index)
     return input->long_steps ? input->long_steps[index] : input->steps[index];
 }
 
-/* Periodic samples have steps that repeat exactly, or that lie close around one length. */
-static bool suits_a_column(const time_steps *input)
+typedef enum { BUSY, PERIODIC, SPARSE } pace;
+
+static pace pace_of(const time_steps *input)
 {
     sample some;
     for (size_t i = 0; i < SAMPLES; i++)
         some.at[i] = step_at(input, sample_position(i, input->count));
     unsigned whole = sample_bits_from(&some, 0, false);
     if (whole < SPARSE_BITS_PER_STEP * SAMPLES)
-        return false;
+        return BUSY;
     sample_sort(&some);
-    if (sample_bits_from(&some, some.at[SAMPLES / 2], true) + BITS_THAT_A_COLUMN_SAVES * SAMPLES <
-        whole)
-        return true;
-    return input->long_steps ? values_repeat(input->long_steps, input->count, sizeof(uint64_t))
-                             : values_repeat(input->steps, input->count, sizeof(uint32_t));
+    unsigned around = sample_bits_from(&some, some.at[SAMPLES / 2], true);
+    return around + BITS_THAT_A_COLUMN_SAVES * SAMPLES < whole ? PERIODIC : SPARSE;
 }
 
 KERNEL(gather_bits, (const uint32_t *restrict steps, size_t count, uint64_t *restrict any),
@@ -73,43 +71,63 @@ static void put_coded(body *output, time_steps input)
     steps_encode(output->coder, shape, &output->plain, &output->bits);
 }
 
-/* On a copy, where `input` must stay as it is or has no long steps. */
-static void put_copy(body *output, time_steps input, bool as_column, bool thorough)
+static void copy_steps(const time_steps *input, uint64_t *copy)
 {
-    uint64_t *copy = malloc(input.count * sizeof *copy);
-    output->plain.failed |= !copy;
-    if (!copy)
-        return;
-    if (input.long_steps)
-        memcpy(copy, input.long_steps, input.count * sizeof *copy);
+    if (input->long_steps)
+        memcpy(copy, input->long_steps, input->count * sizeof *copy);
     else
-        for (size_t i = 0; i < input.count; i++)
-            copy[i] = input.steps[i];
-    input.long_steps = copy;
-    if (as_column) {
-        bytes_put_varint(&output->plain, TIMES_COLUMN);
-        column_encode(output, copy, input.count, thorough);
-    } else {
-        put_coded(output, input);
-    }
-    free(copy);
+        for (size_t i = 0; i < input->count; i++)
+            copy[i] = input->steps[i];
 }
 
-static size_t try_out(body *output, time_steps input, bool as_column)
+static void put_column(body *output, const time_steps *input, uint64_t *copy, bool thorough)
 {
+    copy_steps(input, copy);
+    bytes_put_varint(&output->plain, TIMES_COLUMN);
+    column_encode(output, copy, input->count, thorough);
+}
+
+static bool shows_order(const time_steps *input, uint64_t *copy)
+{
+    copy_steps(input, copy);
+    return values_drift(copy, input->count, BITS_THAT_A_COLUMN_SAVES) ||
+           values_are_few(copy, input->count) || values_repeat(copy, input->count, UINT64_MAX);
+}
+
+/* A column is tried only if the code turns out long, and the steps have an order that it misses. */
+static void put_smaller(body *output, time_steps input, uint64_t *copy, bool thorough)
+{
+    if (!thorough && !shows_order(&input, copy))
+        return put_coded(output, input);
     body_mark start = body_end(output);
-    put_copy(output, input, as_column, true);
-    return body_try_out(output, start);
+    time_steps spare = input;
+    if (input.long_steps)
+        spare.long_steps = memcpy(copy, input.long_steps, input.count * sizeof *copy);
+    else
+        spare.steps = memcpy(copy, input.steps, input.count * sizeof *input.steps);
+    put_coded(output, spare);
+    size_t coded_size = body_size_since(output, start);
+    if (!thorough && coded_size * 8 <= input.count * SPARSE_BITS_PER_STEP)
+        return;
+    body_mark middle = body_end(output);
+    put_column(output, &input, copy, thorough);
+    if (body_try_out(output, middle) >= coded_size)
+        return;
+    body_truncate(output, start);
+    put_column(output, &input, copy, thorough);
 }
 
 void times_encode(body *output, time_steps input, bool thorough)
 {
-    if (input.count < FEWEST_CODED ||
-        (thorough ? try_out(output, input, true) < try_out(output, input, false)
-                  : suits_a_column(&input)))
-        put_copy(output, input, true, thorough);
-    else
+    pace kind = input.count < FEWEST_CODED ? PERIODIC : thorough ? SPARSE : pace_of(&input);
+    uint64_t *copy = kind == BUSY ? NULL : malloc(input.count * sizeof *copy);
+    if (!copy)
         put_coded(output, input);
+    else if (kind == PERIODIC)
+        put_column(output, &input, copy, thorough);
+    else
+        put_smaller(output, input, copy, thorough);
+    free(copy);
 }
 
 void times_decode(body_input *input, short_steps shape, uint64_t time, uint64_t *times)
