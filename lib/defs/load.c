@@ -45,19 +45,25 @@ static tarc_status take_declaration(loader *load, const record *item,
     if (!load->only_details)
         return TARC_OK;
     definition_table *table = local ? &load->details->local : &load->details->declared;
+    tarc_definition original = {0};
+    bool shared = local && item->flags & RECORD_KEYED;
+    if (shared && item->flags & RECORD_REPEATED) {
+        uint64_t index;
+        /* Then it is lost with its originals, whose frames have been reported. */
+        if (!key_map_get(&load->originals, item->key, &index))
+            return TARC_OK;
+        original = table->entries.at[index].definition;
+        if (original.kind != item->kind)
+            return fail_malformed(item);
+    }
     TRY(table_append(table, definition));
     table_entry *entry = &table->entries.at[table->entries.count - 1];
     entry->key.low = item->location;
-    if (!local || !(item->flags & RECORD_KEYED))
-        return TARC_OK;
-    uint64_t first = table->entries.count - 1;
-    if (!(item->flags & RECORD_REPEATED))
-        return key_map_put(&load->originals, item->key, first) ? TARC_OK : fail_memory();
-    /* The original may be lost with its frame, which has been reported; the rest still counts. */
-    if (key_map_get(&load->originals, item->key, &first) &&
-        table->entries.at[first].definition.kind == item->kind) {
-        entry->definition.items = table->entries.at[first].definition.items;
-        entry->definition.item_count = table->entries.at[first].definition.item_count;
+    if (original.kind != 0) {
+        entry->definition.items = original.items;
+        entry->definition.item_count = original.item_count;
+    } else if (shared) {
+        NEED(key_map_put(&load->originals, item->key, table->entries.count - 1));
     }
     return TARC_OK;
 }

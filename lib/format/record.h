@@ -12,7 +12,7 @@ enum {
     RECORD_DECLARED = 2, /* a definition with the caller's ids */
     RECORD_LOCAL = 4,    /* a definition that belongs to one location */
     RECORD_REQUIRED = 8, /* a reader that does not know the kind must refuse the archive */
-    RECORD_REPEATED = 16 /* a local definition whose items are those of the first with its key */
+    RECORD_REPEATED = 16 /* a local definition whose items are those of an earlier with its key */
 };
 
 typedef struct {

@@ -147,18 +147,22 @@ static tarc_status check_declarable(const tarc_archive *archive, const tarc_defi
     return TARC_OK;
 }
 
-/* Score-P gives each thread of a process the same mapping tables. */
+/* Score-P gives each thread of a process the same mapping tables. Two frames get one in full, so
+ * that damage to either costs only the threads that it has. */
 static tarc_status journal_once(tarc_archive *archive, record item, tarc_key print)
 {
+    const uint64_t in_two_frames = UINT64_MAX, *frames = &archive->journal.file.frames;
     int saved_errno = errno;
     pthread_mutex_lock(&archive->lock);
-    bool repeated = key_map_find(&archive->long_declarations, print);
+    uint64_t where;
+    bool known = key_map_get(&archive->long_declarations, print, &where);
+    bool repeated = known && (where == in_two_frames || where == *frames);
     item.flags |= RECORD_KEYED | (repeated ? RECORD_REPEATED : 0);
     item.key = print;
     item.item_value_count *= !repeated;
     tarc_status status = journal_add(&archive->journal, &item);
-    if (status == TARC_OK)
-        key_map_insert(&archive->long_declarations, print);
+    if (status == TARC_OK && !repeated)
+        (void)key_map_put(&archive->long_declarations, print, known ? in_two_frames : *frames);
     pthread_mutex_unlock(&archive->lock);
     errno = saved_errno;
     return archive_note(archive, status);

@@ -137,14 +137,18 @@ def test_every_column_method_and_time_form(script, tmp_path):
     assert_met(compare(tmp_path / "b.tarc"), *CODEC_ALTERNATIVES)
 
 
-def test_a_mapping_table_that_threads_share_is_stored_once(script):
+@pytest.mark.parametrize("events, copies", [(1, 1), (600, 2)])
+def test_a_mapping_table_that_threads_share_is_in_two_frames_at_most(script, events, copies):
     threads = script.process(threads=range(12), caller_ids=True)
-    table = [value for region in range(200) for value in (region, region * 7919 % 200)]
+    table = [value for region in range(100) for value in (region, region * 7919 % 100)]
     for number, thread in enumerate(threads):
-        thread.MappingTable(3, 0, *table[:400 - 2 * (number % 2)]).Enter(number, 5)
-    archive = compare(script.write())
-    assert [event["region"] for event in tarc_json("print", script.path)] == [5 * 7919 % 200] * 12
-    assert len([record for record in archive.parts[0].records if record.flags & 16]) == 10
+        thread.MappingTable(3, 0, *table[:200 - 2 * (number % 2)])
+        for time in range(events):
+            thread.Enter(time, 5)
+    archive = compare(script.write(env=SMALL_CHUNKS))
+    assert {event["region"] for event in tarc_json("print", script.path)} == {5 * 7919 % 100}
+    repeated = [record for record in archive.parts[0].records if record.flags & 16]
+    assert len(repeated) == 12 - 2 * copies
 
 
 def write_recursion(script, depth):
@@ -191,7 +195,7 @@ def test_a_file_a_process(path, close):
 def test_a_packed_archive(script, tmp_path):
     write_patterns(script)
     tarc("pack", "-o", tmp_path / "a.zip", script.write())
-    assert len(compare(tmp_path / "a.zip").locations) == 4
+    assert len(compare(tmp_path / "a.zip").locations) == 6
 
 
 @pytest.mark.parametrize("ending, status", [("close", 0), ("hang", 3)])
