@@ -261,14 +261,19 @@ tarc_status store_read_journal(const part_place *part, journal_contents *journal
     return status;
 }
 
+tarc_status store_read_journal_file(const part_place *part, journal_contents *journal)
+{
+    *journal = (journal_contents){0};
+    return read_behind_stage(&(stage_search){.snapshot = &(stage_snapshot){0}}, part, journal);
+}
+
 static tarc_status look_everywhere(stage_search *search, const part_place *part)
 {
     TRY(look_in_usual_places(search, part));
     if (search->found)
         return TARC_OK;
-    journal_contents journal = {0};
-    tarc_status status =
-        read_behind_stage(&(stage_search){.snapshot = &(stage_snapshot){0}}, part, &journal);
+    journal_contents journal;
+    tarc_status status = store_read_journal_file(part, &journal);
     if (status == TARC_OK)
         status = look_where_stated(search, part, &journal.records);
     bytes_free(&journal.records);

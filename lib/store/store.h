@@ -124,6 +124,9 @@ tarc_status store_write_index(const store *archive, const anchor *head, const by
 /* Fails only for reasons other than damage, such as memory. Free `records` after any result. */
 tarc_status store_read_journal(const part_place *part, journal_contents *journal);
 
+/* The same, without looking for a stage or a checkpoint. */
+tarc_status store_read_journal_file(const part_place *part, journal_contents *journal);
+
 /* Looks for the stage in the part, in the store's directory for stages, and where the journal says.
  * *found is false if it is absent, or if this host cannot trust it. A checkpoint is taken in too.
  */

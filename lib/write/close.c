@@ -41,7 +41,7 @@ static void end_part(tarc_archive *archive)
 static tarc_status catalog_own_part(const tarc_archive *archive, catalog *summary)
 {
     journal_contents journal;
-    tarc_status status = store_read_journal(&archive->place, &journal);
+    tarc_status status = store_read_journal_file(&archive->place, &journal);
     if (status == TARC_OK)
         status = failure_raise(&journal.damage);
     if (status == TARC_OK)

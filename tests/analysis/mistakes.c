@@ -1,11 +1,33 @@
-/* mistakes ARCHIVE: what the interface answers to wrong and unusual arguments. */
+/* What the interface answers to wrong and unusual arguments. */
 #include <math.h>
 #include <tarc/analysis.h>
+#include <tarc/tarc.h>
 
 #include "../support/unit.h"
 
 static tarc_reader *reader;
 static tarc_analysis *analysis;
+
+static int open_one_call(void **state)
+{
+    (void)state;
+    tarc_archive *archive;
+    assert_int_equal(tarc_open("a.tarc", &(tarc_options){.clock = TARC_CLOCK_CALLER}, &archive),
+                     TARC_OK);
+    tarc_id region = tarc_region(archive, "MPI_Barrier");
+    tarc_enter_at(tarc_thread_writer(archive), 1, region);
+    tarc_leave_at(tarc_thread_writer(archive), 2, region);
+    return tarc_close(archive) || tarc_reader_open("a.tarc", &reader) ||
+           tarc_analysis_open(reader, NULL, &analysis);
+}
+
+static int close_it(void **state)
+{
+    (void)state;
+    tarc_analysis_close(analysis);
+    tarc_reader_close(reader);
+    return tarc_remove("a.tarc");
+}
 
 static void an_analysis_that_failed_to_open_is_refused(void **state)
 {
@@ -40,10 +62,10 @@ static void an_empty_profile_adds_nothing_and_a_missing_cell_is_no_zero(void **s
     (void)state;
     tarc_profile *profiles[2];
     tarc_stats *stats;
-    assert_int_equal(tarc_profile_gather(analysis, 2, 0, &profiles[0]), TARC_OK);
-    assert_int_equal(tarc_profile_gather(analysis, 0, 6, &profiles[1]), TARC_OK);
+    assert_int_equal(tarc_profile_gather(analysis, 0, 0, &profiles[0]), TARC_OK);
+    assert_int_equal(tarc_profile_gather(analysis, 0, 1, &profiles[1]), TARC_OK);
     assert_int_equal(tarc_stats_make(analysis, profiles, 2, NULL, &stats), TARC_OK);
-    assert_true(tarc_stats_number(stats, "regions", 0, "calls") == 300);
+    assert_true(tarc_stats_number(stats, "regions", 0, "calls") == 1);
     assert_true(tarc_stats_number(stats, "summary", 0, "mpi_seconds") > 0);
     assert_true(isnan(tarc_stats_number(stats, "summary", 0, "mpi_second")));
     assert_true(isnan(tarc_stats_number(stats, "regions", 0, "region")));
@@ -52,17 +74,13 @@ static void an_empty_profile_adds_nothing_and_a_missing_cell_is_no_zero(void **s
     tarc_profile_free(profiles[1]);
 }
 
+#define CASE(name) cmocka_unit_test_setup_teardown(name, open_one_call, close_it)
+
 int main(int argc, char **argv)
 {
-    if (argc < 2 || tarc_reader_open(argv[1], &reader) != TARC_OK ||
-        tarc_analysis_open(reader, NULL, &analysis) != TARC_OK)
-        return 1;
     const struct CMUnitTest cases[] = {
         cmocka_unit_test(an_analysis_that_failed_to_open_is_refused),
-        cmocka_unit_test(a_cut_cannot_end_before_it_begins),
-        cmocka_unit_test(an_empty_profile_adds_nothing_and_a_missing_cell_is_no_zero)};
-    int failed = RUN_UNIT_TESTS(cases, 1, argv);
-    tarc_analysis_close(analysis);
-    tarc_reader_close(reader);
-    return failed;
+        CASE(a_cut_cannot_end_before_it_begins),
+        CASE(an_empty_profile_adds_nothing_and_a_missing_cell_is_no_zero)};
+    return RUN_UNIT_TESTS(cases, argc, argv);
 }

@@ -92,10 +92,6 @@ def test_profiles_that_lack_a_process_are_refused(talkative):
     assert "each process once" in refused.stderr and refused.stdout == ""
 
 
-def test_mistakes_with_the_interface_show(talkative):
-    run(program("analysis/mistakes"), talkative)
-
-
 def test_verify_names_calls_that_end_on_another_thread(tmp_path):
     script = Script(tmp_path / "a.tarc")
     first, second = script.process(threads=(0, 1))

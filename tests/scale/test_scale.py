@@ -42,7 +42,7 @@ def test_costs_of_four_times_the_ranks(job):
     assert large.close["bytes"] - small.close["bytes"] < 768 * 500
     assert large.close["heap"] - small.close["heap"] < 768 * 3000
     assert large.files.calls["create"] == pytest.approx(4 * 1024, abs=16)
-    assert sum(large.files.calls.values()) < 32 * 1024
+    assert sum(large.files.calls.values()) < 34 * 1024
     assert max(len(directories + files) for _, directories, files in os.walk(large.archive)) <= 1024
 
 

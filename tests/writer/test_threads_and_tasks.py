@@ -24,7 +24,7 @@ def count(path, status=0):
 
 def test_thousands_of_threads_give_back_their_descriptors_and_buffers(path):
     early, late = ([*map(int, line.split())] for line in play("short_threads", path).splitlines())
-    assert late[0] == early[0] <= 2
+    assert late[0] == early[0] <= 3  # the directory, the journal and the stage
     assert early[1] <= late[1] <= 4 << 20
     if not SANITIZED:  # what stays is the location's definition
         assert 0 < late[2] - early[2] < 2400 * 512
