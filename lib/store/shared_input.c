@@ -110,13 +110,13 @@ tarc_status open_events(const part_place *part, uint32_t stream, frame_file *fra
 tarc_status shared_list_streams(const part_place *part, stream_numbers *streams)
 {
     frame_file frames;
-    const piece_map *map;
+    const piece_map *map = NULL;
     store_look_again(part);
     TRY(open_own_file(part, SHARED_EVENTS, &frames));
     tarc_status status = learn_map(part, &frames, &map);
     input_close(&frames.file, status);
     TRY(status);
-    for (size_t i = 0; i < map->streams.count; i++)
+    for (size_t i = 0; map && i < map->streams.count; i++)
         NEED(ARRAY_PUSH(*streams, map->streams.at[i].number));
     return TARC_OK;
 }

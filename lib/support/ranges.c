@@ -6,6 +6,7 @@ bool ranges_add(tarc_ranges *set, uint64_t first, uint64_t last)
 {
     tarc_range *latest = set->count ? &set->at[set->count - 1] : NULL;
     if (!latest || first < latest->first || (first > latest->last && first - latest->last > 1))
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): room means memory */
         return ARRAY_PUSH(*set, (tarc_range){first, last});
     if (last > latest->last)
         latest->last = last;

@@ -78,9 +78,12 @@ def test_an_idle_job_only_renews_leases_and_outlives_a_host(cluster, mpi, ring):
     calls = calls_of_publishers(cluster, "node1", 11)
     on_the_volume = [call for call in calls if "a.tarc" in call]
     names = Counter(re.search(r"(\w+)\(", call)[1] for call in on_the_volume)
-    assert len({re.search(r"/parts/([^\">]*)", call)[1] for call in on_the_volume}) == 1
-    assert all(".lease" in call for call in on_the_volume)
-    assert 1 <= names["pwrite64"] <= 2 and names.total() == 5 * names["pwrite64"]
+    on_the_lease = [call for call in on_the_volume if "/parts/" in call]
+    assert len({re.search(r"/parts/([^\">]*)", call)[1] for call in on_the_lease}) == 1
+    assert all(".lease" in call for call in on_the_lease)
+    # Each renewal first checks that the archive is still where it was.
+    assert 1 <= names["pwrite64"] <= 2 and len(on_the_lease) == 5 * names["pwrite64"]
+    assert names.total() == 6 * names["pwrite64"]
     assert fates(stuck(cluster)) == ["alive"] * RANKS
 
     cluster.crash("node2")

@@ -22,8 +22,10 @@
 #define EACH_PREDEFINED(X)
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define AS_FUNCTION_FIELD(name) type_of_##name *name;
 #define AS_HANDLE_FIELD(name) void *name;
+// NOLINTEND(bugprone-macro-parentheses)
 typedef struct imports {
     EACH_IMPORT(AS_FUNCTION_FIELD)
     EACH_PREDEFINED(AS_HANDLE_FIELD)
