@@ -11,7 +11,6 @@
 
 #include <strings.h>
 #include <tarc/archive.h>
-#include <tarc/launcher.h>
 
 enum {
     KEY_OTF2 = 256,
@@ -204,12 +203,9 @@ static int run_into(run_output *output, const run_arguments *arguments)
     }
     /* Only now: its thread must inherit the mask that keeps signals for child_wait(). */
     watch *watcher = arguments->hang_after && output->is_creator
-                         ? watch_start(output->absolute_path, arguments->hang_after)
+                         ? watch_start(output->archive.steady.text, arguments->hang_after)
                          : NULL;
     status = child_wait(&started);
-    /* As one rank of many, it cannot speak for the others. */
-    if (output->absolute_path && tarc_launcher_rank() == TARC_NO_RANK)
-        tarc_end_leases(output->absolute_path);
     watch_stop(watcher);
     output_finish(output, &(run_outcome){arguments->command, status, used->unreached,
                                          used->unreached_after_failure});

@@ -90,3 +90,17 @@ def test_why_ranks_on_other_hosts_traced_nothing(cluster, mpi, ring, script, cau
     result = cluster.run("node0", *FORCED, "sh", "-c", script, ring, *cluster.srun(mpi, 2))
     last = result.stderr.splitlines()[-1]
     assert "nothing was traced" in last and cause in last
+
+
+@pytest.mark.parametrize("new_name", ["b.tarc", "far/b.tarc"])
+def test_another_host_moves_the_archive_and_takes_its_name(cluster, new_name):
+    script = '"$@"; until test -e moved; do sleep 0.1; ls >/dev/null; done'
+    job = cluster.start("node0", *FORCED, "sh", "-c", script, "sh", *locality("own", "join"))
+    job.expect("close")
+    cluster.run("node1", "sh", "-c", f'mkdir far && mv a.tarc {new_name} && "$@" && '
+                "rm a.tarc/index && touch moved", "sh", *locality("other"))
+    job.wait()
+    assert "moved from a.tarc" in job.output and "4 events" in job.output
+    assert "far" in new_name or "/b.tarc" in job.output
+    assert cluster.run("node2", "ls", "-A", new_name).stdout.split() == ["anchor", "index", "parts"]
+    assert "index" not in cluster.run("node2", "ls", "a.tarc").stdout

@@ -142,6 +142,46 @@ def test_force_waits_for_a_rank_that_is_late_for_the_previous_command(path):
     assert names_in(path) == ["second"]
 
 
+@pytest.mark.parametrize("name_is_taken", [False, True])
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_an_archive_that_is_moved_meanwhile(path, held, ranks, name_is_taken):
+    tasks = [held(task(rank, ranks, path, str(rank), flags=["hold"])) for rank in range(ranks)]
+    moved = path.parent / "else where/moved.tarc"
+    moved.parent.mkdir()
+    path.rename(moved)
+    if name_is_taken:
+        run(program("support/locality"), path, "other")
+        (path / "index").unlink()
+    said = "".join(each.communicate("", TIMEOUT)[1] for each in tasks)
+    assert re.fullmatch(re.escape(f"tarc run: {moved} (moved from {path}): {4 * ranks} events") +
+                        r" from \d ranks?, [\d.]+ (Ki)?B\n", said)
+    assert sorted(os.listdir(moved)) == ["anchor", "index", "parts"]
+    assert path.exists() == name_is_taken and not (path / "index").exists()
+
+
+def test_an_empty_archive_is_removed_where_it_is_now(path):
+    assert "no MPI program" in reason(path, "mv", path, path.with_name("moved.tarc"))
+    assert not path.with_name("moved.tarc").exists()
+
+
+@pytest.mark.parametrize("successor, said", [
+    ("true", "was deleted"), ('mv "$1.other" "$1"', "was deleted"),
+    ('"$0" "$1" again join', "4 events from 1 rank")])
+def test_an_archive_that_is_deleted_meanwhile(path, successor, said):
+    run(program("support/locality"), f"{path}.other", "other")
+    (line,) = tarc("run", "-o", path, "sh", "-c", f'rm -r "$1"; {successor}',
+                   program("support/locality"), path).stderr.splitlines()
+    assert said in line and str(path) in line
+
+
+def test_the_watch_for_a_hang_follows_the_archive(path):
+    log = path.with_name("log")
+    script = 'mv "$0" "$0.moved"; until grep -q "yet" "$1"; do sleep 0.05; done'
+    run("sh", "-c", 'exec "$@" 2>"$0"', log, tarc_path(), "run", "-o", path, "--hang-after",
+        "500ms", "sh", "-c", script, path, log)
+    assert "no process has opened the archive yet" in log.read_text()
+
+
 def replacements(path):
     other = path.with_name("other.tarc")
     run(program("support/locality"), other, "other")

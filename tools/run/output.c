@@ -19,16 +19,23 @@
 /* Of waiting for another rank: a pause, and in pauses when to ask why and when to give up. */
 enum { PAUSE_MICROSECONDS = 100000, SUSPICION = 20, PATIENCE = 300 };
 
+static bool is_of_job(const char *path, const char *job, uint64_t *processes)
+{
+    tarc_reader *reader;
+    if (tarc_reader_open(path, &reader) != TARC_OK)
+        return false;
+    const tarc_summary *summary = tarc_reader_summary(reader);
+    bool is_ours = strcmp(summary->job, job) == 0;
+    *processes = summary->processes;
+    tarc_reader_close(reader);
+    return is_ours;
+}
+
 /* Another rank has created it, and the seats come next. */
 static bool is_being_made(const run_output *output)
 {
-    tarc_reader *reader;
-    if (tarc_reader_open(output->path, &reader) != TARC_OK)
-        return false;
-    const tarc_summary *summary = tarc_reader_summary(reader);
-    bool is_ours = strcmp(summary->job, output->job) == 0 && summary->processes == 0;
-    tarc_reader_close(reader);
-    return is_ours;
+    uint64_t processes;
+    return is_of_job(output->path, output->job, &processes) && processes == 0;
 }
 
 /* Success if the archive is there afterwards, whoever made it. */
@@ -118,12 +125,17 @@ bool output_prepare(run_output *output, const char *path, bool force)
                     is_alone ? 1 : launch.size) != TARC_OK ||
         create_or_join(output, force) != TARC_OK)
         failure("%s", tarc_error_message());
-    else if (!(output->absolute_path = realpath(path, NULL)))
+    else if (!(output->absolute_path = realpath(path, NULL)) ||
+             !place_hold(&output->archive, output->absolute_path))
         failure("cannot resolve %s: %s", path, strerror(errno));
-    return output->absolute_path != NULL;
+    else
+        return true;
+    free(output->absolute_path);
+    return false;
 }
 
-static void summarise(const run_output *output, tarc_reader *reader, uint32_t ended)
+static void summarise(const run_output *output, const char *name, tarc_reader *reader,
+                      uint32_t ended)
 {
     const tarc_summary *summary = tarc_reader_summary(reader);
     char dropped[64] = "", absent[128] = "";
@@ -135,44 +147,99 @@ static void summarise(const run_output *output, tarc_reader *reader, uint32_t en
                        "; `tarc run` has ended on %" PRIu32 " of %" PRIu32
                        " ranks, and others may still run",
                        ended, output->own.size);
-    say("%s: %s from %s, %s%s%s%s", output->path, counted(summary->events, "event").text,
+    say("%s: %s from %s, %s%s%s%s", name, counted(summary->events, "event").text,
         counted(summary->ranks, "rank").text,
-        human_bytes(archive_bytes(reader, output->absolute_path)).text, dropped, absent,
+        human_bytes(archive_bytes(reader, output->archive.steady.text)).text, dropped, absent,
         summary->complete ? "" : " (incomplete: `tarc verify` says why)");
+}
+
+/* What the last line calls it. The caller frees it. */
+static char *present_name(const run_output *output)
+{
+    if (place_is_at(&output->archive, output->path))
+        return format_text("%s", output->path);
+    char *now = place_find(&output->archive, output->absolute_path);
+    char *name = now ? format_text("%s (moved from %s)", now, output->path)
+                     : format_text("the archive that was moved from %s", output->path);
+    free(now);
+    return name;
 }
 
 /* Returns whether no process ever opened it. */
 static bool index_and_report(const run_output *output, const run_outcome *outcome, uint32_t ended)
 {
-    if (tarc_reindex(output->absolute_path) != TARC_OK)
-        warning("%s", tarc_error_message());
-    tarc_reader *reader;
-    if (tarc_reader_open(output->absolute_path, &reader) != TARC_OK) {
-        failure("%s", tarc_error_message());
-        return false;
+    const place *archive = &output->archive;
+    char *name = present_name(output), *text = NULL;
+    if (tarc_reindex(archive->steady.text) != TARC_OK) {
+        char *message = place_error_message(archive, name);
+        warning("%s", message);
+        free(message);
     }
-    bool is_empty = tarc_reader_summary(reader)->processes == 0;
-    if (!is_empty) {
-        summarise(output, reader, ended);
+    tarc_reader *reader = NULL;
+    bool is_empty = false;
+    if (tarc_reader_open(archive->steady.text, &reader) != TARC_OK) {
+        text = place_error_message(archive, name);
+        failure("%s", text);
+    } else if (!(is_empty = tarc_reader_summary(reader)->processes == 0)) {
+        summarise(output, name, reader, ended);
     } else if (outcome) {
-        char *reason = why_nothing_was_traced(output->own.directory.text, outcome);
-        say("nothing was traced: %s", reason);
-        free(reason);
+        text = why_nothing_was_traced(output->own.directory.text, outcome);
+        say("nothing was traced: %s", text);
     }
     tarc_reader_close(reader);
+    free(text);
+    free(name);
     return is_empty;
+}
+
+static void remove_unused(const run_output *output)
+{
+    char *now = place_find(&output->archive, output->absolute_path);
+    if (now && tarc_check_unused(now) == TARC_OK)
+        tarc_remove(now);
+    free(now);
+}
+
+static void finish_held(run_output *output, const run_outcome *outcome)
+{
+    /* As one rank of many, it cannot speak for the others. */
+    if (tarc_launcher_rank() == TARC_NO_RANK)
+        tarc_end_leases(output->archive.steady.text);
+    seat_move(&output->own, output->archive.steady.text);
+    uint32_t ended;
+    bool is_last = seat_leave(&output->own, &ended);
+    bool is_empty = is_last && index_and_report(output, outcome, ended);
+    seat_release(&output->own, is_last && ended == output->own.size);
+    if (is_empty)
+        remove_unused(output);
+}
+
+/* A script may clear away old results first, and its program then makes the archive again. */
+static bool hold_successor(run_output *output)
+{
+    place next;
+    if (!place_hold(&next, output->absolute_path))
+        return false;
+    uint64_t processes;
+    bool is_ours = is_of_job(next.steady.text, output->job, &processes);
+    place_release(is_ours ? &output->archive : &next);
+    if (is_ours)
+        output->archive = next;
+    return is_ours;
 }
 
 void output_finish(run_output *output, const run_outcome *outcome)
 {
     if (!output->absolute_path)
         return;
-    uint32_t ended;
-    bool is_last = seat_leave(&output->own, &ended);
-    bool is_empty = is_last && index_and_report(output, outcome, ended);
-    seat_release(&output->own, is_last && ended == output->own.size);
-    if (is_empty && tarc_check_unused(output->absolute_path) == TARC_OK)
-        tarc_remove(output->absolute_path);
+    if (!place_is_deleted(&output->archive) || hold_successor(output)) {
+        finish_held(output, outcome);
+    } else {
+        failure("%s was deleted, or moved to another file system, while the command ran",
+                output->path);
+        seat_release(&output->own, false);
+    }
+    place_release(&output->archive);
     free(output->absolute_path);
 }
 

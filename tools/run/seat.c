@@ -39,6 +39,13 @@ tarc_status seat_locate(seat *own, const char *archive, const char *job, uint32_
     return path_format(&path, "%s/" RUNNING "/%" PRIu32, own->directory.text, UINT32_MAX);
 }
 
+void seat_move(seat *own, const char *archive)
+{
+    file_path moved;
+    if (path_format(&moved, "%s/%s", archive, basename(own->directory.text)) == TARC_OK)
+        own->directory = moved;
+}
+
 tarc_status seats_create(const seat *own)
 {
     return directory_make_parents(ENTRY(own, RUN_SEATS "/"));

@@ -16,6 +16,9 @@ typedef struct seat {
 tarc_status seat_locate(seat *own, const char *archive, const char *job, uint32_t rank,
                         uint32_t size);
 
+/* The same seat, by another path to the archive. */
+void seat_move(seat *own, const char *archive);
+
 /* For the one that has created the archive. */
 tarc_status seats_create(const seat *own);
 
