@@ -76,6 +76,7 @@ static tarc_status pack_opened(conversion *run, tarc_reader *reader, const char 
 {
     staging stage;
     TRY(check_input_is_outside(output, input));
+    TRY(check_output_is_outside(output, input));
     TRY(check_tarc_output(output, run->options.force));
     TRY(check_is_whole(reader, input));
     report_problems_of(run, reader, NULL);

@@ -77,6 +77,20 @@ tarc_status check_input_is_outside(const char *output, const char *input)
                           output);
 }
 
+tarc_status check_output_is_outside(const char *output, const char *input)
+{
+    file_path above; /* the nearest directory that exists: the rest would be made in it */
+    TRY(path_absolute(&above, output));
+    do
+        *strrchr(above.text, '/') = '\0';
+    while (*above.text && !path_exists(above.text));
+    if (!lies_within(above.text, input))
+        return TARC_OK;
+    return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                          "will not write %s: it is inside the input, %s; name a place outside it",
+                          output, input);
+}
+
 tarc_status check_tarc_output(const char *output, bool force)
 {
     struct stat about;

@@ -34,6 +34,9 @@ tarc_status check_tarc_output(const char *output, bool force);
 /* Fails if replacing `output` would touch `input`. */
 tarc_status check_input_is_outside(const char *output, const char *input);
 
+/* Fails if writing `output` would add to the directory `input`. */
+tarc_status check_output_is_outside(const char *output, const char *input);
+
 /* Moves the tarc archive `built` to `output`. */
 tarc_status publish_tarc(staging *stage, const char *built, const char *output, bool force);
 

@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from support.build import SOURCE, require
+from support.build import SOURCE, require, tarc_path
 from support.process import run, tarc, tarc_json
 from support.script import WORLD, Script
 
@@ -175,6 +175,30 @@ def test_only_force_replaces_and_only_an_archive(scratch, archive):
     assert described(pack(archive, "a.zip", "--force")) == described(archive)
     tarc("merge", "--force", "-o", packed, scratch / "b.tarc")
     assert packed.is_dir()
+
+
+@pytest.mark.parametrize("output", ["a.tarc/in.zip", "a.tarc/new/er/in.zip", "link/in.zip"])
+def test_an_output_inside_the_input_is_refused(scratch, archive, output):
+    (scratch / "link").symlink_to(archive / "parts")
+    before = sorted(archive.rglob("*"))
+    assert "inside the input" in tarc("pack", "-o", output, "a.tarc/", cwd=scratch, status=2).stderr
+    assert sorted(archive.rglob("*")) == before
+    tarc("pack", "-o", "../a.tarc.zip", ".", cwd=archive)
+
+
+def test_a_dash_is_standard_output(scratch, archive):
+    def pack_into(target, status=0):
+        return run("sh", "-c", 'TMPDIR=$PWD "$0" pack -o - a.tarc >"$1"', tarc_path(), target,
+                   cwd=scratch, status=status).stderr
+
+    assert "to standard output" in pack_into("piped")
+    assert "No space left" in pack_into("/dev/full", status=1)
+    terminal = os.openpty()
+    assert "to a terminal" in pack_into(os.ttyname(terminal[1]), status=2)
+    for end in terminal:
+        os.close(end)
+    assert sorted(os.listdir(scratch)) == ["a.tarc", "piped"]
+    assert (scratch / "piped").read_bytes() == pack(archive).read_bytes()
 
 
 def cut_short(archive, path):

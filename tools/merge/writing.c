@@ -63,6 +63,7 @@ const struct argp writing_parser = {
     .children = (const struct argp_child[]){{.argp = &filter_parser}, {0}},
 };
 
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static _Atomic int stop_signal;
 
 static void ask_to_stop(int number)
@@ -78,6 +79,15 @@ static void stop_gently_on(int number)
         return;
     action = (struct sigaction){.sa_handler = ask_to_stop, .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(number, &action, NULL);
+}
+
+void writing_stop_abruptly(void)
+{
+    for (size_t i = 0; i < sizeof stop_signals / sizeof *stop_signals; i++)
+        if (signal(stop_signals[i], SIG_DFL) == SIG_IGN)
+            (void)signal(stop_signals[i], SIG_IGN);
+    if (stop_signal)
+        (void)raise(stop_signal);
 }
 
 static bool show_progress(void *context, const char *activity, uint64_t done, uint64_t total)
@@ -111,9 +121,8 @@ void writing_begin(writing *self)
     wanted->context = self;
     wanted->progress = show_progress;
     wanted->report = show_problem;
-    stop_gently_on(SIGINT);
-    stop_gently_on(SIGTERM);
-    stop_gently_on(SIGHUP);
+    for (size_t i = 0; i < sizeof stop_signals / sizeof *stop_signals; i++)
+        stop_gently_on(stop_signals[i]);
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 

@@ -21,6 +21,9 @@ extern const struct argp writing_parser;
 /* Completes the options, and has SIGINT, SIGTERM and SIGHUP cancel. */
 void writing_begin(writing *self);
 
+/* Once there is nothing left to clean up: the first signal kills again. */
+void writing_stop_abruptly(void);
+
 /* Says what was written, or why not, and returns the exit status. A signal that cancelled the work
  * now takes its course. */
 int writing_end(writing *self, tarc_status status, const tarc_merge_result *result,
