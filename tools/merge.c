@@ -1,9 +1,11 @@
 /* tarc merge: one archive from several, or a piece of one. */
 #include "common/arguments.h"
+#include "common/messages.h"
 #include "common/text.h"
 #include "merge/writing.h"
 #include "verb.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -129,7 +131,11 @@ static int run(int argc, char **argv)
     free(offsets);
     free((void *)wanted.inputs.at);
     free((void *)wanted.offsets.at);
-    return writing_end(&wanted.writing, status, &result, wanted.output);
+    int exit_status = writing_end(&wanted.writing, status, &result, wanted.output);
+    if (status == TARC_OK && fnmatch("*.zip", wanted.output, FNM_CASEFOLD) == 0)
+        say("%s is a directory, despite its name; `tarc pack` makes a ZIP file of it",
+            wanted.output);
+    return exit_status;
 }
 
 const verb merge_verb = {"merge", "Make one archive of several, or cut one down", &parser, run};

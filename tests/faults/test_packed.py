@@ -201,6 +201,12 @@ def test_a_dash_is_standard_output(scratch, archive):
     assert (scratch / "piped").read_bytes() == pack(archive).read_bytes()
 
 
+@pytest.mark.parametrize("name, notes", [("m.zip", 1), ("M.ZIP", 1), ("m.zip.tarc", 0)])
+def test_a_merge_that_is_named_like_a_zip_file_points_to_pack(scratch, archive, name, notes):
+    assert tarc("merge", "-o", scratch / name, archive).stderr.count("`tarc pack`") == notes
+    assert (scratch / name).is_dir()
+
+
 def cut_short(archive, path):
     path.write_bytes(pack(archive, "whole.zip").read_bytes()[:-1])
 
