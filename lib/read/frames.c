@@ -131,7 +131,7 @@ static tarc_status take_staged(frame_walk *walk, const staged_chunk *staged, req
     const part_state *part = walk->location->part;
     tarc_status status = *found ? segments_fetch(part, staged, wanted->payload) : TARC_OK;
     *found &= status == TARC_OK;
-    walk->overtaken = status == TARC_ERROR_NOT_FOUND && !part->tail.is_finished;
+    walk->overtaken = segment_has_gone(status) && !part->tail.is_finished;
     if (walk->overtaken)
         return segments_note_overtaken(walk->reader, part);
     return is_damage(status) ? walk_report_loss(walk, wanted->header) : status;

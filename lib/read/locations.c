@@ -95,7 +95,7 @@ static tarc_status add_stream(tarc_reader *reader, part_state *part, const strea
     }
     info->recorded_events = info->events;
     if (part->tail.in_segments)
-        segments_settle(location, stream);
+        TRY(segments_settle(reader, location, stream));
     TRY(gather_offsets(reader, location));
     if (location->end.times.least <= location->end.times.greatest) {
         info->first_time =

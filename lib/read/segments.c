@@ -5,6 +5,7 @@
 #include "format/raw.h"
 #include "format/segment.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 enum { READ_AHEAD_BYTES = 256 << 20, MOST_ATTEMPTS = 16, MOST_UNLISTED = 16 };
@@ -53,6 +54,12 @@ tarc_status segments_fetch(const part_state *part, const staged_chunk *chunk, by
     TRY(store_open(&part->place, SEGMENT_STREAM(chunk->segment), &frames));
     return input_close(&frames.file,
                        frame_read_payload(&frames, chunk->offset, &chunk->header, payload));
+}
+
+bool segment_has_gone(tarc_status status)
+{
+    return status == TARC_ERROR_NOT_FOUND ||
+           (status == TARC_ERROR_IO && tarc_error_errno() == ESTALE);
 }
 
 static void start_over(loader *self)
@@ -310,26 +317,54 @@ static tarc_status scan_segment(loader *self, const frame_file *frames, uint64_t
     return TARC_OK;
 }
 
+static tarc_status probe_segment(const loader *self, uint64_t number, bool *exists)
+{
+    frame_file frames;
+    tarc_status status = store_open(&self->part->place, SEGMENT_STREAM(number), &frames);
+    *exists = input_close(&frames.file, status) == TARC_OK;
+    return segment_has_gone(status) ? TARC_OK : status;
+}
+
 /* A network's list of names may lag behind. */
 static tarc_status list_segments(const loader *self, segment_numbers *numbers)
 {
     numbers->count = 0;
     TRY(store_list_segments(&self->part->place, numbers));
     for (int i = 0; !self->finished && i < MOST_UNLISTED; i++) {
-        frame_file frames;
+        bool exists;
         uint64_t next = numbers->count ? numbers->at[numbers->count - 1] + 1 : 0;
-        tarc_status status = store_open(&self->part->place, SEGMENT_STREAM(next), &frames);
-        if (input_close(&frames.file, status) != TARC_OK)
-            return status == TARC_ERROR_NOT_FOUND ? TARC_OK : status;
+        TRY(probe_segment(self, next, &exists));
+        if (!exists)
+            break;
         NEED(ARRAY_PUSH(*numbers, next));
     }
     return TARC_OK;
 }
 
-static tarc_status note_missing(const loader *self, uint64_t first, uint64_t end)
+/* A writer drops the oldest first, so a gap is not its work if a segment in front outlasts it. Its
+ * mark alone cannot tell, as other hosts may see that late, or never. */
+static tarc_status check_gap(const loader *self, uint64_t first, uint64_t end, bool *is_loss)
 {
-    if (first >= end)
+    bool was_only_unlisted;
+    *is_loss = self->finished;
+    if (self->finished || first == 0)
         return TARC_OK;
+    TRY(probe_segment(self, end - 1, &was_only_unlisted));
+    return was_only_unlisted ? TARC_OK : probe_segment(self, first - 1, is_loss);
+}
+
+static tarc_status note_gap(const loader *self, uint64_t first, uint64_t end)
+{
+    bool is_loss = false;
+    if (first < end && self->low_water < end)
+        TRY(check_gap(self, first, end, &is_loss));
+    if (!is_loss)
+        return TARC_OK;
+    first = first > self->low_water ? first : self->low_water;
+    if (first + 1 == end)
+        return reader_note(self->reader, TARC_PROBLEM_DAMAGED,
+                           "segment %" PRIu64 " of '%s' is missing, so its tail begins after it",
+                           first, STREAM_NAME(&self->part->place, WHOLE_PART));
     return reader_note(self->reader, TARC_PROBLEM_DAMAGED,
                        "segments %" PRIu64 " to %" PRIu64 " of '%s' are missing, so its tail "
                        "begins after them",
@@ -337,32 +372,35 @@ static tarc_status note_missing(const loader *self, uint64_t first, uint64_t end
 }
 
 /* What follows a gap cannot be joined to what came before, so the tail begins after the last. A
- * running writer makes gaps as it overtakes this. TARC_ERROR_NOT_FOUND if it has left nothing. */
+ * running writer makes gaps as it overtakes this, which fails if even the newest has gone. */
 static tarc_status scan_segments(loader *self, segment_numbers *numbers)
 {
     TRY(list_segments(self, numbers));
     if (numbers->count == 0)
         return TARC_OK;
     self->newest = numbers->at[numbers->count - 1];
-    uint64_t first = numbers->at[0];
+    uint64_t gap_first = 0, gap_end = numbers->at[0];
     for (size_t i = 0; i < numbers->count; i++) {
         uint64_t number = numbers->at[i];
         if (i > 0 && number != numbers->at[i - 1] + 1) {
             start_over(self);
-            first = number;
+            gap_first = numbers->at[i - 1] + 1;
+            gap_end = number;
         }
         frame_file frames;
         tarc_status status = store_open(&self->part->place, SEGMENT_STREAM(number), &frames);
         if (status == TARC_OK)
             status = input_close(&frames.file, scan_segment(self, &frames, number));
-        if (status != TARC_ERROR_NOT_FOUND || number == self->newest)
-            TRY(status);
         if (status == TARC_OK)
             continue;
+        bool has_gone = self->finished ? status == TARC_ERROR_NOT_FOUND : segment_has_gone(status);
+        if (!has_gone || number == self->newest)
+            return status;
         start_over(self);
-        first = number + 1;
+        gap_first = gap_end == number ? gap_first : number;
+        gap_end = number + 1;
     }
-    return self->finished ? note_missing(self, self->low_water, first) : TARC_OK;
+    return note_gap(self, gap_first, gap_end);
 }
 
 static tarc_status take_buffer(loader *self, const stage_buffer *buffer)
@@ -454,8 +492,7 @@ tarc_status segments_load(tarc_reader *reader, part_state *part, bool finished, 
     /* One that the writer has overtaken is right, but has nothing except the openings. */
     for (int i = 0; i < (finished ? 1 : MOST_ATTEMPTS); i++) {
         status = take_snapshot(&self, &numbers);
-        if (status != TARC_ERROR_NOT_FOUND &&
-            (status != TARC_OK || self.start <= self.mark_segment))
+        if (status == TARC_OK ? self.start <= self.mark_segment : !segment_has_gone(status))
             break;
     }
     SORT(part->salvaged, by_stream);
@@ -475,7 +512,7 @@ tarc_status segments_load(tarc_reader *reader, part_state *part, bool finished, 
 }
 
 /* A stream of a running writer may have ended since its segments were read. */
-void segments_settle(location_state *location, const stream_entry *stream)
+static void set_end(location_state *location, const stream_entry *stream)
 {
     const salvaged_stream *kept = location->salvaged;
     const part_tail *tail = &location->part->tail;
@@ -494,6 +531,20 @@ void segments_settle(location_state *location, const stream_entry *stream)
         location->info.events += stream->end.events - written;
     else
         location->info.closed = false;
+}
+
+tarc_status segments_settle(tarc_reader *reader, location_state *location,
+                            const stream_entry *stream)
+{
+    set_end(location, stream);
+    uint64_t found = 0;
+    for (size_t i = 0; location->salvaged && i < location->salvaged->staged.count; i++)
+        found += location->salvaged->staged.at[i].header.events;
+    if (!location->part->tail.is_finished || found >= location->info.events)
+        return TARC_OK;
+    return reader_note(reader, TARC_PROBLEM_DAMAGED,
+                       "the segments of '%s' lack events that it was closed with",
+                       STREAM_NAME(&location->part->place, WHOLE_PART));
 }
 
 tarc_status segments_note_overtaken(tarc_reader *reader, const part_state *part)

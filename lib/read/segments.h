@@ -9,11 +9,17 @@
  * chunks are read at once, within a budget that `parts` share. */
 tarc_status segments_load(tarc_reader *reader, part_state *part, bool finished, size_t parts);
 
-/* Sets the end of a location of such a part, which has its `salvaged`, if there is any. */
-void segments_settle(location_state *location, const stream_entry *stream);
+/* Sets the end of a location of such a part, which has its `salvaged`, if there is any. Notes
+ * damage if a finished part lacks some of its events. */
+tarc_status segments_settle(tarc_reader *reader, location_state *location,
+                            const stream_entry *stream);
 
-/* A chunk's payload, with 8 bytes to spare. TARC_ERROR_NOT_FOUND if its segment has gone. */
+/* A chunk's payload, with 8 bytes to spare. */
 tarc_status segments_fetch(const part_state *part, const staged_chunk *chunk, bytes *payload);
+
+/* Whether the latest failure, `status`, is that of reading a segment which has been deleted. One
+ * that is open gives ESTALE, if another host did it. */
+bool segment_has_gone(tarc_status status);
 
 /* Notes that the part's events end early for a cursor, as the next were dropped under it. */
 tarc_status segments_note_overtaken(tarc_reader *reader, const part_state *part);

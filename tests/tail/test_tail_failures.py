@@ -1,15 +1,17 @@
 """A tail is right, and within its size, while it is written, after a kill and after damage."""
 
 import contextlib
+import errno
 import os
 import random
+import re
 import signal
 import subprocess
 import time
 
 import pytest
 
-from support.build import program
+from support.build import CC, SOURCE, program
 from support.process import run, tarc_json
 from tails import IN_ORDER, NOTE, SIZE, THREADED, endless_run, facts, random_run, segments
 
@@ -82,6 +84,32 @@ def test_a_reader_that_is_overtaken_has_a_note(path, gone):
     assert int(output.split("checked ")[1].split()[0]) < all_stacks
 
 
+def test_a_segment_that_another_host_deletes_was_dropped(builder, path):
+    library = builder.library("failing_reads.so", CC, SOURCE / "tests/faults/failing_reads.c",
+                              "-ldl")
+
+    def stale(file, call, *command, status):
+        result = run(*command, status=status, input="\n", env={
+            "LD_PRELOAD": library, "FAILING_READ": f"{call} {errno.ESTALE} 1 {file}",
+            "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0"})
+        return result if "struck" in result.stderr else None
+
+    with endless_run(path, THREADED | IN_ORDER, 120000) as writer:
+        freeze(writer)
+        files, said = segments(path)[0], ""
+        for file in files[2], files[-1]:
+            for call in range(2, 1000, 2):
+                result = stale(file, call, program("tail/facts"), path, "pause", status=0)
+                if not result:
+                    break
+                assert "state unfinished" in result.stdout
+                said += result.stdout
+    assert "while it was being read" in said
+    finished = random_run(path.with_name("finished.tarc"), THREADED)
+    result = stale(segments(finished)[0][2], 2, program("tail/facts"), finished, status=None)
+    assert result.returncode != 0
+
+
 @pytest.mark.parametrize("helper", "01")
 def test_real_threads_that_end_age_out(path, helper):
     generations = 400 if THOROUGH else 40
@@ -122,3 +150,29 @@ def test_damage_above_the_mark_is_damage(tarc, path, harm):
     found = facts(path, status=None if harm.startswith("newest") else 0)
     assert found.state == "damaged" and found.stacks_checked > 300
     tarc("verify", path, status=3)
+
+
+@pytest.mark.parametrize("lost", [slice(-1, None), slice(None)], ids=["newest", "all"])
+def test_a_finished_tail_without_its_end_is_not_whole(tarc, path, lost):
+    for file in segments(random_run(path, THREADED))[0][lost]:
+        file.unlink()
+    assert "damaged" in tarc("info", path, status=3).stdout
+    assert "lack events" in tarc("pack", "-o", path.with_name("a.zip"), path, status=1).stderr
+
+
+@pytest.mark.parametrize("killed", [False, True])
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_gap_is_a_loss_and_is_named(tarc, path, killed, count):
+    if killed:
+        with endless_run(path, THREADED | IN_ORDER, 120000):
+            pass
+    else:
+        random_run(path, THREADED | IN_ORDER)
+    lost = segments(path)[0][3:3 + count]
+    for file in lost:
+        file.unlink()
+    result = tarc("recover", "-o", path.with_name("b.tarc"), path, status=3)
+    said = result.stdout + result.stderr
+    assert "nothing was lost" not in said
+    assert re.findall(r"segments? ([0-9 to]+) of .* missing", said) == [
+        " to ".join(file.stem for file in lost)]
