@@ -29,6 +29,7 @@ static tarc_status export_filtered(conversion *run, source_list *inputs, const c
     run->options.effort = TARC_EFFORT_DEFAULT; /* of a copy that is thrown away */
     TRY(staging_open(&stage, output));
     tarc_status status = assemble(run, inputs, &stage, &filtered);
+    run->has_told_notes = run->settles_tails;
     if (status == TARC_OK)
         status = export_otf2(run, filtered.text, stem, output);
     staging_close(&stage);

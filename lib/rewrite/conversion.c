@@ -103,6 +103,8 @@ void report_problems_of(conversion *run, tarc_reader *reader, const char *name)
 {
     const tarc_problem *met;
     for (size_t i = 0; (met = tarc_reader_problem(reader, i)); i++) {
+        if (met->kind == TARC_PROBLEM_NOTE && run->has_told_notes)
+            continue;
         char message[MESSAGE_BYTES];
         tarc_problem named = *met;
         (void)snprintf(message, sizeof message, "%s%s%s", name ? name : "", name ? ": " : "",

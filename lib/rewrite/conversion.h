@@ -18,7 +18,8 @@ typedef struct conversion {
     tarc_merge_result result;
     const char *activity;
     uint64_t done, total;
-    bool settles_tails; /* a tail is cut, so that counting from its first event pairs it rightly */
+    bool settles_tails;  /* a tail is cut, so that counting from its first event pairs it rightly */
+    bool has_told_notes; /* what is read now is a copy, which repeats the input's */
 } conversion;
 
 /* These two copy between a run and its caller's structs, which may be older or newer. */

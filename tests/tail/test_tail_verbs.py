@@ -56,7 +56,7 @@ def test_a_cut_remembers_and_pairs_rightly(tarc, tmp_path, path, seed, option, s
 @pytest.mark.parametrize("seed", [0, THREADED | NUMBERED_COLLECTIVES | OPENMP_TASKS])
 def test_otf2_gets_what_pairs_by_counting(tarc, here, seed):
     before = facts(random_run("a.tarc", seed))
-    assert NOTE in tarc("convert", "a.tarc", "b.otf2").stderr
+    assert tarc("convert", "a.tarc", "b.otf2").stderr.count(NOTE) == 1
     run(require("otf2-print"), "--silent", "-Werror", "b.otf2")
     tarc("convert", "b.otf2", "c.tarc")
     assert NOTE in tarc("info", "c.tarc").stdout + tarc("info", "c.tarc").stderr
