@@ -92,6 +92,13 @@ class Script:
             **options)
         return self.path
 
+    def send_to(self, writer):
+        """Has a running writer do what it has not been told yet."""
+        writer.stdin.write("".join(self._lines) + "echo\n")
+        writer.stdin.flush()
+        self._lines.clear()
+        assert writer.stdout.readline() == "echo\n"
+
     @contextlib.contextmanager
     def running(self):
         """The archive, while its writer lives."""

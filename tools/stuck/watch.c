@@ -24,10 +24,11 @@ static const double SHARE_FOR_READING = 0.25, SHARE_OF_A_CORE = 0.05, SHORTEST_P
 
 struct watch {
     const char *path;
-    double patience, last_progress, deadline;
-    tarc_analysis *analysis; /* of the look at hand */
-    key_map settled;         /* by location_key(): the number of events at the last progress */
-    bool reported;
+    double patience, last_progress, last_good_look, deadline;
+    tarc_analysis *analysis;  /* of the look at hand */
+    key_map settled;          /* by location_key(): the number of events at the last progress */
+    uint64_t dropped_traffic; /* at the last progress */
+    bool reported, warned;
     pthread_t thread;
     int stop; /* becomes readable */
 };
@@ -45,7 +46,42 @@ static tarc_key location_key(const tarc_location_info *location)
     return (tarc_key){location->id, TARC_WORLD_RANK(location->world, location->rank)};
 }
 
-typedef enum verdict { STALLED, PROGRESS, STALLED_AS_FAR_AS_READ } verdict;
+typedef enum verdict {
+    STALLED,
+    STALLED_AS_FAR_AS_READ,
+    STALLED_AS_FAR_AS_KEPT,
+    PROGRESS,
+    UNREADABLE
+} verdict;
+
+/* The messages and collectives that the openings of bounded tails stand for. */
+static tarc_status count_dropped_traffic(tarc_reader *reader, uint64_t *count)
+{
+    *count = 0;
+    if (!tarc_reader_summary(reader)->beginning_dropped)
+        return TARC_OK;
+    tarc_status status = TARC_OK;
+    const tarc_location_info *location;
+    for (size_t i = 0; status == TARC_OK && (location = tarc_reader_location(reader, i)); i++) {
+        tarc_cursor *cursor;
+        if ((status = tarc_cursor_open(reader, &location->id, 1, 0, &cursor)) != TARC_OK)
+            break;
+        const tarc_event *event = tarc_cursor_next(cursor);
+        uint64_t restated = event && event->kind == TARC_EVENT_TAIL_BEGINS
+                                ? tarc_as_tail_begins(event).restated_events
+                                : 0;
+        for (; restated > 0 && (event = tarc_cursor_next(cursor)); restated--) {
+            if (event->kind == TARC_EVENT_EARLIER_MESSAGES)
+                *count += tarc_as_earlier_messages(event).count;
+            if (event->kind == TARC_EVENT_EARLIER_COLLECTIVES)
+                *count += tarc_as_earlier_collectives(event).counted +
+                          tarc_as_earlier_collectives(event).next_ordinal;
+        }
+        status = tarc_cursor_status(cursor);
+        tarc_cursor_close(cursor);
+    }
+    return status;
+}
 
 static bool has_time(void *context, const char *activity, uint64_t done, uint64_t total)
 {
@@ -55,7 +91,8 @@ static bool has_time(void *context, const char *activity, uint64_t done, uint64_
 }
 
 /* Reads at most `sample` new events of each location, in `seconds` for all. */
-static verdict judge(watch *watch, tarc_reader *reader, uint64_t sample, double seconds)
+static verdict judge(watch *watch, tarc_reader *reader, uint64_t dropped_traffic, uint64_t sample,
+                     double seconds)
 {
     uint64_t count = tarc_reader_summary(reader)->locations;
     verdict overall = count == watch->settled.count ? STALLED : PROGRESS;
@@ -67,10 +104,18 @@ static verdict judge(watch *watch, tarc_reader *reader, uint64_t sample, double 
         if (location->recorded_events <= settled->number)
             continue;
         uint64_t fresh = location->recorded_events - settled->number;
+        if (fresh > location->events) {
+            if (dropped_traffic != watch->dropped_traffic)
+                return PROGRESS;
+            overall = STALLED_AS_FAR_AS_KEPT;
+        }
         bool progressed;
         watch->deadline = steady_seconds() + seconds / (double)count;
-        if (tarc_has_progressed(watch->analysis, i, fresh < sample ? fresh : sample, &progressed))
-            overall = STALLED_AS_FAR_AS_READ;
+        if (tarc_has_progressed(watch->analysis, i, fresh < sample ? fresh : sample, &progressed)) {
+            if (tarc_error_errno() != ECANCELED)
+                return UNREADABLE;
+            overall = overall == STALLED ? STALLED_AS_FAR_AS_READ : overall;
+        }
         if (progressed)
             return PROGRESS;
     }
@@ -93,8 +138,9 @@ static double age_of_news(const tarc_reader *reader)
     return age;
 }
 
-static void settle(watch *watch, const tarc_reader *reader)
+static void settle(watch *watch, const tarc_reader *reader, uint64_t dropped_traffic)
 {
+    watch->dropped_traffic = dropped_traffic;
     key_map_free(&watch->settled);
     const tarc_location_info *location;
     for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++)
@@ -103,42 +149,76 @@ static void settle(watch *watch, const tarc_reader *reader)
     watch->reported = false;
 }
 
-static void report(watch *watch, tarc_reader *reader, double seconds, verdict verdict)
+static void announce(watch *watch, double now, verdict verdict)
 {
-    say("no rank has made progress for %s%s; the job runs on", human_seconds(seconds).text,
-        verdict == STALLED ? "" : ", as far as there was time to read its polls");
-    if (!reader)
-        return say("nothing is traced yet: %s", tarc_error_message());
-    if (tarc_reader_summary(reader)->processes == 0)
-        return say("no process has opened the archive yet");
+    static const char *const caveats[] = {
+        [STALLED] = "",
+        [STALLED_AS_FAR_AS_READ] = ", as far as there was time to read its polls",
+        [STALLED_AS_FAR_AS_KEPT] = ", as far as the events that were kept show"};
+    say("no rank has made progress for %s%s; the job runs on",
+        human_seconds(now - watch->last_progress).text, caveats[verdict]);
+    watch->reported = true;
+}
+
+static bool report(watch *watch, tarc_reader *reader, double now, verdict verdict)
+{
+    if (tarc_reader_summary(reader)->processes == 0) {
+        announce(watch, now, verdict);
+        say("no process has opened the archive yet");
+        return true;
+    }
     tarc_diagnosis *diagnosis;
     watch->deadline = INFINITY;
     if (tarc_diagnose(watch->analysis, &diagnosis) != TARC_OK)
-        return say("%s", tarc_error_message());
+        return false;
+    announce(watch, now, verdict);
     print_diagnosis(reader, diagnosis, stderr);
     tarc_diagnosis_free(diagnosis);
+    return true;
 }
 
-static void look(watch *watch, tarc_reader *reader, double now)
+static bool is_due(const watch *watch, double now, double delay)
 {
-    double delay = reader ? longest_delay(reader) : 0;
-    bool due = !watch->reported && now - watch->last_progress >= watch->patience + delay;
-    verdict verdict = STALLED;
-    if (reader) {
-        const tarc_summary *summary = tarc_reader_summary(reader);
-        uint64_t sample = LEAST_SAMPLE + SAMPLE_OF_ALL / (summary->locations + 1);
-        /* Between two launches of a script, all that there is has finished. */
-        verdict = summary->complete && summary->processes > 0
-                      ? PROGRESS
-                      : judge(watch, reader, sample, INFINITY);
-        if (due && verdict != PROGRESS)
-            verdict = judge(watch, reader, UINT64_MAX, watch->patience * SHARE_FOR_READING);
-    }
-    if (verdict == PROGRESS) {
-        settle(watch, reader);
-    } else if (due && rest(watch, 0)) {
-        report(watch, reader, now - watch->last_progress, verdict);
-        watch->reported = true;
+    return !watch->reported && now - watch->last_progress >= watch->patience + delay;
+}
+
+/* False if a read failed. */
+static bool look(watch *watch, tarc_reader *reader, double now)
+{
+    uint64_t traffic;
+    if (count_dropped_traffic(reader, &traffic) != TARC_OK)
+        return false;
+    bool due = is_due(watch, now, longest_delay(reader));
+    const tarc_summary *summary = tarc_reader_summary(reader);
+    uint64_t sample = LEAST_SAMPLE + SAMPLE_OF_ALL / (summary->locations + 1);
+    /* Between two launches of a script, all that there is has finished. */
+    verdict verdict = summary->complete && summary->processes > 0
+                          ? PROGRESS
+                          : judge(watch, reader, traffic, sample, INFINITY);
+    if (due && verdict != PROGRESS)
+        verdict = judge(watch, reader, traffic, UINT64_MAX, watch->patience * SHARE_FOR_READING);
+    if (verdict == UNREADABLE)
+        return false;
+    if (verdict == PROGRESS)
+        settle(watch, reader, traffic);
+    else if (due && rest(watch, 0))
+        return report(watch, reader, now, verdict);
+    return true;
+}
+
+/* A look that fails says nothing about the job, and the next may work. */
+static void bear_failure(watch *watch, tarc_status opened, double now)
+{
+    if (!rest(watch, 0))
+        return;
+    if (opened == TARC_ERROR_NOT_FOUND && watch->settled.count == 0) {
+        if (is_due(watch, now, 0)) {
+            announce(watch, now, STALLED);
+            say("nothing is traced yet: %s", tarc_error_message());
+        }
+    } else if (!watch->warned && now - watch->last_good_look >= watch->patience) {
+        warning("cannot look for a hang, and will keep trying: %s", tarc_error_message());
+        watch->warned = true;
     }
 }
 
@@ -150,9 +230,15 @@ static void *keep_watch(void *context)
         double start = steady_seconds();
         tarc_reader *reader = NULL;
         watch->analysis = NULL;
-        if (tarc_reader_open(watch->path, &reader) == TARC_OK)
+        tarc_status opened = tarc_reader_open(watch->path, &reader);
+        if (opened == TARC_OK)
             tarc_analysis_open(reader, &(tarc_analysis_options){has_time, watch}, &watch->analysis);
-        look(watch, watch->analysis ? reader : NULL, start);
+        if (watch->analysis && look(watch, reader, start)) {
+            watch->last_good_look = steady_seconds();
+            watch->warned = false;
+        } else {
+            bear_failure(watch, opened, start);
+        }
         tarc_analysis_close(watch->analysis);
         tarc_reader_close(reader);
         cost = steady_seconds() - start;
@@ -174,6 +260,7 @@ watch *watch_start(const char *path, uint64_t patience_nanoseconds)
     *result = (watch){.path = path,
                       .patience = (double)patience_nanoseconds / 1e9,
                       .last_progress = steady_seconds(),
+                      .last_good_look = steady_seconds(),
                       .stop = eventfd(0, EFD_CLOEXEC)};
     int error =
         result->stop < 0 ? errno : pthread_create(&result->thread, NULL, keep_watch, result);
