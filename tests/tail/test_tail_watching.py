@@ -45,6 +45,7 @@ def watched(path, patience):
 
 def test_messages_that_polls_push_out_are_progress(path):
     with watched(path, "1s") as job:
+        job.poll(1)  # the rank must have started before its launcher is stopped
         end = time.monotonic() + 2.5
         while time.monotonic() < end:
             job.rank.MpiSend(job.time, 0, WORLD, 0, 8).MpiRecv(job.time, 0, WORLD, 0, 8)
