@@ -123,8 +123,12 @@ def traces(options, scratch):
     corpus = Path(os.environ.get("TARC_CORPUS") or source.parent / "shared/corpus")
     packed = {name: corpus / f"{name}.tar.xz" for name in LARGE_CORPUS}
     chosen = options.traces or [name for name in packed if packed[name].exists()]
+    if not options.traces and len(chosen) < len(packed):
+        print(f"not in {corpus}:", *(name for name in packed if name not in chosen))
     for name in chosen:
         if name in packed and not Path(name).exists():
+            if not packed[name].exists():
+                sys.exit(f"bench: there is no {packed[name]}; TARC_CORPUS names the corpus")
             shutil.unpack_archive(packed[name], scratch / name)
             yield name, next((scratch / name).rglob("*.otf2"))
         else:
@@ -143,7 +147,13 @@ def parse_options():
     parser.add_argument("--many", type=int, default=10_000, help="lightly used locations")
     parser.add_argument("--scratch", metavar="DIRECTORY", help="write there, not in $TMPDIR")
     options = parser.parse_args()
-    options.rows = [row for row in ROWS if re.search(options.rows, row.label)]
+    try:
+        options.rows = [row for row in ROWS if re.search(options.rows, row.label)]
+    except re.error as error:
+        parser.error(f"--rows: {error}")
+    for directory in options.programs, options.scratch:
+        if directory and not Path(directory).is_dir():
+            parser.error(f"there is no directory {directory}")
     if not options.rows or min(options.runs, options.long, options.many) < 1:
         parser.error("nothing is left to measure")
     return options
