@@ -45,6 +45,8 @@ def failing(builder, scratch):
                               "-ldl")
     return lambda call, error, span, *words: tarc(*words, status=None, env={
         "LD_PRELOAD": library, "FAILING_READ": f"{call} {error} {span} {scratch}",
+        # libotf2 does not free what it fails to open.
+        "LSAN_OPTIONS": f"detect_leaks={int(not any('other.otf2' in str(word) for word in words))}",
         "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0"})
 
 
