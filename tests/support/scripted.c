@@ -74,7 +74,7 @@ static void open_process(const char *path, char **words)
     tarc_options options = {.rank = number(words[1]),
                             .size = number(words[2]),
                             .join = true,
-                            .job = "scripted",
+                            .job = getenv("TARC_JOB") ? NULL : "scripted",
                             .world = words[3],
                             .creator = getenv("SCRIPTED_CREATOR"),
                             .caller_ids = current->caller_ids,

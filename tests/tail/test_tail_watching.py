@@ -34,11 +34,10 @@ class Job:
 
 @contextlib.contextmanager
 def watched(path, patience):
-    """A script has its own name for the job, so it must make the archive itself."""
     log = path.with_name("log")
     with open(log, "w") as errors, subprocess.Popen(
             [tarc_path(), "run", "-o", path, "--keep-last", "64K", "--hang-after", patience, "--",
-             "sh", "-c", 'rm -r "$1" && exec "$0" "$1"', program("support/scripted"), path],
+             program("support/scripted"), path],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, text=True) as process:
         yield Job(path, process, log)
 
@@ -63,11 +62,12 @@ def test_messages_that_polls_push_out_are_progress(path):
 def test_a_failed_look_does_not_use_up_the_report(path):
     with watched(path, "500ms") as job:
         job.poll(1)
-        aside = path.rename(path.with_name("aside"))
-        path.touch()
+        contents = sorted(path.iterdir())
+        for file in contents:
+            file.rename(path.with_name(file.name))
         job.poll_until("cannot look for a hang", 0)
         assert REPORT not in job.log.read_text()
-        path.unlink()
-        aside.rename(path)
+        for file in contents:
+            path.with_name(file.name).rename(file)
         job.poll_until("rank 0", 0)
     assert job.log.read_text().count(REPORT) == 1
