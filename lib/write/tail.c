@@ -25,13 +25,14 @@ tail *tail_new(const part_place *part, const tarc_options *options, uint64_t tim
     tail *self = malloc(sizeof *self);
     uint64_t size = options->keep_last_bytes, entries = size / BYTES_PER_ENTRY;
     if (self)
-        *self = (tail){.streams = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                                   .known = {entries < MOST_ENTRIES ? entries : MOST_ENTRIES,
-                                             options->caller_ids},
-                                   .recent_words = size / BYTES_PER_RECENT_WORD},
-                       .most_bytes = size,
-                       .time_unit = time_unit,
-                       .newest.part = part};
+        *self = (tail){
+            .streams = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                        .known = {.most_entries = entries < MOST_ENTRIES ? entries : MOST_ENTRIES,
+                                  .counts_by_lane = options->caller_ids},
+                        .recent_words = size / BYTES_PER_RECENT_WORD},
+            .most_bytes = size,
+            .time_unit = time_unit,
+            .newest.part = part};
     return self;
 }
 
