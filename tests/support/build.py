@@ -46,7 +46,7 @@ def binary_in(directory, name):
 
 @functools.cache
 def _emulated(binary):
-    script = BUILD / f"tests/emulated/{os.getpid()}" / binary.name
+    script = BUILD / f"tests/emulated/{os.getpid()}" / binary.relative_to(BUILD)
     script.parent.mkdir(parents=True, exist_ok=True)
     script.write_text(f'#!/bin/sh\nexec {EMULATOR} {shlex.quote(str(binary))} "$@"\n')
     script.chmod(0o755)
