@@ -30,7 +30,9 @@ def oldest_segments(path):
 def test_the_size_holds_at_every_moment(path):
     generator, seen = random.Random(1), set()
     with endless_run(path, THREADED) as writer:
-        for _ in range(5000 if THOROUGH else 300):
+        for stops in range(100_000):
+            if stops >= (5000 if THOROUGH else 300) and len(seen) > 50:
+                break
             time.sleep(generator.random() / 1000)
             freeze(writer)
             for files in segments(path):
