@@ -71,6 +71,12 @@ void recording_end(void);
 /* The archive's time for a reading of the monotonic clock from before recording began. */
 uint64_t earlier_time(uint64_t nanoseconds);
 
+/* What site_at() makes of a site and an address. */
+typedef enum site_use {
+    SITE_CALL, /* readers see the site's own region, and the caller as attributes of its Enter */
+    SITE_CONSTRUCT /* a region for each place, such as "omp parallel in solve at solver.c:40" */
+} site_use;
+
 /* Anything that can be entered. It exists before the archive does, and gets its definition when it
  * is first recorded. */
 typedef struct site {
@@ -79,6 +85,11 @@ typedef struct site {
     uint8_t paradigm, role;
     bool excluded;
     _Atomic tarc_id region; /* TARC_NO_ID until it is defined */
+    uint8_t use;
+
+    /* Only in those that site_at() made. */
+    struct site *kind;
+    const void *code;
 } site;
 
 /* Once it is described: applies the include and exclude patterns. */
@@ -89,6 +100,32 @@ static inline tarc_id site_region(site *place)
 {
     tarc_id region = place->region;
     return region != TARC_NO_ID ? region : site_define(place);
+}
+
+typedef struct site_cache {
+    size_t mask;
+    site *_Atomic *slots;
+} site_cache;
+
+extern HIDDEN const site_cache *_Atomic known_sites;
+site *site_at_slowly(site *kind, const void *code);
+
+static inline size_t site_cache_home(const void *code)
+{
+    return (uintptr_t)code * 0x9e3779b97f4a7c15u >> 40;
+}
+
+/* `kind`, which is set up, at the place that a call returns to. The result is never NULL or freed,
+ * and may be `excluded`. A call is left as the site that it was entered as. The thread is `inside`.
+ */
+static inline site *site_at(site *kind, const void *code)
+{
+    const site_cache *cache = atomic_load_explicit(&known_sites, memory_order_acquire);
+    site *found = atomic_load_explicit(&cache->slots[site_cache_home(code) & cache->mask],
+                                       memory_order_acquire);
+    if (__builtin_expect(found && found->code == code && found->kind == kind, 1))
+        return found;
+    return site_at_slowly(kind, code);
 }
 
 /* A piece of the program, known by its name or else by the address of its code. */
