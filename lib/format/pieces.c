@@ -21,9 +21,9 @@ tarc_status piece_build(bytes *frame, const piece *item, const void *data, uint6
                            .events_before = item->position,
                            .times = NO_TIMES,
                            .stream_times = NO_TIMES};
-    frame_begin(frame);
+    size_t start = frame_begin(frame);
     bytes_append(frame, data, item->size);
-    return frame_end(frame, 0, &header, seed);
+    return frame_end(frame, start, &header, seed);
 }
 
 static piece piece_at(uint64_t offset, const frame_header *header)

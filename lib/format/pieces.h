@@ -20,7 +20,7 @@ static inline uint64_t piece_end_offset(const piece *item)
     return item->offset + sizeof(frame_header) + item->size;
 }
 
-/* Makes the frame of `item`, which need have no offset yet, in the empty `frame`. */
+/* Appends the frame of `item`, which need have no offset yet. */
 tarc_status piece_build(bytes *frame, const piece *item, const void *data, uint64_t latest_table,
                         uint64_t seed);
 

@@ -1,6 +1,6 @@
 /* Many threads write one file, and none waits for another: each takes room at the end by an atomic
- * addition, fills it, and reports it on a lock-free stack. Whoever reports the last piece of a
- * batch writes the table. */
+ * addition, fills it, and reports it on a lock-free stack. Whoever reports the last of so
+ * many pieces writes the table. */
 #include "format/pieces.h"
 #include "store/follow.h"
 #include "store/shared.h"
@@ -9,14 +9,14 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-/* A reader of a running job walks over this many frames at most, and reads a table for each batch.
- */
+/* A reader of a running job walks over this many frames at most, and a table for each such run. */
 enum { PIECES_PER_TABLE = 256 };
 
 /* Room that is done with. A table, and a write that failed, has the stream PIECE_TABLE. */
 typedef struct report {
-    piece room;
     struct report *earlier;
+    size_t count;
+    piece rooms[];
 } report;
 
 struct shared_file {
@@ -72,33 +72,52 @@ static void raise_to(atomic_uint_least64_t *value, uint64_t least)
         continue;
 }
 
-/* Gives `item` its offset. Room that could not be filled stays a gap. */
-static tarc_status place(const part_place *part, pooled_file *own, piece *item, const bytes *frame)
+/* Gives the pieces their offsets. Room that could not be filled stays a gap. */
+static tarc_status place(const part_place *part, pooled_file *own, store_batch *batch)
 {
     struct shared_file *shared = part->shared;
-    report *done = malloc(sizeof *done);
+    size_t count = batch->pieces.count;
+    report *done = malloc(sizeof *done + count * sizeof *done->rooms);
     NEED(done);
-    item->offset = atomic_fetch_add(&shared->end, frame->size);
-    tarc_status status = FOLLOWING(part->archive, write_at(part, own, frame, item->offset));
-    *done = (report){*item, atomic_load(&shared->reports)};
+    uint64_t start = atomic_fetch_add(&shared->end, batch->frames.size), end = start;
+    tarc_status status = FOLLOWING(part->archive, write_at(part, own, &batch->frames, start));
+    done->count = count;
+    for (size_t i = 0; i < count; i++) {
+        batch->pieces.at[i].offset = end;
+        done->rooms[i] = batch->pieces.at[i];
+        done->rooms[i].stream = status == TARC_OK ? done->rooms[i].stream : PIECE_TABLE;
+        end = piece_end_offset(&done->rooms[i]);
+    }
     if (status == TARC_OK)
-        raise_to(&shared->written_end, piece_end_offset(item));
-    else
-        done->room.stream = PIECE_TABLE;
+        raise_to(&shared->written_end, end);
+    done->earlier = atomic_load(&shared->reports);
     while (!atomic_compare_exchange_weak(&shared->reports, &done->earlier, done))
         continue;
     return status;
 }
 
+static tarc_status add_piece(const part_place *part, store_batch *batch, piece item,
+                             const void *data)
+{
+    TRY(piece_build(&batch->frames, &item, data, atomic_load(&part->shared->latest_table),
+                    frame_seed(part->id)));
+    return ARRAY_PUSH(batch->pieces, item) ? TARC_OK : fail_memory();
+}
+
+void store_free_batch(store_batch *batch)
+{
+    bytes_free(&batch->frames);
+    free(batch->pieces.at);
+}
+
 static tarc_status write_piece(const part_place *part, pooled_file *own, piece *item,
                                const void *data)
 {
-    bytes frame = {0};
-    tarc_status status = piece_build(&frame, item, data, atomic_load(&part->shared->latest_table),
-                                     frame_seed(part->id));
-    if (status == TARC_OK)
-        status = place(part, own, item, &frame);
-    bytes_free(&frame);
+    store_batch alone = {0};
+    tarc_status status = add_piece(part, &alone, *item, data);
+    if (status == TARC_OK && (status = place(part, own, &alone)) == TARC_OK)
+        item->offset = alone.pieces.at->offset;
+    store_free_batch(&alone);
     return status;
 }
 
@@ -111,7 +130,9 @@ static int compare_offsets(const void *left, const void *right)
 static void take_reports(struct shared_file *shared)
 {
     for (report *next = atomic_exchange(&shared->reports, NULL), *done; (done = next);) {
-        shared->lost_track = shared->lost_track || !ARRAY_PUSH(shared->unlisted, done->room);
+        for (size_t i = 0; i < done->count; i++)
+            shared->lost_track =
+                shared->lost_track || !ARRAY_PUSH(shared->unlisted, done->rooms[i]);
         next = done->earlier;
         free(done);
     }
@@ -143,18 +164,40 @@ static void write_table(const part_place *part, pooled_file *own)
     bytes_free(&entries);
 }
 
-tarc_status shared_append(store_output *output, const bytes *frames)
+static void count_written(const part_place *part, pooled_file *own, size_t pieces)
 {
-    struct shared_file *shared = output->part->shared;
-    piece item = {0, output->size, (uint32_t)frames->size, (uint32_t)output->stream};
-    TRY(write_piece(output->part, &output->file, &item, frames->data));
-    output->size += frames->size;
-    if ((atomic_fetch_add(&shared->reported, 1) + 1) % PIECES_PER_TABLE == 0 &&
+    struct shared_file *shared = part->shared;
+    if (atomic_fetch_add(&shared->reported, pieces) % PIECES_PER_TABLE + pieces >=
+            PIECES_PER_TABLE &&
         !atomic_flag_test_and_set(&shared->is_listing)) {
-        write_table(output->part, &output->file);
+        write_table(part, own);
         atomic_flag_clear(&shared->is_listing);
     }
+}
+
+tarc_status shared_append(store_output *output, const bytes *frames)
+{
+    piece item = {0, output->size, (uint32_t)frames->size, (uint32_t)output->stream};
+    if (output->batch) {
+        TRY(add_piece(output->part, output->batch, item, frames->data));
+    } else {
+        TRY(write_piece(output->part, &output->file, &item, frames->data));
+        count_written(output->part, &output->file, 1);
+    }
+    output->size += frames->size;
     return TARC_OK;
+}
+
+tarc_status store_write_batch(const part_place *part, store_batch *batch)
+{
+    pooled_file own = {0};
+    tarc_status status = place(part, &own, batch);
+    if (status == TARC_OK)
+        count_written(part, &own, batch->pieces.count);
+    failure first = {0};
+    failure_keep(&first, status);
+    failure_keep(&first, pooled_file_close(&own, STREAM_NAME(part, SHARED_EVENTS)));
+    return failure_raise(&first);
 }
 
 /* One call serves every stream that was written before it. */

@@ -10,6 +10,7 @@
 #include "base/descriptor.h"
 #include "format/anchor.h"
 #include "format/journal.h"
+#include "format/pieces.h"
 
 #include <tarc/archive.h>
 
@@ -133,12 +134,23 @@ tarc_status store_read_journal_file(const part_place *part, journal_contents *jo
 tarc_status store_read_stage(const part_place *part, bool journal_only, stage_snapshot *snapshot,
                              bool *found);
 
+/* Frames of several streams, on their way into a part's shared file by one call. Zero is empty. */
+typedef struct {
+    bytes frames;
+    ARRAY(piece) pieces;
+} store_batch;
+
+/* If it fails, none of the frames counts as written. */
+tarc_status store_write_batch(const part_place *part, store_batch *batch);
+void store_free_batch(store_batch *batch);
+
 /* A stream that is being written. Zero but for the first two is one that does not exist yet. */
 typedef struct {
     const part_place *part;
     stream_id stream;
     pooled_file file;
     uint64_t size;
+    store_batch *batch; /* unless NULL, what is appended only goes there */
 } store_output;
 
 /* On failure the stream keeps its earlier frames, and the same frames may be tried again. */

@@ -8,6 +8,7 @@
 #include "write/event_file.h"
 #include "write/helper.h"
 #include "write/journal.h"
+#include "write/parking.h"
 #include "write/tail.h"
 
 #include <tarc/writer.h>
@@ -52,6 +53,7 @@ struct tarc_archive {
     stage buffers;
     tail *tail;             /* NULL unless only the end of the run is kept */
     struct syncer *syncing; /* NULL unless it syncs or publishes */
+    parking parked;
     _Atomic(encoder *) idle_encoders[IDLE_ENCODERS];
     atomic_uint_least64_t next_calibration, dropped_without_stream;
     atomic_uint thread_count;
@@ -128,6 +130,10 @@ tarc_status writer_empty_buffer(location_writer *writer);
 
 /* The same, and every frame is in the file when it returns. */
 tarc_status writer_flush_buffer(location_writer *writer);
+
+/* Writes the first frames of these writers, which share a file, in one call. If that fails, nothing
+ * has changed. */
+void writers_flush_together(location_writer *const *writers, size_t count);
 
 /* Stops a writer for good, keeping the thread's error as the cause. */
 void writer_fail(location_writer *writer, tarc_status status);

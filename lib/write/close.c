@@ -104,6 +104,7 @@ tarc_status tarc_close(tarc_archive *archive)
         return TARC_OK;
     TRY(archive_check(archive));
     int saved_errno = errno;
+    parking_close(archive);
     thread_unbind_all(archive);
     while (archive->open_writers)
         writer_finish(archive->open_writers);

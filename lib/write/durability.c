@@ -22,6 +22,7 @@ struct syncer {
     bool publishes;
     uint64_t interval, chance, domain;
     stage_buffer *journal;
+    void (*prepare)(void *), *context;
     sem_t guarded;
     failure fault;
 };
@@ -43,6 +44,7 @@ static void run_rounds(syncer *work)
         uint64_t began = clock_monotonic(NULL);
         if (waking == DAEMON_STOPPED || (waking == DAEMON_DUE && began < round))
             continue;
+        work->prepare(work->context);
         failure_keep(&work->fault, checkpointer_run(&work->rounds));
         /* From a round's beginning, unless that would leave the file system no rest. */
         uint64_t ended = clock_monotonic(NULL);
@@ -124,11 +126,14 @@ tarc_status syncer_make(stage *buffers, const tarc_options *options, part_statem
 }
 
 /* Nobody asked for publishing, so tracing goes on if it fails. */
-tarc_status syncer_start(syncer *work, stage_buffer *journal)
+tarc_status syncer_start(syncer *work, stage_buffer *journal, void (*prepare)(void *),
+                         void *context)
 {
     if (!work)
         return TARC_OK;
     work->journal = journal;
+    work->prepare = prepare;
+    work->context = context;
     if (work->rounds.durable) {
         TRY(store_sync_way_to(work->rounds.part));
         TRY(checkpointer_run(&work->rounds));

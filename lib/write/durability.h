@@ -13,8 +13,10 @@ typedef struct syncer syncer;
 tarc_status syncer_make(stage *buffers, const tarc_options *options, part_statement *statement,
                         syncer **made);
 
-/* Once the journal is open. Like the next two it accepts NULL. */
-tarc_status syncer_start(syncer *work, stage_buffer *journal);
+/* Once the journal is open. The thread calls `prepare` before each round. Like the next two it
+ * accepts NULL. */
+tarc_status syncer_start(syncer *work, stage_buffer *journal, void (*prepare)(void *),
+                         void *context);
 
 /* For a writer that has closed its stream without a sync, before the journal says so. */
 tarc_status syncer_note_end(syncer *work, uint32_t stream);

@@ -15,6 +15,19 @@ void event_file_init(event_file *file, const part_place *part, uint32_t stream)
                          .chunks_per_entry = 1};
 }
 
+static void free_memory(event_file *file)
+{
+    free(file->stack.outermost.at);
+    free(file->next_stack.outermost.at);
+    free(file->seek_table.at);
+}
+
+void event_file_start_again(event_file *file)
+{
+    free_memory(file);
+    event_file_init(file, file->output.part, (uint32_t)file->output.stream);
+}
+
 /* Without memory for an entry, a seek walks a little further. */
 static void note_chunk(event_file *file, uint64_t offset)
 {
@@ -93,8 +106,6 @@ tarc_status event_file_finish(event_file *file, bool durable, stream_end_stateme
                                   .last_chunk_offset = file->last_chunk_offset,
                                   .events = file->events,
                                   .times = file->times};
-    free(file->stack.outermost.at);
-    free(file->next_stack.outermost.at);
-    free(file->seek_table.at);
+    free_memory(file);
     return store_close(&file->output, durable);
 }

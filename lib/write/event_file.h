@@ -18,6 +18,9 @@ typedef struct {
 /* The file itself is created with its first chunk. */
 void event_file_init(event_file *file, const part_place *part, uint32_t stream);
 
+/* For one whose only chunk went into a batch that was not written. */
+void event_file_start_again(event_file *file);
+
 /* On failure nothing has changed. */
 tarc_status event_file_add(event_file *file, encoder *coder, raw_events events);
 

@@ -92,19 +92,24 @@ static bool hand_over(location_writer *writer)
     next->events_before = full->events_before + writer_staged_events(writer);
     next->base_time = writer->slot->fast.latest_time;
     writer_use_buffer(writer, next, 0);
+    writer->slot->further_words = 0;
     writer->handed = full;
     queue_handed(writer);
     return true;
 }
 
+static void reuse_buffer(location_writer *writer)
+{
+    stage_advance(writer->buffer, writer->file.events, writer->slot->fast.latest_time);
+    writer->slot->fast.used = writer->slot->further_words = 0;
+}
+
 static tarc_status pass_on_buffer(location_writer *writer)
 {
-    tarc_writer *fast = &writer->slot->fast;
-    if (!writer->slot->archive->options.helper_thread || !hand_over(writer)) {
-        TRY(write_frame(writer, writer->buffer));
-        stage_advance(writer->buffer, writer->file.events, fast->latest_time);
-    }
-    fast->used = writer->slot->further_words = 0;
+    if (writer->slot->archive->options.helper_thread && hand_over(writer))
+        return TARC_OK;
+    TRY(write_frame(writer, writer->buffer));
+    reuse_buffer(writer);
     return TARC_OK;
 }
 
@@ -124,4 +129,23 @@ tarc_status writer_flush_buffer(location_writer *writer)
 {
     TRY(writer_empty_buffer(writer));
     return catch_up(writer);
+}
+
+void writers_flush_together(location_writer *const *writers, size_t count)
+{
+    store_batch batch = {0};
+    tarc_status status = TARC_OK;
+    for (size_t i = 0; i < count && status == TARC_OK; i++) {
+        writers[i]->file.output.batch = &batch;
+        status = write_frame(writers[i], writers[i]->buffer);
+        writers[i]->file.output.batch = NULL;
+    }
+    if (status == TARC_OK)
+        status = store_write_batch(writers[0]->file.output.part, &batch);
+    store_free_batch(&batch);
+    for (size_t i = 0; i < count; i++)
+        if (status == TARC_OK)
+            reuse_buffer(writers[i]);
+        else
+            event_file_start_again(&writers[i]->file);
 }

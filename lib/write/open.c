@@ -101,6 +101,7 @@ static tarc_status make_handle(opening *state)
     const tarc_options *options = &state->options;
     const welcome *news = &state->news;
     pthread_mutex_init(&archive->lock, NULL);
+    pthread_mutex_init(&archive->parked.lock, NULL);
     archive->options = *options;
     archive->serial = atomic_fetch_add(&handles, 1) + 1;
     archive->syncs_clocks = news->syncs_clocks;
@@ -211,7 +212,8 @@ static tarc_status make_part(opening *state)
     if (archive->place.in_segments)
         NEED(archive->tail = tail_new(&archive->place, &archive->options, archive->time_unit));
     TRY(failure_raise(&archive->first_failure));
-    return syncer_start(archive->syncing, archive->journal.buffer);
+    archive->parked.is_open = archive->syncing && archive->options.sync_ns == 0;
+    return syncer_start(archive->syncing, archive->journal.buffer, parking_clear, archive);
 }
 
 tarc_status archive_sync_clocks(team *ranks, tarc_archive *archive)

@@ -32,7 +32,7 @@ static void close_own_writers(void *turn)
         thread_binding *binding = bindings;
         bindings = binding->next;
         location_writer *writer = atomic_load(&binding->writer);
-        if (writer && writer->slot->archive)
+        if (writer && writer->slot->archive && !parking_add(writer))
             writer_finish(writer);
         free(binding);
     }

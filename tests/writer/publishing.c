@@ -28,7 +28,7 @@ static struct {
     const char *name;
     bool is_networked, has_no_room;
     int mapping_error, allocation_error;
-    _Atomic int sync_error;
+    _Atomic int sync_error, writes, failing_write;
     int64_t haste, monotonic_lead, wall_lead, server_lead; /* the leads in seconds */
 } host = {.name = "login", .haste = 1};
 static int64_t began;
@@ -83,6 +83,15 @@ WRAP(int, futimens, (int file, const struct timespec *times))
 WRAP(int, fsync, (int file))
 {
     return (errno = host.sync_error) ? -1 : __real_fsync(file);
+}
+
+/* The one that fails gets half of its bytes there. */
+WRAP(ssize_t, pwrite64, (int file, const void *data, size_t size, off_t at))
+{
+    if (++host.writes != host.failing_write)
+        return __real_pwrite64(file, data, size, at);
+    errno = __real_pwrite64(file, data, size / 2, at) < 0 ? errno : EIO;
+    return -1;
 }
 
 static bool is_refused(int file)
@@ -550,6 +559,74 @@ static void a_full_disk_is_no_refusal(void **state)
     assert_int_equal(tarc_open(ARCHIVE, NULL, &archive), TARC_ERROR_NO_SPACE);
 }
 
+static void *live_briefly(void *archive)
+{
+    record(archive, EVENTS);
+    return tarc_thread_writer(archive);
+}
+
+/* Returns the last one's writer. */
+static tarc_writer *run_short_threads(tarc_archive **archive, unsigned count)
+{
+    void *writer = NULL;
+    assert_int_equal(tarc_open(ARCHIVE, &(tarc_options){.files = TARC_FILES_PROCESS}, archive),
+                     TARC_OK);
+    host.writes = 0;
+    for (pthread_t thread; count-- > 0; pthread_join(thread, &writer))
+        assert_int_equal(pthread_create(&thread, NULL, live_briefly, *archive), 0);
+    return writer;
+}
+
+static void short_threads_share_their_writes(void **state)
+{
+    (void)state;
+    enum { THREADS = 300 };
+    tarc_archive *archive;
+    tarc_writer *ended = run_short_threads(&archive, THREADS);
+    assert_in_range(host.writes, 1, THREADS / 5);
+    assert_int_equal(look(0).events, THREADS * EVENTS);
+    assert_int_equal(tarc_writer_location(ended), TARC_NO_LOCATION);
+    assert_int_equal(tarc_close(archive), TARC_OK);
+    sighting seen = look(0);
+    assert_true(seen.events == THREADS * EVENTS && seen.named && seen.problems == 0);
+}
+
+static void a_shared_write_that_fails_costs_no_event(void **state)
+{
+    (void)state;
+    for (int failing = 1; failing <= 2; failing++) {
+        tarc_archive *archive;
+        host.failing_write = 0;
+        run_short_threads(&archive, 3);
+        host.failing_write = host.writes + failing;
+        assert_int_equal(tarc_close(archive), TARC_OK);
+        sighting seen = look(0);
+        assert_true(seen.events == 3 * EVENTS && seen.named && seen.problems == 0);
+        assert_int_equal(tarc_remove(ARCHIVE), TARC_OK);
+    }
+}
+
+static bool first_location_has_ended(void)
+{
+    tarc_reader *reader;
+    assert_int_equal(tarc_reader_open(ARCHIVE, &reader), TARC_OK);
+    const tarc_location_info *location = tarc_reader_location(reader, 0);
+    bool ended = location && location->closed;
+    tarc_reader_close(reader);
+    return ended;
+}
+
+static void a_short_thread_is_soon_seen_to_have_ended(void **state)
+{
+    (void)state;
+    tarc_archive *archive;
+    host.haste = HASTE;
+    run_short_threads(&archive, 1);
+    host.name = "reader";
+    EVENTUALLY(first_location_has_ended());
+    assert_int_equal(tarc_close(archive), TARC_OK);
+}
+
 static int start(void **state)
 {
     (void)state;
@@ -588,6 +665,9 @@ int main(int argc, char **argv)
         CASE(the_process_ends_with_the_last_of_its_own_threads),
         CASE(a_refused_stage_goes_to_the_node),
         CASE(a_stage_that_is_refused_everywhere_is_still_published),
-        CASE(a_full_disk_is_no_refusal)};
+        CASE(a_full_disk_is_no_refusal),
+        CASE(short_threads_share_their_writes),
+        CASE(a_shared_write_that_fails_costs_no_event),
+        CASE(a_short_thread_is_soon_seen_to_have_ended)};
     return RUN_UNIT_TESTS(cases, argc, argv);
 }
