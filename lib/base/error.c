@@ -1,11 +1,47 @@
 #include "base/error.h"
 
-#include <errno.h>
+#include "base/shelter.h"
+
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local failure latest;
+static const failure none;
+const failure out_of_memory = {TARC_ERROR_MEMORY, 0, -1, "out of memory"};
+
+static THREAD_LOCAL const failure *latest = &none;
+static THREAD_LOCAL failure *room; /* made for a thread's first failure that is no constant */
+static pthread_key_t thread_end;
+static bool has_key;
+
+static void free_room(void *block)
+{
+    latest = &none;
+    room = NULL;
+    tarc_private_free(block);
+}
+
+/* Early, since the C library allocates for all but a process's first 32 keys. */
+__attribute__((constructor(101))) static void watch_threads(void)
+{
+    has_key = pthread_key_create(&thread_end, free_room) == 0;
+}
+
+static void make_room(failure **place)
+{
+    if (!*place && (*place = tarc_private_allocate(sizeof **place, false)) && has_key)
+        (void)pthread_setspecific(thread_end, *place);
+}
+
+static void remember(const failure *next)
+{
+    if (!room)
+        SHELTERED_VOID(make_room, &room);
+    if (room)
+        *room = *next;
+    latest = room ? room : &out_of_memory;
+}
 
 const char *tarc_version(void)
 {
@@ -35,22 +71,21 @@ const char *tarc_status_name(tarc_status status)
 
 const char *tarc_error_message(void)
 {
-    return latest.message;
+    return latest->message;
 }
 
 int tarc_error_errno(void)
 {
-    return latest.error_number;
+    return latest->error_number;
 }
 
 int64_t tarc_error_rank(void)
 {
-    return latest.status == TARC_OK ? -1 : latest.rank;
+    return latest->status == TARC_OK ? -1 : latest->rank;
 }
 
-tarc_status tarc_set_error(tarc_status status, int error_number, const char *format, ...)
+static void describe(tarc_status status, int error_number, const char *format, va_list *arguments)
 {
-    int saved_errno = errno;
     failure next = {.status = status, .error_number = error_number, .rank = -1};
     char cause[128] = "";
     if (error_number != 0) {
@@ -58,13 +93,17 @@ tarc_status tarc_set_error(tarc_status status, int error_number, const char *for
         snprintf(cause, sizeof cause, ": %s", strerror_r(error_number, text, sizeof text));
     }
     /* A very long path is cut, rather than the cause behind it. */
+    vsnprintf(next.message, sizeof next.message - strlen(cause), format, *arguments);
+    memcpy(next.message + strlen(next.message), cause, strlen(cause) + 1);
+    remember(&next);
+}
+
+tarc_status tarc_set_error(tarc_status status, int error_number, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(next.message, sizeof next.message - strlen(cause), format, arguments);
+    SHELTERED_VOID(describe, status, error_number, format, &arguments);
     va_end(arguments);
-    memcpy(next.message + strlen(next.message), cause, strlen(cause) + 1);
-    latest = next;
-    errno = saved_errno;
     return status;
 }
 
@@ -72,7 +111,7 @@ void failure_keep(failure *first, tarc_status status)
 {
     if (status == TARC_OK || first->status != TARC_OK)
         return;
-    *first = latest;
+    *first = *latest;
     first->status = status;
 }
 
@@ -88,6 +127,12 @@ void failure_add(failure *kept, const char *format, ...)
 tarc_status failure_raise(const failure *kept)
 {
     if (kept->status != TARC_OK)
-        latest = *kept;
+        remember(kept);
     return (tarc_status)kept->status;
+}
+
+tarc_status failure_raise_constant(const failure *constant)
+{
+    latest = constant;
+    return (tarc_status)constant->status;
 }

@@ -21,4 +21,9 @@ void failure_add(failure *kept, const char *format, ...) __attribute__((format(p
 /* Makes a kept failure the thread's error again, and returns its status. */
 tarc_status failure_raise(const failure *kept);
 
+/* The same for one that never changes or goes away. It copies nothing. */
+tarc_status failure_raise_constant(const failure *constant);
+
+extern const failure out_of_memory;
+
 #endif

@@ -3,6 +3,7 @@
 #include "codec/dictionary.h"
 #include "codec/kernel.h"
 #include "codec/times.h"
+#include "format/packing.h"
 #include "schema/descriptors.h"
 
 #include <stdlib.h>
@@ -231,7 +232,7 @@ tarc_status chunk_decode(decoder *coder, const bytes *payload, uint64_t event_co
         return fail_malformed();
     bytes_clear(&coder->body);
     uint8_t *room = bytes_room(&coder->body, body_size);
-    if (!room || (!coder->zstd && !(coder->zstd = ZSTD_createDCtx())))
+    if (!room || (!coder->zstd && !(coder->zstd = zstd_new_decompressor())))
         return fail_memory();
     size_t packed_size = outer.left - bits_size;
     if (ZSTD_decompressDCtx(coder->zstd, room, body_size, outer.at, packed_size) != body_size)

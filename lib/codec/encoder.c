@@ -28,7 +28,7 @@ encoder *encoder_new(tarc_effort effort)
     memset(coder, 0, offsetof(encoder, events) + offsetof(scan, symbols));
     coder->thorough = effort == TARC_EFFORT_HIGHEST;
     coder->output.level = coder->thorough ? HIGHEST_LEVEL : QUICK_LEVEL;
-    coder->output.zstd = ZSTD_createCCtx();
+    coder->output.zstd = zstd_new_compressor();
     coder->output.coder = step_encoder_new();
     if (coder->output.zstd && coder->output.coder)
         return coder;

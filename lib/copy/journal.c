@@ -3,6 +3,8 @@
 #include "copy/state.h"
 #include "format/segment.h"
 
+#include "format/packing.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -206,7 +208,7 @@ tarc_status copy_journal(const archive_copy *copy, size_t part,
     rewriter work = {.copy = copy,
                      .part = &copy->reader->parts.at[part],
                      .file.output = {.part = &copy->places[part], .stream = JOURNAL_STREAM},
-                     .zstd = ZSTD_createCCtx()};
+                     .zstd = zstd_new_compressor()};
     failure first = {0};
     failure_keep(&first, rewrite(&work, streams, stream_count, note));
     failure_keep(&first, store_close(&work.file.output, false));

@@ -1,5 +1,6 @@
 #include "format/journal.h"
 
+#include "format/packing.h"
 #include "format/record.h"
 
 #include <errno.h>
@@ -95,7 +96,7 @@ tarc_status journal_read(const frame_file *frames, const stage_snapshot *stage,
                          journal_contents *journal)
 {
     journal_walk walk = {
-        .journal = journal, .frames = frames, .stage = stage, .zstd = ZSTD_createDCtx()};
+        .journal = journal, .frames = frames, .stage = stage, .zstd = zstd_new_decompressor()};
     journal->file_size = frames->file.size;
     tarc_status status = read_frames(&walk);
     ZSTD_freeDCtx(walk.zstd);

@@ -115,7 +115,7 @@ tarc_status records_to_frame(bytes *output, const void *data, size_t size, ZSTD_
                              frame_header *header, uint64_t seed)
 {
     size_t start = frame_begin(output);
-    ZSTD_CCtx *own = zstd ? NULL : ZSTD_createCCtx();
+    ZSTD_CCtx *own = zstd ? NULL : zstd_new_compressor();
     zstd_append(zstd ? zstd : own, QUICK_LEVEL, data, size, output);
     ZSTD_freeCCtx(own);
     header->type = FRAME_RECORDS;
@@ -129,7 +129,7 @@ static tarc_status unpack(const bytes *payload, ZSTD_DCtx *zstd, bytes *records)
     if (size > MAX_FRAME_PAYLOAD)
         return TARC_ERROR_DAMAGED;
     uint8_t *room = bytes_room(records, size);
-    ZSTD_DCtx *own = room && !zstd ? ZSTD_createDCtx() : NULL;
+    ZSTD_DCtx *own = room && !zstd ? zstd_new_decompressor() : NULL;
     if (!room || !(zstd || own))
         return fail_memory();
     size_t unpacked =

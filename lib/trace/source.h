@@ -1,8 +1,15 @@
-/* The tracer's core, as a source of events sees it. */
+/* The tracer's core, as a source of events sees it.
+ *
+ * A hook may run in a signal handler, inside the program's allocator, or on a stack of 8 KiB. So it
+ * sets `inside`, and passes all but its fast path through SHELTERED(function, arguments...): what
+ * allocates or grows an array or a map, takes a lock, formats, or has large variables. In there,
+ * malloc() and its like are tarc's own. support/shelter.h has the rules. libtarc's functions, and
+ * those declared here, see to that themselves. */
 #ifndef TRACE_SOURCE_H
 #define TRACE_SOURCE_H
 
 #include "support/map.h"
+#include "support/shelter.h"
 #include "support/units.h"
 
 #include <stdatomic.h>

@@ -12,6 +12,8 @@ enum { SLAB_BYTES = 64 * 1024, SLAB_SLOTS = SLAB_BYTES / sizeof(writer_slot) };
  * too long is refused, where it would record onto another location, from a second thread. */
 enum { RESTING_SLOTS = SLAB_SLOTS };
 
+static THREAD_LOCAL const tarc_archive *volatile locked;
+
 const tarc_archive_info *tarc_about(const tarc_archive *archive)
 {
     static const tarc_archive_info nothing = {.path = "", .job = ""};
@@ -22,8 +24,13 @@ tarc_status archive_check(const tarc_archive *archive)
 {
     /* Not formatted: a program that runs on untraced comes here for every event. */
     static const failure not_open = {TARC_ERROR_ARGUMENT, 0, -1, "no archive is open"};
+    static const failure interrupted = {
+        TARC_ERROR_ARGUMENT, 0, -1,
+        "a signal handler called tarc while its thread was in another call on that archive"};
     if (!archive)
-        return failure_raise(&not_open);
+        return failure_raise_constant(&not_open);
+    if (archive == locked)
+        return failure_raise_constant(&interrupted);
     if (!archive->failed_writer->archive)
         return tarc_set_error(TARC_ERROR_FORKED, 0,
                               "'%s' was opened by the parent of this process, so this one cannot "
@@ -32,23 +39,40 @@ tarc_status archive_check(const tarc_archive *archive)
     return TARC_OK;
 }
 
+void archive_lock(tarc_archive *archive)
+{
+    const tarc_archive *before = locked;
+    locked = archive;
+    own_memory_begin();
+    pthread_mutex_lock(&archive->lock);
+    archive->locked_before = before;
+}
+
+void archive_unlock(tarc_archive *archive)
+{
+    const tarc_archive *before = archive->locked_before;
+    pthread_mutex_unlock(&archive->lock);
+    own_memory_end();
+    locked = before;
+}
+
 tarc_status archive_note(tarc_archive *archive, tarc_status status)
 {
-    if (status == TARC_OK)
+    if (status == TARC_OK || archive == locked)
         return status;
-    pthread_mutex_lock(&archive->lock);
+    archive_lock(archive);
     failure_keep(&archive->first_failure, status);
-    pthread_mutex_unlock(&archive->lock);
+    archive_unlock(archive);
     return status;
 }
 
 tarc_status archive_journal(tarc_archive *archive, const record *item)
 {
     int saved_errno = errno;
-    pthread_mutex_lock(&archive->lock);
+    archive_lock(archive);
     tarc_status status = journal_add(&archive->journal, item);
     failure_keep(&archive->first_failure, status);
-    pthread_mutex_unlock(&archive->lock);
+    archive_unlock(archive);
     errno = saved_errno;
     return status;
 }

@@ -2,6 +2,7 @@
 #ifndef TARC_WRITE_ARCHIVE_H
 #define TARC_WRITE_ARCHIVE_H
 
+#include "base/shelter.h"
 #include "coll/team.h"
 #include "schema/descriptors.h"
 #include "support/map.h"
@@ -33,7 +34,7 @@ typedef struct location_writer {
     event_file file;
     watched_stream *watched; /* NULL without a bounded tail */
     uint64_t dropped;
-    failure *fault; /* NULL unless it has failed */
+    const failure *fault; /* NULL unless it has failed */
     struct location_writer *previous, *next;
     struct thread_binding *binding; /* of a thread's own writer */
 } location_writer;
@@ -60,7 +61,8 @@ struct tarc_archive {
     writer_slot *failed_writer;
     uint64_t time_unit; /* times are rounded down to multiples of it; 0 leaves them exact */
 
-    pthread_mutex_t lock; /* over the rest */
+    pthread_mutex_t lock;              /* over the rest */
+    const tarc_archive *locked_before; /* by the same thread, which a signal has interrupted */
     journal_writer journal;
     failure first_failure;
     uint64_t dropped;
@@ -77,8 +79,13 @@ struct tarc_archive {
     struct helper *helper; /* NULL until a buffer is handed to it */
 };
 
-/* Refuses NULL, and the handle of a parent process. Nothing else may be touched before this. */
+/* Refuses NULL, the handle of a parent process, and a signal handler whose thread has the lock.
+ * Nothing else may be touched before this. */
 tarc_status archive_check(const tarc_archive *archive);
+
+/* Outside the shelter, only these two may take the lock. Between them, memory is tarc's own. */
+void archive_lock(tarc_archive *archive);
+void archive_unlock(tarc_archive *archive);
 
 /* Notes a failure for tarc_close() to report, and returns it. Takes the lock. */
 tarc_status archive_note(tarc_archive *archive, tarc_status status);
@@ -138,7 +145,7 @@ void writers_flush_together(location_writer *const *writers, size_t count);
 /* Stops a writer for good, keeping the thread's error as the cause. */
 void writer_fail(location_writer *writer, tarc_status status);
 
-/* tarc_writer_close() for a writer that no thread is bound to. */
+/* tarc_writer_close() for a writer that no thread is bound to. Call it in the shelter. */
 tarc_status writer_finish(location_writer *writer);
 
 /* Parts all writers from their threads. One that is closing its own is done when this returns. */

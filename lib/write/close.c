@@ -98,20 +98,22 @@ static tarc_status report(team_status *status)
     return failure_raise(first);
 }
 
-tarc_status tarc_close(tarc_archive *archive)
+static void end_streams(tarc_archive *archive)
 {
-    if (!archive)
-        return TARC_OK;
-    TRY(archive_check(archive));
-    int saved_errno = errno;
     parking_close(archive);
     thread_unbind_all(archive);
     while (archive->open_writers)
         writer_finish(archive->open_writers);
     free_encoders(archive);
+}
+
+static __attribute__((noinline)) tarc_status close_archive(tarc_archive *archive)
+{
+    int saved_errno = errno;
+    SHELTERED_VOID(end_streams, archive);
     if (archive->syncs_clocks)
         archive_note(archive, archive_sync_clocks(&archive->ranks, archive));
-    end_part(archive);
+    SHELTERED_VOID(end_part, archive);
 
     team_status status = {.first = archive->first_failure, .dropped = archive->dropped};
     if (archive->writes_index)
@@ -121,4 +123,13 @@ tarc_status tarc_close(tarc_archive *archive)
     descriptor_unreserve();
     errno = saved_errno;
     return report(&status);
+}
+
+/* As in tarc_open(), ranks talk to each other outside the shelter. */
+tarc_status tarc_close(tarc_archive *archive)
+{
+    if (!archive)
+        return TARC_OK;
+    TRY(archive_check(archive));
+    return archive->options.collective ? close_archive(archive) : SHELTERED(close_archive, archive);
 }

@@ -3,6 +3,7 @@
 #include "base/descriptor.h"
 #include "base/host.h"
 #include "base/process.h"
+#include "base/shelter.h"
 
 /* After main() has called pthread_exit(), a process lives until its last thread ends, and nothing
  * announces the last but one. So daemons count the threads in /proc, but only from when a thread
@@ -38,7 +39,7 @@ static void reset(void)
     pthread_condattr_destroy(&monotonic);
 }
 
-static void set_up(void)
+__attribute__((constructor(101))) static void set_up(void)
 {
     reset();
     has_key = pthread_key_create(&starter_end, begin_counting) == 0;
@@ -48,6 +49,7 @@ static void set_up(void)
 static void *live(void *context)
 {
     daemon_thread *self = context;
+    own_thread_begin();
     pthread_mutex_lock(&lock);
     daemons++;
     pthread_mutex_unlock(&lock);
@@ -57,18 +59,18 @@ static void *live(void *context)
     bool is_stopping = self->is_stopping;
     pthread_mutex_unlock(&lock);
     /* The last thread runs the program's exit handlers. */
-    if (!is_stopping)
+    if (!is_stopping) {
+        own_thread_end();
         pthread_sigmask(SIG_SETMASK, &self->program_mask, NULL);
+    }
     return NULL;
 }
 
 tarc_status daemon_start(daemon_thread *self)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_up);
     if (!has_key || pthread_setspecific(starter_end, &starter_end) != 0)
         begin_counting(NULL);
-    pthread_sigmask(SIG_SETMASK, NULL, &self->program_mask);
+    program_signal_mask(&self->program_mask);
     int error = thread_start(&self->thread, live, self);
     self->is_running = error == 0;
     return error == 0 ? TARC_OK : tarc_set_error(TARC_ERROR_MEMORY, error, "cannot start a thread");

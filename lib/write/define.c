@@ -116,11 +116,11 @@ tarc_status archive_define(tarc_archive *archive, const tarc_definition *definit
     TRY(archive_check(archive));
     int saved_errno = errno;
     tarc_status status = check_definable(archive, definition);
-    pthread_mutex_lock(&archive->lock);
+    archive_lock(archive);
     if (status == TARC_OK)
         status = define_locked(archive, definition, key, remember, &chosen);
     failure_keep(&archive->first_failure, status);
-    pthread_mutex_unlock(&archive->lock);
+    archive_unlock(archive);
     if (id && status == TARC_OK)
         *id = chosen;
     errno = saved_errno;
@@ -153,7 +153,7 @@ static tarc_status journal_once(tarc_archive *archive, record item, tarc_key pri
 {
     const uint64_t in_two_frames = UINT64_MAX, *frames = &archive->journal.file.frames;
     int saved_errno = errno;
-    pthread_mutex_lock(&archive->lock);
+    archive_lock(archive);
     uint64_t where;
     bool known = key_map_get(&archive->long_declarations, print, &where);
     bool repeated = known && (where == in_two_frames || where == *frames);
@@ -163,7 +163,7 @@ static tarc_status journal_once(tarc_archive *archive, record item, tarc_key pri
     tarc_status status = journal_add(&archive->journal, &item);
     if (status == TARC_OK && !repeated)
         (void)key_map_put(&archive->long_declarations, print, known ? in_two_frames : *frames);
-    pthread_mutex_unlock(&archive->lock);
+    archive_unlock(archive);
     errno = saved_errno;
     return archive_note(archive, status);
 }

@@ -2,7 +2,6 @@
 #include "format/raw.h"
 #include "write/archive.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 _Static_assert(sizeof(tarc_attribute) == 2 * sizeof(uint64_t), "an attribute is two raw words");
@@ -59,6 +58,14 @@ static tarc_status make_room(location_writer *writer, size_t needed)
     return move_to_new_buffer(writer, size);
 }
 
+static tarc_status make_room_or_fail(location_writer *writer, size_t needed)
+{
+    tarc_status status = make_room(writer, needed);
+    if (status != TARC_OK)
+        writer_fail(writer, status);
+    return status;
+}
+
 static tarc_status drop(tarc_writer *fast, tarc_status status)
 {
     const writer_slot *slot = (const writer_slot *)fast;
@@ -78,11 +85,7 @@ static __attribute__((noinline)) tarc_status reserve_slowly(tarc_writer *fast, s
     if (status != TARC_OK)
         return drop(fast, status);
     location_writer *writer = ((writer_slot *)fast)->location;
-    int saved_errno = errno;
-    if ((status = make_room(writer, needed)) != TARC_OK)
-        writer_fail(writer, status);
-    errno = saved_errno;
-    if (status != TARC_OK)
+    if ((status = SHELTERED(make_room_or_fail, writer, needed)) != TARC_OK)
         return drop(fast, status);
     if (fast->used == 0)
         writer->buffer->base_time = fast->latest_time = time;

@@ -1,6 +1,7 @@
 #include "write/helper.h"
 
 #include "base/host.h"
+#include "base/shelter.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,7 @@ typedef struct helper {
 static void *work(void *context)
 {
     helper *worker = context;
+    own_thread_begin();
     pthread_mutex_lock(&worker->lock);
     while (!worker->is_stopping) {
         helper_job *job = worker->first;

@@ -1,5 +1,7 @@
 #include "write/journal.h"
 
+#include "support/shelter.h"
+
 enum { JOURNAL_BUFFER = 16 * 1024, LARGEST_STATEMENT = 256 };
 
 tarc_status journal_file_add(journal_file *file, const void *records, size_t size, ZSTD_CCtx *zstd)
@@ -22,7 +24,7 @@ tarc_status journal_file_add(journal_file *file, const void *records, size_t siz
 static tarc_status write_frame(journal_writer *journal, const void *records, size_t size,
                                ZSTD_CCtx *zstd)
 {
-    TRY(journal_file_add(&journal->file, records, size, zstd));
+    TRY(SHELTERED(journal_file_add, &journal->file, records, size, zstd));
     stage_advance(journal->buffer, 0, 0);
     atomic_store(&journal->has_staged, false);
     return TARC_OK;

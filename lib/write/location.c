@@ -2,12 +2,8 @@
 #include "write/archive.h"
 #include "write/durability.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-
-/* Stands in when there is not even memory to remember why a writer failed. */
-static failure out_of_memory = {TARC_ERROR_MEMORY, 0, -1, "out of memory"};
 
 static tarc_status check_location(const tarc_archive *archive, uint64_t location)
 {
@@ -48,43 +44,47 @@ static tarc_status register_writer(tarc_archive *archive, location_writer *write
     return TARC_OK;
 }
 
-tarc_writer *tarc_writer_open(tarc_archive *archive, uint64_t location)
+static tarc_writer *open_writer(tarc_archive *archive, uint64_t location)
 {
-    if (archive_check(archive) != TARC_OK)
-        return archive_failed_writer(archive);
-    int saved_errno = errno;
     location_writer *writer = calloc(1, sizeof *writer);
     tarc_status status = writer ? TARC_OK : fail_memory();
-    pthread_mutex_lock(&archive->lock);
+    archive_lock(archive);
     if (writer) {
         writer->id = location;
         status = register_writer(archive, writer);
     }
     failure_keep(&archive->first_failure, status);
-    pthread_mutex_unlock(&archive->lock);
-    errno = saved_errno;
+    archive_unlock(archive);
     if (status == TARC_OK)
         return &writer->slot->fast;
     free(writer);
     return archive_failed_writer(archive);
 }
 
+tarc_writer *tarc_writer_open(tarc_archive *archive, uint64_t location)
+{
+    return archive_check(archive) == TARC_OK ? SHELTERED(open_writer, archive, location)
+                                             : archive_failed_writer(archive);
+}
+
 tarc_status tarc_writer_status(const tarc_writer *writer)
 {
+    static const failure gone = {TARC_ERROR_FORKED, 0, -1,
+                                 "the writer's archive is closed, or is this process's parent's"};
     const writer_slot *slot = (const writer_slot *)writer;
     if (!writer || writer == archive_failed_writer(NULL))
         return archive_check(NULL);
     if (!slot->archive)
-        return tarc_set_error(TARC_ERROR_FORKED, 0,
-                              "the writer's archive is closed, or is this process's parent's");
+        return failure_raise_constant(&gone);
+    TRY(archive_check(slot->archive));
     if (slot->location)
         return slot->location->fault ? failure_raise(slot->location->fault) : TARC_OK;
-    pthread_mutex_lock(&slot->archive->lock);
+    archive_lock(slot->archive);
     if (slot != slot->archive->failed_writer)
         failure_keep(&slot->archive->first_failure,
                      tarc_set_error(TARC_ERROR_ARGUMENT, 0, "a writer was used after its close"));
     tarc_status status = failure_raise(&slot->archive->first_failure);
-    pthread_mutex_unlock(&slot->archive->lock);
+    archive_unlock(slot->archive);
     return status;
 }
 
@@ -105,22 +105,24 @@ void writer_fail(location_writer *writer, tarc_status status)
     writer->slot->fast.room = 0;
     if (writer->fault)
         return;
-    writer->fault = calloc(1, sizeof *writer->fault);
-    if (writer->fault)
-        failure_keep(writer->fault, status);
-    else
-        writer->fault = &out_of_memory;
+    failure *fault = calloc(1, sizeof *fault);
+    if (fault)
+        failure_keep(fault, status);
+    writer->fault = fault ? fault : &out_of_memory;
+}
+
+static tarc_status flush_or_fail(location_writer *writer)
+{
+    tarc_status status = writer_flush_buffer(writer);
+    if (status != TARC_OK)
+        writer_fail(writer, status);
+    return status;
 }
 
 tarc_status tarc_writer_flush(tarc_writer *writer)
 {
     TRY(tarc_writer_status(writer));
-    int saved_errno = errno;
-    tarc_status status = writer_flush_buffer(location_of(writer));
-    if (status != TARC_OK)
-        writer_fail(location_of(writer), status);
-    errno = saved_errno;
-    return status;
+    return SHELTERED(flush_or_fail, location_of(writer));
 }
 
 /* Even a failed writer tries once more, as there may be room again. What it still cannot write
@@ -128,10 +130,8 @@ tarc_status tarc_writer_flush(tarc_writer *writer)
 static bool end_stream(location_writer *writer)
 {
     tarc_archive *archive = writer->slot->archive;
-    tarc_status status = writer_flush_buffer(writer);
+    tarc_status status = flush_or_fail(writer);
     bool staged = status != TARC_OK && !archive->buffers.in_memory;
-    if (status != TARC_OK)
-        writer_fail(writer, status);
     if (status != TARC_OK && !staged)
         writer->dropped += tarc_writer_events(&writer->slot->fast) - writer->file.events;
     if (staged)
@@ -151,7 +151,6 @@ static bool end_stream(location_writer *writer)
 tarc_status writer_finish(location_writer *writer)
 {
     tarc_archive *archive = writer->slot->archive;
-    int saved_errno = errno;
     bool ended = end_stream(writer);
     if (writer->watched)
         follower_remove(tail_follower(archive->tail), writer->watched);
@@ -160,19 +159,18 @@ tarc_status writer_finish(location_writer *writer)
     if (ended && writer->buffer)
         stage_give_back(&archive->buffers, writer->buffer);
 
-    pthread_mutex_lock(&archive->lock);
+    archive_lock(archive);
     archive->stage_is_needed |= !ended;
     archive->dropped += writer->dropped;
     *(writer->previous ? &writer->previous->next : &archive->open_writers) = writer->next;
     if (writer->next)
         writer->next->previous = writer->previous;
     archive_give_back_slot(archive, writer->slot);
-    pthread_mutex_unlock(&archive->lock);
+    archive_unlock(archive);
 
     tarc_status status = writer->fault ? failure_raise(writer->fault) : TARC_OK;
     if (writer->fault != &out_of_memory)
-        free(writer->fault);
+        free((failure *)writer->fault);
     free(writer);
-    errno = saved_errno;
     return status;
 }

@@ -261,7 +261,7 @@ static void open_together(opening *state, const char *path)
         state->news.domain = clock_domain();
         state->news.epoch = clock_epoch();
     }
-    failure_keep(first, make_part(state));
+    failure_keep(first, SHELTERED(make_part, state));
     if (state->news.syncs_clocks)
         failure_keep(first,
                      archive_sync_clocks(&state->ranks, going_well(state) ? state->archive : NULL));
@@ -304,8 +304,10 @@ static bool prepare(opening *state, const char *path)
     return usable == TARC_OK;
 }
 
-tarc_status tarc_open_sized(const char *path, const tarc_options *options, size_t options_size,
-                            tarc_archive **archive)
+static __attribute__((noinline)) tarc_status open_archive(const char *path,
+                                                          const tarc_options *options,
+                                                          size_t options_size,
+                                                          tarc_archive **archive)
 {
     int saved_errno = errno;
     opening state = {0};
@@ -331,6 +333,18 @@ tarc_status tarc_open_sized(const char *path, const tarc_options *options, size_
         *archive = state.archive;
     errno = saved_errno;
     return failure_raise(first);
+}
+
+/* A back end is the program's code, and a wait for other ranks must not keep out Ctrl-C. */
+tarc_status tarc_open_sized(const char *path, const tarc_options *options, size_t options_size,
+                            tarc_archive **archive)
+{
+    tarc_options given = {0};
+    if (options)
+        give_result(&given, sizeof given, options, options_size);
+    return given.collective || given.rendezvous
+               ? open_archive(path, options, options_size, archive)
+               : SHELTERED(open_archive, path, options, options_size, archive);
 }
 
 tarc_status tarc_create(const char *path, const char *job, const char *creator)

@@ -1,7 +1,6 @@
 /* Each thread's own writer, which is made on first use and closed when the thread ends. */
 #include "write/archive.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,29 +13,33 @@ typedef struct thread_binding {
     struct thread_binding *next;
 } thread_binding;
 
-static _Thread_local thread_binding *bindings;
+static THREAD_LOCAL thread_binding *bindings;
 static pthread_key_t thread_end;
 static int key_error;
 
 /* Threads that end hold it for reading, side by side; closing an archive waits for them. */
 static pthread_rwlock_t unbinding = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
-/* The program's own destructors may still record, as when they leave a thread's outermost region.
- * Their order is not defined, so this one asks to be called again when all have had a turn. */
-static void close_own_writers(void *turn)
+static void close_bound_writers(thread_binding **list)
 {
-    if (turn == &bindings && pthread_setspecific(thread_end, &thread_end) == 0)
-        return;
     pthread_rwlock_rdlock(&unbinding);
-    while (bindings) {
-        thread_binding *binding = bindings;
-        bindings = binding->next;
+    while (*list) {
+        thread_binding *binding = *list;
+        *list = binding->next;
         location_writer *writer = atomic_load(&binding->writer);
         if (writer && writer->slot->archive && !parking_add(writer))
             writer_finish(writer);
         free(binding);
     }
     pthread_rwlock_unlock(&unbinding);
+}
+
+/* The program's own destructors may still record, as when they leave a thread's outermost region.
+ * Their order is not defined, so this one asks to be called again when all have had a turn. */
+static void close_own_writers(void *turn)
+{
+    if (turn != &bindings || pthread_setspecific(thread_end, &thread_end) != 0)
+        SHELTERED_VOID(close_bound_writers, &bindings);
 }
 
 /* A child has none of the threads that may have held the lock, and none of the writers. */
@@ -47,7 +50,7 @@ static void forget_in_child(void)
         atomic_store(&binding->writer, NULL);
 }
 
-static void create_key(void)
+__attribute__((constructor(101))) static void watch_threads_and_forks(void)
 {
     key_error = pthread_key_create(&thread_end, close_own_writers);
     pthread_atfork(NULL, NULL, forget_in_child);
@@ -60,14 +63,20 @@ static void unbind(location_writer *writer)
     writer->binding = NULL;
 }
 
+static tarc_status unbind_and_finish(location_writer *writer)
+{
+    pthread_rwlock_rdlock(&unbinding);
+    unbind(writer);
+    pthread_rwlock_unlock(&unbinding);
+    return writer_finish(writer);
+}
+
 tarc_status tarc_writer_close(tarc_writer *writer)
 {
     if (!location_of(writer))
         return tarc_writer_status(writer);
-    pthread_rwlock_rdlock(&unbinding);
-    unbind(location_of(writer));
-    pthread_rwlock_unlock(&unbinding);
-    return writer_finish(location_of(writer));
+    TRY(archive_check(location_of(writer)->slot->archive));
+    return SHELTERED(unbind_and_finish, location_of(writer));
 }
 
 void thread_unbind_all(tarc_archive *archive)
@@ -80,11 +89,9 @@ void thread_unbind_all(tarc_archive *archive)
 
 static tarc_status find_free_binding(thread_binding **found)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     for (*found = bindings; *found; *found = (*found)->next)
         if (!atomic_load(&(*found)->writer))
             return TARC_OK;
-    pthread_once(&once, create_key);
     int error = key_error ? key_error : pthread_setspecific(thread_end, &bindings);
     if (error != 0)
         return tarc_set_error(TARC_ERROR_MEMORY, error, "cannot watch for the end of a thread");
@@ -95,11 +102,24 @@ static tarc_status find_free_binding(thread_binding **found)
     return TARC_OK;
 }
 
+static inline tarc_writer *find_own_writer(const tarc_archive *archive)
+{
+    for (const thread_binding *binding = bindings; binding && archive; binding = binding->next) {
+        const location_writer *writer =
+            atomic_load_explicit(&binding->writer, memory_order_acquire);
+        if (writer && binding->serial == archive->serial)
+            return &writer->slot->fast;
+    }
+    return NULL;
+}
+
 static tarc_writer *open_own_writer(tarc_archive *archive)
 {
+    tarc_writer *made_by_handler = find_own_writer(archive);
+    if (made_by_handler)
+        return made_by_handler;
     thread_binding *binding;
-    if (archive_check(archive) != TARC_OK || !archive ||
-        archive_note(archive, find_free_binding(&binding)) != TARC_OK)
+    if (archive_note(archive, find_free_binding(&binding)) != TARC_OK)
         return archive_failed_writer(archive);
     if (archive->options.caller_ids) {
         archive_note(archive,
@@ -121,18 +141,16 @@ static tarc_writer *open_own_writer(tarc_archive *archive)
     return writer;
 }
 
+static __attribute__((noinline)) tarc_writer *first_own_writer(tarc_archive *archive)
+{
+    return archive_check(archive) == TARC_OK ? SHELTERED(open_own_writer, archive)
+                                             : archive_failed_writer(archive);
+}
+
 tarc_writer *tarc_thread_writer(tarc_archive *archive)
 {
-    for (const thread_binding *binding = bindings; binding && archive; binding = binding->next) {
-        const location_writer *writer =
-            atomic_load_explicit(&binding->writer, memory_order_acquire);
-        if (writer && binding->serial == archive->serial)
-            return &writer->slot->fast;
-    }
-    int saved_errno = errno;
-    tarc_writer *writer = open_own_writer(archive);
-    errno = saved_errno;
-    return writer;
+    tarc_writer *writer = find_own_writer(archive);
+    return writer ? writer : first_own_writer(archive);
 }
 
 tarc_archive *const *tarc_thread_archive(const tarc_writer *writer)

@@ -10,9 +10,6 @@
 #include <sys/mman.h>
 #include <sys/vfs.h>
 
-#define ZSTD_STATIC_LINKING_ONLY
-#include <zstd.h>
-
 enum {
     MEMORY = 1 << FAULT_ENOMEM,
     SYSTEM = 1 << FAULT_KILL | 1 << FAULT_EIO,
@@ -212,26 +209,4 @@ REAL(void, free, (void *block))
 {
     allocations -= block != NULL;
     __real_free(block);
-}
-
-static void *allocate_for_zstd(void *context, size_t size)
-{
-    (void)context;
-    return __wrap_malloc(size);
-}
-
-static void free_for_zstd(void *context, void *block)
-{
-    (void)context;
-    __wrap_free(block);
-}
-
-ZSTD_CCtx *__wrap_ZSTD_createCCtx(void)
-{
-    return ZSTD_createCCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_for_zstd, NULL});
-}
-
-ZSTD_DCtx *__wrap_ZSTD_createDCtx(void)
-{
-    return ZSTD_createDCtx_advanced((ZSTD_customMem){allocate_for_zstd, free_for_zstd, NULL});
 }
