@@ -3,6 +3,7 @@
 #include "common/input.h"
 #include "common/table.h"
 #include "common/units.h"
+#include "info/commands.h"
 #include "launcher.h"
 #include "verb.h"
 
@@ -100,6 +101,7 @@ static void print_summary(const char *path, tarc_reader *reader)
     table_row(&facts, "state", tarc_archive_state(reader));
     if (summary->creator && *summary->creator)
         table_row(&facts, "creator", summary->creator);
+    add_commands(&facts, reader);
     if (summary->date != TARC_NO_TIME)
         table_row(&facts, "started", human_date(summary->date).text);
     table_row(&facts, "length", human_seconds(length_in_seconds(summary)).text);
@@ -186,6 +188,7 @@ static json_object *summary_json(const request *request, tarc_reader *reader)
     json_put(object, "uuid", json_text(summary->uuid));
     json_put(object, "format_version", json_count(summary->format_version));
     json_put_flag(object, "indexed", summary->indexed);
+    json_put_commands(object, reader);
     json_object *list = json_put_array(object, "properties");
     const tarc_property *property;
     for (size_t i = 0; (property = tarc_reader_property(reader, i)); i++) {

@@ -32,8 +32,8 @@ typedef struct recorder {
 
 static const recorder mpi_tracer = {
     "libtarc-pmpi.so.0", "TARC_OUTPUT",
-    "no process reached MPI_Init, or ended with an MPI library loaded: the command runs no MPI "
-    "program, unless its MPI is linked statically",
+    "no process had an event: the command runs no MPI program, unless its MPI is linked "
+    "statically, and none with OpenMP, instrumented functions or regions of its own",
     "before tracing had begun in any process"};
 
 static const recorder otf2_drop_in = {
@@ -158,7 +158,8 @@ static const struct argp parser = {
     .parser = parse_option,
     .args_doc = "-o ARCHIVE [--] COMMAND [ARGUMENT...]\n"
                 "--otf2 [-o ARCHIVE] [--] COMMAND [ARGUMENT...]",
-    .doc = "Trace an MPI program, or redirect one that writes OTF2, without rebuilding it.\v"
+    .doc = "Trace a program's MPI, OpenMP and instrumented functions, or redirect one that writes "
+           "OTF2, without rebuilding it.\v"
            "Examples:\n"
            "  tarc run -o app.tarc -- mpirun -n 4 ./app\n"
            "  srun tarc run -o app.tarc -- ./app\n"
@@ -227,4 +228,4 @@ static int run_main(int argc, char **argv)
     return run_into(&output, &arguments);
 }
 
-const verb run_verb = {"run", "Trace an MPI program", &parser, run_main};
+const verb run_verb = {"run", "Trace a program", &parser, run_main};

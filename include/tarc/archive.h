@@ -79,6 +79,15 @@ typedef struct tarc_options /* Sized */ {
 
     tarc_files files;
     uint64_t keep_last_bytes; /* older events are deleted; default $TARC_KEEP_LAST or no bound */
+
+    /* The process is no rank, whatever a launcher says: a world of its own, which readers put after
+     * the others. */
+    bool auxiliary;
+
+    /* A handle that has joined this archive on its own. The open returns that same handle, with its
+     * ids, writers, events and settings, as the rank that these options describe. Its threads may
+     * go on recording meanwhile. If the open fails, it stays as it was. */
+    tarc_archive *continued;
 } tarc_options;
 
 #define TARC_MIN_KEEP_LAST 65536 /* bytes, for each process */

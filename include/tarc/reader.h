@@ -65,7 +65,14 @@ TARC_API const tarc_summary *tarc_reader_summary(const tarc_reader *reader);
 typedef struct tarc_world_info /* Owned */ {
     uint32_t size;    /* as its processes stated it */
     uint32_t present; /* ranks that opened the archive */
+    bool auxiliary;   /* a process that is no rank, such as one without MPI; these come last */
 } tarc_world_info;
+
+/* LocationProperty definitions of a traced process's first location. The arguments are quoted as
+ * for a shell. If they were too long, the last is TARC_MORE_ARGUMENTS, without quotes. */
+#define TARC_PROPERTY_EXECUTABLE "TARC::EXECUTABLE"
+#define TARC_PROPERTY_ARGUMENTS "TARC::ARGUMENTS"
+#define TARC_MORE_ARGUMENTS "..."
 
 TARC_API const tarc_world_info *tarc_reader_world(const tarc_reader *reader, size_t index);
 

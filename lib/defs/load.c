@@ -113,9 +113,12 @@ static tarc_status take_part(loader *load, const record *item)
     catalog *summary = load->summary;
     part_statement statement;
     if (!read_part_statement(item, &statement) ||
-        (load->from_journal &&
-         (load->part->stated || !same_key(statement.id, load->part->statement.id))))
+        (load->from_journal && !same_key(statement.id, load->part->statement.id)))
         return fail_malformed(item);
+    if (load->from_journal && load->part->stated) {
+        load->part->statement = statement;
+        return TARC_OK;
+    }
     const char *host = arena_text(&summary->memory, record_text(item, 0));
     if (!host || (!load->from_journal && !ARRAY_PUSH(summary->parts, (part_entry){0})))
         return fail_memory();
@@ -251,7 +254,7 @@ static tarc_status survey_record(void *context, const record *item)
 {
     journal_survey *survey = context;
     part_statement statement;
-    if (item->kind == STATEMENT_PART && !survey->stated && read_part_statement(item, &statement)) {
+    if (item->kind == STATEMENT_PART && read_part_statement(item, &statement)) {
         survey->statement = statement;
         survey->stated = true;
     }

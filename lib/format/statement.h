@@ -32,11 +32,13 @@ enum {
     PART_CALLER_IDS = 1,
     PART_STAGE_ELSEWHERE = 2, /* in a node-local directory */
     PART_STAGE_IN_MEMORY = 4,
-    PART_IN_SEGMENTS = 32 /* it has a bounded tail */
+    PART_IN_SEGMENTS = 32, /* it has a bounded tail */
+    PART_AUXILIARY = 64    /* its world comes after the others */
 };
 
 /* A part is what one tarc_open() writes. This is its journal's first record. Its texts are the
- * host, and the stage's directory if that is not the part's own. */
+ * host, and the stage's directory if that is not the part's own. A later one, without texts,
+ * replaces its values. */
 enum { PART_TEXT_STAGES = 1 };
 typedef struct {
     tarc_key id, archive, world;

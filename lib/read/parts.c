@@ -66,6 +66,8 @@ static int compare_worlds(const candidate *left, const candidate *right)
 static int compare_claims(const void *left_pointer, const void *right_pointer)
 {
     const candidate *left = left_pointer, *right = right_pointer;
+    ORDER(left->survey.statement.flags & PART_AUXILIARY,
+          right->survey.statement.flags & PART_AUXILIARY);
     ORDER(left->world_opened, right->world_opened);
     ORDER(compare_worlds(left, right), 0);
     ORDER(left->instance, right->instance);
@@ -74,8 +76,8 @@ static int compare_claims(const void *left_pointer, const void *right_pointer)
     return memcmp(&left->place.id, &right->place.id, sizeof left->place.id);
 }
 
-/* Worlds in the order in which they opened, and in each the ranks. Of several claims to one rank,
- * the earliest is in the world's first instance. */
+/* Worlds in the order in which they opened, auxiliary ones last, and in each the ranks. Of several
+ * claims to one rank, the earliest is in the world's first instance. */
 static void put_in_order(candidate *parts, size_t count)
 {
     qsort(parts, count, sizeof *parts, compare_claims);

@@ -50,7 +50,7 @@ static tarc_status rank_location(tarc_reader *reader, location_state *location, 
         if (!key_map_put(ranks, process, rank))
             return fail_memory();
         counts[world]++;
-        reader->worlds.at[world].info = (tarc_world_info){counts[world], counts[world]};
+        reader->worlds.at[world].info = (tarc_world_info){counts[world], counts[world], false};
     }
     location->info.rank = (uint32_t)rank;
     return TARC_OK;

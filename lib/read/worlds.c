@@ -11,13 +11,14 @@ static tarc_status join_world(tarc_reader *reader, size_t index)
     tarc_key key = instance_key(entry->statement.world, entry->covers.instance);
     if (index == 0 || !same_key(reader->worlds.at[reader->worlds.count - 1].key, key)) {
         if (!key_map_put(&reader->world_by_key, key, reader->worlds.count) ||
-            !ARRAY_PUSH(reader->worlds, (world_state){{1, 0}, key, index, 0}))
+            !ARRAY_PUSH(reader->worlds, (world_state){{.size = 1}, key, index, 0}))
             return fail_memory();
     }
     part->world = (uint32_t)reader->worlds.count - 1;
     world_state *world = &reader->worlds.at[part->world];
     world->part_count++;
     world->info.present++;
+    world->info.auxiliary = entry->statement.flags & PART_AUXILIARY;
     if (entry->statement.size > world->info.size)
         world->info.size = (uint32_t)entry->statement.size;
     tarc_process_info process = {.world = part->world,

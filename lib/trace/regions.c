@@ -1,4 +1,5 @@
 /* The program's own regions and counters: those of <tarc/app.h>, and those of its code. */
+#include "alone.h"
 #include "symbols.h"
 #include "threads.h"
 
@@ -16,27 +17,29 @@ static inline uint64_t hash_of(const char *name, const char *unit)
     return unit ? tarc_key_derive(key, unit, strlen(unit)).low : key.low;
 }
 
-static site *new_site(const subject *wanted)
+static site *new_site(const subject *wanted, const char *unit)
 {
     site *place = malloc(sizeof *place);
     char *symbol = wanted->name ? strdup(wanted->name) : function_symbol(wanted->code);
-    if (!place || !symbol) {
+    char *own_unit = unit ? strdup(unit) : NULL;
+    if (!place || !symbol || (unit && !own_unit)) {
+        free(own_unit);
         free(place);
         free(symbol);
         return NULL;
     }
     *place = (site){wanted->name ? symbol : readable_name(symbol), symbol, wanted->paradigm,
-                    .role = wanted->role};
+                    .role = wanted->role, .unit = own_unit};
     site_set_up(place, false);
     return place;
 }
 
-static site *learn_site(thread *self, const subject *wanted, tarc_key key)
+static site *learn_site(thread *self, const subject *wanted, const char *unit, tarc_key key)
 {
     pthread_mutex_lock(&sites_lock);
     map_entry *entry = key_map_insert(&all_sites, key);
     if (entry && !entry->pointer)
-        entry->pointer = new_site(wanted);
+        entry->pointer = new_site(wanted, unit);
     site *place = entry ? entry->pointer : NULL;
     pthread_mutex_unlock(&sites_lock);
     if (place)
@@ -49,20 +52,22 @@ static ALWAYS_INLINE site *find_site(thread *self, const subject *wanted, const 
 {
     uint64_t key = wanted->name ? hash_of(wanted->name, unit) : (uintptr_t)wanted->code;
     const map_entry *known = key_map_find(&self->known, (tarc_key){key, 0});
-    return known ? known->pointer : learn_site(self, wanted, (tarc_key){key, 0});
+    return known ? known->pointer : learn_site(self, wanted, unit, (tarc_key){key, 0});
 }
 
-static void enter(thread *self, site *place, tarc_writer *writer)
+static void enter(thread *self, site *place)
 {
     if (!ARRAY_PUSH(self->frames, (frame){.site = place}) ||
         atomic_load_explicit(&session.paused, memory_order_relaxed))
         return;
     frame *top = &self->frames.at[self->frames.count - 1];
-    top->recorded = writer != NULL;
-    if (writer)
+    if (session_is(SESSION_EARLY) && hold_or_begin(self, HELD_ENTER, place, 0)) {
+        top->recorded = true;
+    } else if (session_is(SESSION_TRACING)) {
+        tarc_writer *writer = thread_writer(self);
+        top->recorded = true;
         tarc_enter(writer, site_region(place));
-    else
-        top->early_time = monotonic_nanoseconds();
+    }
 }
 
 /* A longjmp, or a forgotten call, leaves regions open above the one that ends. */
@@ -75,13 +80,13 @@ static void leave(thread *self, const site *place)
         }
 }
 
-static void count(site *place, tarc_writer *writer, const char *unit, double value)
+static void count(thread *self, site *place, double value)
 {
-    if (!writer || session.paused)
+    if (session.paused ||
+        (session_is(SESSION_EARLY) && hold_or_begin(self, HELD_COUNT, place, value)))
         return;
-    if (place->region == TARC_NO_ID)
-        place->region = tarc_counter(session.archive, place->name, unit);
-    tarc_count(writer, place->region, value);
+    if (session_is(SESSION_TRACING))
+        tarc_count(thread_writer(self), site_region(place), value);
 }
 
 typedef enum action { ENTER, LEAVE, COUNT } action;
@@ -97,13 +102,12 @@ static ALWAYS_INLINE void record(action what, const subject *wanted, const char 
     session_state state = thread_hold(self);
     site *place = state == SESSION_OVER ? NULL : find_site(self, wanted, unit);
     if (place && !place->excluded) {
-        tarc_writer *writer = state == SESSION_TRACING ? thread_writer(self) : NULL;
         if (what == ENTER)
-            enter(self, place, writer);
+            enter(self, place);
         else if (what == LEAVE)
             leave(self, place);
         else
-            count(place, writer, unit, value);
+            count(self, place, value);
     }
     thread_release(self);
     *errno_place = error_number;

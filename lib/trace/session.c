@@ -36,7 +36,8 @@ static tarc_clock read_clock(void)
 tarc_options session_options(void)
 {
     static char launch[TARC_LAUNCH_NAME_BYTES];
-    tarc_launch_name(launch);
+    if (!*launch)
+        tarc_launch_name(launch);
     return (tarc_options){
         .join = true, .clock = read_clock(), .job = setting("TARC_JOB") ? NULL : launch};
 }
@@ -77,6 +78,10 @@ void site_set_up(site *place, bool off_by_default)
 tarc_id site_define(site *place)
 {
     tarc_archive *archive = session.archive;
+    if (place->unit) {
+        place->region = tarc_counter(archive, place->name, place->unit);
+        return place->region;
+    }
     tarc_id nothing = tarc_string(archive, "");
     tarc_id region = tarc_define_region(archive, tarc_string(archive, place->name),
                                         tarc_string(archive, place->symbol), nothing, place->role,

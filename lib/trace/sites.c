@@ -32,7 +32,7 @@ static site *new_site(site *kind, const void *code)
     if (!made)
         return NULL;
     *made = (site){kind->name, kind->symbol, kind->paradigm, kind->role, kind->excluded,
-                   TARC_NO_ID, kind->use,    kind,           code};
+                   TARC_NO_ID, kind->use,    kind,           code,       NULL};
     if (kind->use == SITE_CONSTRUCT)
         name_construct(made);
     return made;

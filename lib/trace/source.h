@@ -48,7 +48,7 @@ void warn_of(bool once, const char *format, ...) __attribute__((format(printf, 2
 #define warn_here(...) warn_of(false, __VA_ARGS__)
 
 typedef enum session_state {
-    SESSION_EARLY, /* no source has opened the archive yet */
+    SESSION_EARLY, /* the archive is not open yet */
     SESSION_TRACING,
     SESSION_OVER /* or never to begin */
 } session_state;
@@ -57,6 +57,8 @@ extern HIDDEN struct session {
     _Atomic session_state state;
     atomic_bool paused;
     tarc_archive *archive;
+    bool expects_ranks;          /* a source may yet open the archive with other processes */
+    atomic_bool closes_together; /* that source closes it; otherwise the process's exit does */
 } session;
 
 static inline bool session_is(session_state state)
@@ -68,7 +70,15 @@ static inline bool session_is(session_state state)
 const char *session_output(void);
 tarc_options session_options(void);
 
-/* Starts to record into the archive, which a source has opened. NULL ends the session. */
+/* For a source that has an event to write while the session is early: the process joins the archive
+ * on its own. Returns the new state. A source may later make it a rank: its ids and writers stay, but
+ * its world and rank change. The thread is inside. */
+session_state session_begin_alone(void);
+
+/* True for the one caller that is to open the archive. Others wait until that is done. */
+bool session_claim(void);
+
+/* Starts to record into the archive, which the claimant has opened. NULL ends the session. */
 void recording_begin(tarc_archive *archive);
 void recording_pause(bool paused);
 
@@ -97,6 +107,7 @@ typedef struct site {
     /* Only in those that site_at() made. */
     struct site *kind;
     const void *code;
+    const char *unit; /* of a counter, whose id `region` is; otherwise NULL */
 } site;
 
 /* Once it is described: applies the include and exclude patterns. */
@@ -151,6 +162,7 @@ typedef struct thread {
     bool inside;         /* in the tracer or a traced library: what it calls is not recorded */
     atomic_bool writing; /* the archive must stay open */
     bool listed;
+    uint32_t holder; /* its number among those with early events, from 1; or 0 */
     tarc_writer *writer;
     int *errno_place; /* once it is listed; asking for it each time would be a call */
 
@@ -185,7 +197,6 @@ static inline void thread_release(thread *self)
     atomic_store_explicit(&self->writing, false, memory_order_release);
 }
 
-/* Also records the regions that the thread entered before the archive was open. */
 tarc_writer *thread_open_writer(thread *self);
 
 static inline tarc_writer *thread_writer(thread *self)

@@ -1,5 +1,7 @@
 /* Each thread's writer, from when recording begins until it ends. */
 #include "threads.h"
+#include "command.h"
+#include "held.h"
 
 #include <errno.h>
 #include <linux/membarrier.h>
@@ -14,12 +16,16 @@ static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static thread *all_threads;
 static pthread_key_t exit_key;
 static bool has_exit_key;
+static atomic_bool is_claimed;
 
 void thread_unwind(thread *self, size_t depth)
 {
     while (self->frames.count > depth) {
         const frame *top = &self->frames.at[--self->frames.count];
-        if (top->recorded && self->writer)
+        if (!top->recorded ||
+            (session_is(SESSION_EARLY) && held_add(self, HELD_LEAVE, top->site, 0)))
+            continue;
+        if (self->writer)
             tarc_leave(self->writer, top->site->region);
     }
 }
@@ -31,6 +37,7 @@ static void end_thread(void *context)
     self->inside = true;
     pthread_mutex_lock(&list_lock);
     thread_unwind(self, 0);
+    held_forget_thread(self);
     if (self->writer)
         tarc_writer_close(self->writer);
     if (self->link) {
@@ -45,15 +52,27 @@ static void end_thread(void *context)
     *self = (thread){.inside = true, .listed = true};
 }
 
-/* A forked child has none of the other threads and none of the writers. It is not the traced
- * process, and must not take part in closing the archive. */
+/* A forked child has none of the other threads and none of the writers. Once the parent has begun
+ * to open the archive, the child is not traced, and must not take part in closing it. */
 static void leave_to_parent(void)
 {
-    session.state = SESSION_OVER;
+    thread *self = &this_thread;
+    if (is_claimed)
+        session.state = SESSION_OVER;
     pthread_mutex_init(&list_lock, NULL);
-    all_threads = NULL;
-    this_thread.link = NULL;
-    this_thread.writer = NULL;
+    held_drop_all();
+    all_threads = self->link ? self : NULL;
+    self->link = self->link ? &all_threads : NULL;
+    self->next = NULL;
+    self->writer = NULL;
+    for (size_t depth = 0; depth < self->frames.count; depth++)
+        self->frames.at[depth].recorded = false;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    if (session_output())
+        pthread_atfork(NULL, NULL, leave_to_parent);
 }
 
 bool thread_enlist(thread *self)
@@ -74,79 +93,38 @@ bool thread_enlist(thread *self)
     return self->listed;
 }
 
-typedef struct instant {
-    uint64_t nanoseconds, ticks;
-} instant;
-
-/* The closest of a few tries, in case the thread is preempted between the two clocks. */
-static instant read_both_clocks(const tarc_writer *writer)
+static tarc_writer *open_writer(bool is_main)
 {
-    instant best = {0};
-    uint64_t least = UINT64_MAX;
-    for (int attempt = 0; attempt < 5; attempt++) {
-        uint64_t before = monotonic_nanoseconds();
-        uint64_t ticks = tarc_now(writer);
-        uint64_t gap = monotonic_nanoseconds() - before;
-        if (gap < least) {
-            least = gap;
-            best = (instant){before + gap / 2, ticks};
-        }
-    }
-    return best;
-}
-
-static double measure_tick_rate(const tarc_writer *writer)
-{
-    instant first = read_both_clocks(writer);
-    sleep_microseconds(1000);
-    instant last = read_both_clocks(writer);
-    uint64_t elapsed = last.nanoseconds - first.nanoseconds;
-    return elapsed ? (double)(last.ticks - first.ticks) / (double)elapsed : 1;
-}
-
-/* One fixed pair of readings, so that earlier times keep their order. */
-static instant reference;
-static double ticks_per_nanosecond;
-
-uint64_t earlier_time(uint64_t nanoseconds)
-{
-    double ago = (double)(int64_t)(reference.nanoseconds - nanoseconds) * ticks_per_nanosecond;
-    return ago <= 0 ? reference.ticks : reference.ticks - (uint64_t)ago;
+    static atomic_uint others;
+    char name[32] = "main thread";
+    if (!is_main)
+        (void)snprintf(name, sizeof name, "thread %u", ++others);
+    uint64_t location = tarc_location(session.archive, name, TARC_LOCATION_TYPE_CPU_THREAD);
+    return tarc_writer_open(session.archive, location);
 }
 
 tarc_writer *thread_open_writer(thread *self)
 {
-    static atomic_uint opened;
-    unsigned number = opened++;
-    char name[32] = "main thread";
-    if (number > 0)
-        (void)snprintf(name, sizeof name, "thread %u", number);
-    uint64_t location = tarc_location(session.archive, name, TARC_LOCATION_TYPE_CPU_THREAD);
-    self->writer = tarc_writer_open(session.archive, location);
-    if (number == 0) {
-        ticks_per_nanosecond = measure_tick_rate(self->writer);
-        reference = read_both_clocks(self->writer);
-    }
-    for (size_t depth = 0; depth < self->frames.count; depth++) {
-        frame *open = &self->frames.at[depth];
-        if (open->early_time) {
-            tarc_enter_at(self->writer, earlier_time(open->early_time), site_region(open->site));
-            open->recorded = true;
-        }
-    }
-    return self->writer;
+    return self->writer = open_writer(syscall(SYS_gettid) == getpid());
+}
+
+bool session_claim(void)
+{
+    if (!atomic_exchange(&is_claimed, true))
+        return session_is(SESSION_EARLY);
+    while (session_is(SESSION_EARLY))
+        sleep_microseconds(100);
+    return false;
 }
 
 void recording_begin(tarc_archive *archive)
 {
+    thread *self = &this_thread;
     session.archive = archive;
-    if (archive) {
-        pthread_atfork(NULL, NULL, leave_to_parent);
-        /* Before any other thread can: messages are addressed to the first writer. */
-        if (this_thread.listed || thread_enlist(&this_thread))
-            thread_open_writer(&this_thread);
-    }
-    session.state = archive ? SESSION_TRACING : SESSION_OVER;
+    /* Before any other thread can: messages are addressed to the first writer. */
+    if (archive && (self->listed || thread_enlist(self)))
+        command_define(archive, tarc_writer_location(thread_open_writer(self)));
+    held_release(self->writer, open_writer);
 }
 
 void recording_pause(bool paused)

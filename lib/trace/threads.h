@@ -6,8 +6,7 @@
 
 typedef struct frame {
     site *site;
-    uint64_t early_time; /* monotonic nanoseconds, if the archive was not open yet; else 0 */
-    bool recorded;
+    bool recorded; /* or held */
 } frame;
 
 /* Leaves regions until `depth` are left. */

@@ -47,7 +47,8 @@ struct tarc_archive {
     store files;
     part_place place;
     part_statement statement;
-    uint64_t serial; /* no two handles of a process have the same */
+    uint64_t serial;      /* no two handles of a process have the same */
+    uint32_t likely_rank; /* its rank; of an auxiliary process, the one that a launcher gave it */
     team ranks;
     anchor head; /* on the root */
     bool writes_index, syncs_clocks;

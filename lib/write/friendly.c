@@ -114,7 +114,7 @@ static tarc_id own_process(tarc_archive *archive)
 {
     char host[HOST_NAME_BYTES], name[32];
     host_name(host);
-    snprintf(name, sizeof name, "rank %" PRIu32, tarc_about(archive)->rank);
+    snprintf(name, sizeof name, "rank %" PRIu32, archive ? archive->likely_rank : 0);
     tarc_id machine = tarc_string(archive, "machine"), host_text = tarc_string(archive, host);
     tarc_id root = tarc_define_system_tree_node(archive, machine, machine, TARC_NO_ID);
     tarc_id node =

@@ -41,6 +41,8 @@ static tarc_status complete_deadline(tarc_options *options)
 
 tarc_status identity_complete(identity *self, tarc_options *options)
 {
+    if (options->auxiliary && (options->collective || options->rendezvous || options->size > 0))
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "an auxiliary process has no other ranks");
     if (options->collective)
         return options->rendezvous
                    ? tarc_set_error(TARC_ERROR_ARGUMENT, 0,
@@ -52,6 +54,8 @@ tarc_status identity_complete(identity *self, tarc_options *options)
     const char *job = getenv("TARC_JOB");
     if (has_peers && !options->job && !(job && *job))
         options->job = launch->job;
+    if (options->auxiliary)
+        return TARC_OK;
     if (has_peers && options->size == 0 && launch->size > 0 &&
         (options->rank == 0 || options->rank == launch->rank)) {
         options->rank = launch->rank;

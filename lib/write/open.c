@@ -5,6 +5,7 @@
 #include "coll/sync.h"
 #include "write/archive.h"
 #include "write/durability.h"
+#include "write/enlist.h"
 #include "write/identity.h"
 #include "write/settings.h"
 
@@ -15,7 +16,7 @@
 #include <unistd.h>
 
 /* A later field in that padding would look to tarc_open_sized() like one that old programs set. */
-_Static_assert(sizeof(tarc_options) == offsetof(tarc_options, keep_last_bytes) + sizeof(uint64_t),
+_Static_assert(sizeof(tarc_options) == offsetof(tarc_options, continued) + sizeof(void *),
                "the options do not end in padding");
 
 /* Long enough to know the counter's rate to 0.1%, should the process die before its next point. */
@@ -54,6 +55,9 @@ static tarc_key derive_from_text(tarc_key parent, const char *text)
  * With a job's name that holds even across archives, which is how a merge joins them again. */
 static tarc_key world_key(const tarc_options *options, tarc_key uuid)
 {
+    const tarc_archive *earlier = options->continued;
+    if (options->collective && earlier && earlier->statement.size == options->size)
+        return earlier->info.world; /* its ranks may have defined communicators */
     if (options->collective || options->size == 0)
         return random_key();
     tarc_key job = *options->job   ? derive_from_text((tarc_key){0}, options->job)
@@ -104,6 +108,8 @@ static tarc_status make_handle(opening *state)
     pthread_mutex_init(&archive->parked.lock, NULL);
     archive->options = *options;
     archive->serial = atomic_fetch_add(&handles, 1) + 1;
+    archive->likely_rank =
+        options->auxiliary && state->self.launch.launcher ? state->self.launch.rank : options->rank;
     archive->syncs_clocks = news->syncs_clocks;
     archive->writes_index = options->collective || !options->join;
     TRY(store_locate(&archive->files, news->path, options->stage));
@@ -119,7 +125,8 @@ static tarc_status make_handle(opening *state)
         .world = news->world,
         .rank = options->rank,
         .size = options->size,
-        .flags = options->caller_ids ? PART_CALLER_IDS : 0,
+        .flags =
+            (options->caller_ids ? PART_CALLER_IDS : 0) | (options->auxiliary ? PART_AUXILIARY : 0),
         .pid = (uint64_t)getpid(),
         .opened = clock_realtime(),
         .clock = options->clock,
@@ -182,7 +189,7 @@ static tarc_status make_part(opening *state)
     tarc_archive *archive = state->archive;
     if (state->root_is_elsewhere)
         TRY(store_await(&archive->files, state->news.uuid));
-    TRY(store_create_part(&archive->files, archive->info.rank, archive->info.process,
+    TRY(store_create_part(&archive->files, archive->likely_rank, archive->info.process,
                           &archive->place));
     TRY(store_hold(&archive->files));
     if (archive->options.files == TARC_FILES_PROCESS && archive->options.keep_last_bytes == 0)
@@ -246,6 +253,27 @@ static void undo(opening *state)
     team_broadcast(&state->ranks, &ignored, NULL, 0);
 }
 
+/* Nothing changes until all ranks have agreed. */
+static void continue_together(opening *state)
+{
+    const welcome *news = &state->news;
+    failure *first = &state->status.first;
+    enlistment terms = {news->world, news->domain, news->epoch, .syncs_clocks = news->syncs_clocks};
+    failure_keep(first, enlistment_check(&state->options, news->uuid));
+    if (news->syncs_clocks)
+        failure_keep(first, team_sync_clocks(&state->ranks, clock_domain(), &terms.offset));
+    team_gather(&state->ranks, &state->status, NULL);
+    team_broadcast(&state->ranks, &state->status, NULL, 0);
+    if (!going_well(state)) {
+        undo(state);
+        return;
+    }
+    enlistment_apply(&state->options, &terms);
+    state->archive = state->options.continued;
+    anchor_free(&state->archive->head);
+    descriptor_unreserve(); /* it has its share already */
+}
+
 static void open_together(opening *state, const char *path)
 {
     failure *first = &state->status.first;
@@ -255,6 +283,10 @@ static void open_together(opening *state, const char *path)
     team_broadcast(&state->ranks, &state->status, &state->news, sizeof state->news);
     if (!going_well(state))
         return;
+    if (state->options.continued) {
+        continue_together(state);
+        return;
+    }
     state->root_is_elsewhere =
         state->ranks.backend.rank != 0 && state->news.domain != clock_domain();
     if (state->options.rendezvous) {

@@ -177,7 +177,7 @@ class Archive:
 
     def _order_parts(self):
         opened, worlds = Counter(), {}
-        for part in sorted(self.parts, key=lambda part: part.about.opened):
+        for part in sorted(self.parts, key=lambda part: (part.about.flags & 64, part.about.opened)):
             assert part.about[2:4] == self.about[:2]
             part.instance = opened[part.key_of_world, part.about.rank]
             opened[part.key_of_world, part.about.rank] += 1
@@ -266,7 +266,8 @@ def _properties(row):
 
 
 def _check_summary(summary, part, index):
-    assert part.finished and summary[0] == part.records[0]
+    assert part.finished and statements(summary[:1], "Part") == [part.about]
+    assert summary[0].texts == part.records[0].texts[:1]
     declares = any(record.flags & form.DECLARED and record.location is None
                    for record in part.records)
     assert statements(summary, "Covers") == [(

@@ -23,7 +23,8 @@ class Part:
         self.buffers = form.staged_buffers(stage, _read(directory / "checkpoint"), self.seed)
         self.shared = form.shared_streams(_read(directory / "events"), self.seed, met)
         self.records = list(form.records(self._journal()))
-        self.about, = statements(self.records[:1], "Part")
+        assert statements(self.records[:1], "Part")
+        self.about = self.stated("Part")[-1]
         assert key == self.about.high << 64 | self.about.low
         self.key_of_world = self.about.world_low, self.about.world_high
         self.has_caller_ids = bool(self.about.flags & 1)

@@ -41,12 +41,18 @@ static void run_workers(void)
         pthread_join(workers[index], NULL);
 }
 
+__attribute__((constructor(102))) static void announce(void)
+{
+    session.expects_ranks = true;
+    session.closes_together = true;
+}
+
 int main(void)
 {
     tarc_app_enter("before the archive");
     tarc_archive *archive;
     tarc_options options = session_options();
-    if (tarc_open(session_output(), &options, &archive) != TARC_OK) {
+    if (!session_claim() || tarc_open(session_output(), &options, &archive) != TARC_OK) {
         warn_here("%s", tarc_error_message());
         return 1;
     }

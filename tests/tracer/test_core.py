@@ -3,8 +3,6 @@
 import re
 from collections import Counter
 
-import pytest
-
 from support.build import program
 from support.process import run
 from support.tracing import Trace, fields, warnings
@@ -42,8 +40,7 @@ def test_a_bad_setting_costs_one_warning(tmp_path):
     assert "TARC_CLOCK is 'sundial'" in warning
 
 
-@pytest.mark.parametrize("settings", [{}, {"TARC_OUTPUT": "a.tarc"}])
-def test_a_program_without_mpi_links_and_runs_untraced(tmp_path, settings):
-    result = run(program("tracer/serial"), env=settings, cwd=tmp_path)
+def test_a_program_that_is_only_linked_with_the_tracer_runs_untraced(tmp_path):
+    result = run(program("tracer/serial"), cwd=tmp_path)
     assert (result.stdout, result.stderr) == ("serial ended\n", "")
     assert list(tmp_path.iterdir()) == []

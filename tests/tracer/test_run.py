@@ -114,7 +114,7 @@ def test_a_command_without_mpi_keeps_its_status_and_leaves_no_archive(tarc, tmp_
     path = tmp_path / "a.tarc"
     result = tarc("run", "-o", path, "sh", "-c", 'cat; echo "$1"', "sh", "--force", input="in ")
     assert result.stdout == "in --force\n"
-    assert "nothing was traced: no process reached MPI_Init" in result.stderr
+    assert "nothing was traced: no process had an event" in result.stderr
     assert "failed" in tarc("run", "-o", path, "sh", "-c", "exit 42", status=42).stderr
     tarc("run", "-o", path, "sh", "-c", "kill -KILL $$", status=128 + signal.SIGKILL)
     assert not path.exists()

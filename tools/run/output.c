@@ -134,6 +134,25 @@ bool output_prepare(run_output *output, const char *path, bool force)
     return false;
 }
 
+static uint64_t count_auxiliaries(const tarc_reader *reader)
+{
+    uint64_t count = 0;
+    const tarc_world_info *world;
+    for (size_t i = 0; (world = tarc_reader_world(reader, i)); i++)
+        count += world->auxiliary;
+    return count;
+}
+
+/* The caller frees it. */
+static char *describe_processes(uint64_t ranks, uint64_t others)
+{
+    if (ranks > 0 && others > 0)
+        return format_text("%s and %s", counted(ranks, "rank").text,
+                           counted(others, "other process").text);
+    return format_text("%s",
+                       others ? counted(others, "process").text : counted(ranks, "rank").text);
+}
+
 static void summarise(const run_output *output, const char *name, tarc_reader *reader,
                       uint32_t ended)
 {
@@ -147,10 +166,16 @@ static void summarise(const run_output *output, const char *name, tarc_reader *r
                        "; `tarc run` has ended on %" PRIu32 " of %" PRIu32
                        " ranks, and others may still run",
                        ended, output->own.size);
-    say("%s: %s from %s, %s%s%s%s", name, counted(summary->events, "event").text,
-        counted(summary->ranks, "rank").text,
+    uint64_t others = count_auxiliaries(reader), ranks = summary->ranks - others;
+    char *processes = describe_processes(ranks, others);
+    char *reason = ranks == 0 ? why_no_rank_was_traced(output->own.directory.text) : NULL;
+    if (reason)
+        warning("no MPI call was traced: %s", reason);
+    say("%s: %s from %s, %s%s%s%s", name, counted(summary->events, "event").text, processes,
         human_bytes(archive_bytes(reader, output->archive.steady.text)).text, dropped, absent,
         summary->complete ? "" : " (incomplete: `tarc verify` says why)");
+    free(reason);
+    free(processes);
 }
 
 /* What the last line calls it. The caller frees it. */

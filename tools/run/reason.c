@@ -72,15 +72,18 @@ static char *explain_failure(const run_outcome *outcome)
                        outcome->unreached_after_failure);
 }
 
+char *why_no_rank_was_traced(const char *directory)
+{
+    directory_refresh(directory);
+    char *text = read_note(directory, NOTE_FAILED);
+    return text ? text : read_note(directory, NOTE_BYPASSED);
+}
+
 char *why_nothing_was_traced(const char *directory, const run_outcome *outcome)
 {
-    static const char *const notes[] = {NOTE_FAILED, NOTE_BYPASSED, NOTE_UNSTARTED};
-    directory_refresh(directory);
-    for (size_t i = 0; i < sizeof notes / sizeof *notes; i++) {
-        char *text = read_note(directory, notes[i]);
-        if (text)
-            return text;
-    }
+    char *text = why_no_rank_was_traced(directory);
+    if (text || (text = read_note(directory, NOTE_UNSTARTED)))
+        return text;
     const char *program = find_word(outcome->command, is_static_program);
     if (program)
         return format_text("%s is linked statically, so nothing can be preloaded into it", program);

@@ -12,4 +12,7 @@ typedef struct run_outcome {
 /* From the notes in the run's directory, the command and its status. The caller frees it. */
 char *why_nothing_was_traced(const char *directory, const run_outcome *outcome);
 
+/* What a process has said of its own MPI, or NULL. The caller frees it. */
+char *why_no_rank_was_traced(const char *directory);
+
 #endif

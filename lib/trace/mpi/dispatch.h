@@ -42,8 +42,9 @@ void *find_target(unsigned entry);
 /* The hooks for the MPI that the program has loaded, or NULL after a warning. */
 const mpi_hooks *load_hooks(void);
 
-/* After the real MPI_Init: loads the hooks and opens the archive, or ends the session. */
+/* After the real MPI_Init: loads the hooks and opens the archive with the other ranks. If that
+ * fails, a session that has not begun is over. */
 void begin_with_mpi(void (*at_finalize)(void));
-extern const mpi_hooks *loaded_hooks;
+extern HIDDEN const mpi_hooks *_Atomic loaded_hooks; /* NULL unless MPI's calls are traced */
 
 #endif

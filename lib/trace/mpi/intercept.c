@@ -197,16 +197,22 @@ static void stop_tracing(void)
     errno = error_number;
 }
 
+static bool has_started;
+
 static void start_tracing(thread *self, invocation *running, const entry_point *point)
 {
-    uint64_t began = monotonic_nanoseconds();
+    has_started = true;
+    /* earlier_time() is only for what came before the session. */
+    tarc_writer *open = thread_hold(self) == SESSION_TRACING ? thread_writer(self) : NULL;
+    uint64_t began = open ? tarc_now(open) : monotonic_nanoseconds();
+    thread_release(self);
     call_target(running, shape_of(point));
     begin_with_mpi(stop_tracing);
-    if (thread_hold(self) != SESSION_TRACING || session.paused)
+    if (!loaded_hooks || thread_hold(self) != SESSION_TRACING || session.paused)
         return;
     tarc_id region = region_of(point);
     if (region != TARC_NO_ID) {
-        tarc_enter_at(self->writer, earlier_time(began), region);
+        tarc_enter_at(thread_writer(self), open ? began : earlier_time(began), region);
         tarc_leave(self->writer, region);
     }
 }
@@ -242,9 +248,9 @@ static word run_outermost(thread *self, const invocation *outermost, unsigned en
     const entry_point *point = &entry_points[entry];
     behaviour kind = running.call.function->behaviour;
     self->inside = true;
-    if (kind == BEHAVIOUR_INIT && session_is(SESSION_EARLY)) {
+    if (kind == BEHAVIOUR_INIT && !has_started) {
         start_tracing(self, &running, point);
-    } else if (kind != BEHAVIOUR_PCONTROL && thread_hold(self) == SESSION_TRACING &&
+    } else if (kind != BEHAVIOUR_PCONTROL && loaded_hooks && thread_hold(self) == SESSION_TRACING &&
                routes[entry].target && pave(&routes[entry], point)) {
         return trace(self, &routes[entry], running.call.arguments, running.error_number);
     } else {
@@ -269,7 +275,7 @@ static void run_inner(thread *self, invocation *running, const entry_point *poin
         warn_once("running untraced: MPI was started through %s, so another tool or a static "
                   "binding is in front of the tracer",
                   point->symbols[0]);
-    if (point->binding == BINDING_FORTRAN || !(is_awaited || is_needed)) {
+    if (!loaded_hooks || point->binding == BINDING_FORTRAN || !(is_awaited || is_needed)) {
         call_target(running, shape_of(point));
         return;
     }
@@ -303,8 +309,8 @@ static __attribute__((noinline)) word intercept_slowly(unsigned entry, word *arg
 
     if (session_is(SESSION_OVER)) {
         call_target(&running, shape_of(point));
-    } else if (running.call.function->behaviour == BEHAVIOUR_FINALIZE &&
-               session_is(SESSION_TRACING) && !finalizing) {
+    } else if (running.call.function->behaviour == BEHAVIOUR_FINALIZE && loaded_hooks &&
+               !finalizing) {
         /* Even from an error handler, or after a longjmp out of one: the others wait for it. */
         self->inside = true;
         finalize(self, &running, point);

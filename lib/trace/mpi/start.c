@@ -1,10 +1,11 @@
 /* What is done once: when the tracer is loaded, and when MPI has started. */
 #include "dispatch.h"
 
+#include <dlfcn.h>
 #include <string.h>
 #include <unistd.h>
 
-const mpi_hooks *loaded_hooks;
+const mpi_hooks *_Atomic loaded_hooks;
 
 /* The priority puts it before the core's constructor, which reads the settings. */
 __attribute__((constructor(101))) static void inherit_settings_from_spawner(void)
@@ -19,6 +20,14 @@ __attribute__((constructor(101))) static void inherit_settings_from_spawner(void
             setenv(name, entry + length + 1, 0);
         free(name);
     }
+}
+
+__attribute__((constructor(102))) static void look_for_mpi(void)
+{
+    if (!session_output())
+        return;
+    session.expects_ranks = dlsym(RTLD_NEXT, "PMPI_Init") != NULL;
+    (void)dlerror();
 }
 
 static tarc_region_role collective_role(tarc_collective_op operation)
@@ -54,13 +63,21 @@ static tarc_region_role role_of(const mpi_function *function)
 void begin_with_mpi(void (*at_finalize)(void))
 {
     const char *output = session_output();
-    loaded_hooks = output ? load_hooks() : NULL;
-    for (unsigned index = 0; loaded_hooks && index < mpi_function_count; index++) {
+    const mpi_hooks *hooks = output ? load_hooks() : NULL;
+    for (unsigned index = 0; hooks && index < mpi_function_count; index++) {
         const mpi_function *function = &mpi_functions[index];
         mpi_sites[index] =
             (site){function->name, function->name, TARC_PARADIGM_MPI, .role = role_of(function)};
         site_set_up(&mpi_sites[index], function->flags & FUNCTION_TRIVIA);
     }
-    recording_begin(loaded_hooks ? loaded_hooks->open(output, session_options(), at_finalize)
-                                 : NULL);
+    bool is_first = session_claim();
+    tarc_options options = session_options();
+    options.continued = session.archive;
+    tarc_archive *archive = hooks ? hooks->open(output, options, at_finalize) : NULL;
+    if (archive) {
+        session.closes_together = true;
+        loaded_hooks = hooks;
+    }
+    if (is_first)
+        recording_begin(archive);
 }

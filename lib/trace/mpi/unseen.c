@@ -31,7 +31,7 @@ static void *find_at_exit(const char *symbol)
 
 __attribute__((destructor)) static void note_unseen_mpi(void)
 {
-    if (!session_is(SESSION_EARLY) || !run_is_listening())
+    if (session_is(SESSION_OVER) || loaded_hooks || !run_is_listening())
         return;
     int (*is_started)(int *) = find_at_exit("PMPI_Initialized");
     int started = 0;

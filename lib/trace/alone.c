@@ -1,0 +1,74 @@
+/* A process that joins the archive on its own at its first event, and closes it when it exits. */
+#include "alone.h"
+
+#include <errno.h>
+#include <tarc/launcher.h>
+#include <unistd.h>
+
+/* Libraries' constructors may record before the one below has decided. */
+static atomic_bool holds_events = true;
+
+session_state session_begin_alone(void)
+{
+    if (session_claim()) {
+        const char *output = session_output();
+        tarc_options options = session_options();
+        options.auxiliary = true;
+        options.creator = "tarc " PACKAGE_VERSION " tracer";
+        tarc_archive *archive = NULL;
+        if (output && tarc_open(output, &options, &archive) != TARC_OK)
+            warn_once("running untraced: %s", tarc_error_message());
+        else if (tarc_about(archive)->warning)
+            warn_once("%s", tarc_about(archive)->warning);
+        recording_begin(archive);
+    }
+    return session.state;
+}
+
+bool hold_or_begin(thread *self, held_kind kind, site *place, double value)
+{
+    if (holds_events && held_add(self, kind, place, value))
+        return true;
+    session_begin_alone();
+    return false;
+}
+
+static void close_alone(void)
+{
+    recording_end();
+    if (tarc_close(session.archive) != TARC_OK)
+        warn_here("the trace is incomplete: %s", tarc_error_message());
+    else if (!setting("TARC_JOB") && tarc_launcher_rank() == TARC_NO_RANK)
+        (void)tarc_reindex(session_output()); /* no `tarc run` will, and no other rank */
+}
+
+static void finish(int status, void *unused)
+{
+    (void)status, (void)unused;
+    thread *self = &this_thread;
+    if (self->writing) /* a signal handler has interrupted a hook */
+        return;
+    self->inside = true;
+    if (session_is(SESSION_EARLY) && held_any())
+        session_begin_alone();
+    if (session_is(SESSION_TRACING) && !session.closes_together)
+        close_alone();
+}
+
+/* What a library gives to on_exit() this early runs after all destructors. */
+__attribute__((constructor)) static void prepare(void)
+{
+    if (!session_output())
+        return;
+    int error_number = errno;
+    (void)on_exit(finish, NULL);
+    /* One that `tarc run` has started without a launcher has no other ranks to open with. */
+    holds_events =
+        session.expects_ranks && (tarc_launcher_rank() != TARC_NO_RANK || !setting("TARC_JOB"));
+    if (!holds_events && held_any()) {
+        this_thread.inside = true;
+        session_begin_alone();
+        this_thread.inside = false;
+    }
+    errno = error_number;
+}
