@@ -109,7 +109,6 @@ void held_drop_all(void)
 {
     pthread_mutex_init(&held_lock, NULL);
     event_count = holder_count = promised = 0;
-    this_thread.holder = 0;
 }
 
 static void write_event(const held_event *event)

@@ -71,8 +71,8 @@ const char *session_output(void);
 tarc_options session_options(void);
 
 /* For a source that has an event to write while the session is early: the process joins the archive
- * on its own. Returns the new state. A source may later make it a rank: its ids and writers stay, but
- * its world and rank change. The thread is inside. */
+ * on its own. Returns the new state. A source may later make it a rank: its ids and writers stay,
+ * but its world and rank change. The thread is inside. */
 session_state session_begin_alone(void);
 
 /* True for the one caller that is to open the archive. Others wait until that is done. */

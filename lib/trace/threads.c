@@ -61,6 +61,7 @@ static void leave_to_parent(void)
         session.state = SESSION_OVER;
     pthread_mutex_init(&list_lock, NULL);
     held_drop_all();
+    self->holder = 0;
     all_threads = self->link ? self : NULL;
     self->link = self->link ? &all_threads : NULL;
     self->next = NULL;
