@@ -61,7 +61,7 @@ static const struct argp_option options[] = {
      "Keep only the end of the run: about this much of each process's events", 0},
     {"otf2", KEY_OTF2, NULL, 0,
      "Do not trace MPI, but have a program that writes OTF2 write tarc; without -o, to "
-     "PATH/NAME.tarc",
+     "PATH/NAME.tarc. One that reads OTF2 can open ARCHIVE/traces.otf2",
      0},
     {NULL, 0, NULL, 0, "For the MPI tracer:", 1},
     {"exclude", KEY_EXCLUDE, "PATTERNS", 0,
@@ -165,7 +165,8 @@ static const struct argp parser = {
            "  srun tarc run -o app.tarc -- ./app\n"
            "  tarc run -o app.tarc --exclude 'MPI_Test*,MPI_Iprobe' -- mpirun ./app\n"
            "  tarc run -o app.tarc --hang-after 60s -- mpirun ./app\n"
-           "  tarc run --otf2 -o app.tarc -- ./writes-otf2\n\n"
+           "  tarc run --otf2 -o app.tarc -- ./writes-otf2\n"
+           "  tarc run --otf2 -- otf2-print app.tarc/traces.otf2\n\n"
            "The exit status is the command's: 128 plus the number of a signal that ended it, 127 "
            "if it does not exist and 126 if it cannot be run.",
 };

@@ -5,15 +5,6 @@
 #include <otf2/otf2.h>
 #include <tarc/schema.h>
 
-/* The properties that hold texts of an OTF2 anchor. OTF2's own names have "::". The creator is one
- * only where it came after the archive was opened. */
-#define CREATOR_PROPERTY "creator"
-#define MACHINE_NAME_PROPERTY "machine_name"
-#define DESCRIPTION_PROPERTY "description"
-
-/* OTF2 names a property by words of these, joined by "::". */
-#define PROPERTY_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-
 /* Only the member that the type names is set; the union's other bytes are garbage. */
 static inline uint64_t otf2_value_bits(OTF2_Type type, OTF2_AttributeValue value)
 {
@@ -48,6 +39,27 @@ static inline OTF2_AttributeValue otf2_value(uint64_t bits)
 static inline bool is_chunk_size(uint64_t bytes)
 {
     return bytes >= OTF2_CHUNK_SIZE_MIN && bytes <= OTF2_CHUNK_SIZE_MAX;
+}
+
+/* In OTF2's files these events have no length, only a number whose first byte counts its others.
+ * 0xff means none. The record table has OTF2's numbers for events. */
+static inline bool is_one_number(uint8_t type)
+{
+    switch (type) {
+    case TARC_EVENT_ENTER:
+    case TARC_EVENT_LEAVE:
+    case TARC_EVENT_MPI_ISEND_COMPLETE:
+    case TARC_EVENT_MPI_IRECV_REQUEST:
+    case TARC_EVENT_MPI_REQUEST_TEST:
+    case TARC_EVENT_MPI_REQUEST_CANCELLED:
+    case TARC_EVENT_OMP_FORK:
+    case TARC_EVENT_OMP_TASK_CREATE:
+    case TARC_EVENT_OMP_TASK_SWITCH:
+    case TARC_EVENT_OMP_TASK_COMPLETE:
+        return true;
+    default:
+        return false;
+    }
 }
 
 #endif

@@ -202,8 +202,25 @@ def enumeration_accessors(name: str) -> Iterator[str]:
                    f"return GIVE(number, (OTF2_{name})otf2_value_bits(type, value));")
 
 
+def estimates(table: Table) -> Iterator[str]:
+    own = "OTF2_EventSizeEstimator *estimator"
+    for space in table.enumerations["MappingType"].values:
+        name = f"OTF2_EventSizeEstimator_SetNumberOf{space.title().replace('_', '')}Definitions"
+        yield function(name, [own, f"uint{table.spaces[space]}_t count"],
+                       f"FORWARD_FOREIGN({name}, estimator, count);",
+                       f"return estimator_set_count(estimator, TARC_SPACE_{space.upper()}, count);")
+    for record in events(table):
+        name = f"OTF2_EventSizeEstimator_GetSizeOf{record.name}Event"
+        counts = [f"{kind} count" for role, kind, _ in parameters(record) if role == "count"]
+        count = "count" if counts else "0"
+        yield function(name, [own, *counts], "if (!is_ours(estimator))",
+                       f"    return CALL_REAL_OR(0, {name}, {names([own, *counts])});",
+                       f"return estimate_event(estimator, {record.constant}, {count});",
+                       result="size_t")
+
+
 def drop_in(table: Table) -> Iterator[str]:
-    yield from ('#include "definitions.h"', '#include "events.h"')
+    yield from ('#include "definitions.h"', '#include "estimator.h"', '#include "events.h"')
     for record in events(table):
         yield from event_writer(record)
         if record.name in SNAPSHOT_EVENTS:
@@ -221,6 +238,7 @@ def drop_in(table: Table) -> Iterator[str]:
     for name in [*table.enumerations, *OTHER_ENUMERATIONS]:
         if name not in TARC_ENUMERATIONS:
             yield from enumeration_accessors(name)
+    yield from estimates(table)
 
 
 def reader_callback(record: Record) -> str:

@@ -78,6 +78,10 @@ ROWS = [
     Row("long run, peak MiB", *LONG, "peak_memory", unit=2**20),
     Row("read one location, CPU ns an event", *READ_ONE, "cpu", same=("events", "checksum")),
     Row("read all in order, CPU ns an event", *READ_ALL, "cpu", same=("events", "checksum")),
+    Row("drop-in, read one location, CPU ns", Run("read_drop_in {tarc} {busiest}"), READ_ONE[1],
+        "cpu", same=("events", "checksum")),
+    Row("drop-in, read all in order, CPU ns", Run("read_drop_in {tarc}"), READ_ALL[1], "cpu",
+        same=("events", "checksum")),
     Row("stats, against only reading, CPU ns", Run("stats_tarc {tarc}"), READ_ALL[1], "cpu",
         same=("events",)),
 ]

@@ -116,6 +116,18 @@ static void steps_back(const char *path)
     must(tarc_close(archive));
 }
 
+static void declared_task(const char *path)
+{
+    tarc_archive *archive = open_archive(path, (tarc_options){.caller_ids = true});
+    tarc_writer *writer = tarc_writer_open(archive, 0);
+    must(tarc_declare_location(archive, 0, TARC_NO_ID, TARC_LOCATION_TYPE_CPU_THREAD, 0,
+                               TARC_NO_ID));
+    tarc_write_program_end(writer, 20, 1);
+    tarc_write_task_resume(writer, 30, 7);
+    tarc_write_program_end(writer, 10, 2);
+    must(tarc_close(archive));
+}
+
 static void empty(const char *path)
 {
     must(tarc_close(open_archive(path, (tarc_options){0})));
@@ -128,7 +140,7 @@ int main(int argc, char **argv)
         void (*write)(const char *path);
     } cases[] = {{"own-events", own_events}, {"worlds", worlds}, {"unfinished", unfinished},
                  {"undefined", undefined},   {"no-ids", no_ids}, {"no-definitions", no_definitions},
-                 {"steps-back", steps_back}, {"empty", empty}};
+                 {"steps-back", steps_back}, {"empty", empty},   {"declared-task", declared_task}};
     for (size_t i = 0; argc == 3 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             cases[i].write(argv[2]);

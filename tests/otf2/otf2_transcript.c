@@ -7,9 +7,6 @@
 #include <otf2/OTF2_EventSizeEstimator.h>
 #include <otf2/OTF2_Pthread_Locks.h>
 
-#define SHOW(call) printf("%s: %s\n", #call, OTF2_Error_GetName(call))
-#define SHOW_NUMBER(value) printf("%s = %" PRIu64 "\n", #value, (uint64_t)(value))
-
 static uint32_t below(uint32_t limit)
 {
     static uint64_t state = 1;

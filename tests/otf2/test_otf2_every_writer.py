@@ -3,12 +3,12 @@
 import collections
 import itertools
 import re
-import shlex
 
 from support.build import CC, SANITIZER_FLAGS, SOURCE, require
 from support.process import run
 
-from drop_in import LIBRARY, preloaded, printed, printed_after_conversion
+from drop_in import (LIBRARY, otf2_flags, preloaded, printed, printed_after_conversion, unstray,
+                     with_system_program)
 
 HANDLES = {"EvtWriter": "events", "DefWriter": "local", "GlobalDefWriter": "global"}
 ROUNDS = 3
@@ -31,10 +31,6 @@ int main(int argc, char **argv)
     OK(OTF2_Archive_Close(archive));
 }
 """
-
-
-def otf2_flags(which):
-    return shlex.split(run(require("pkg-config"), which, "otf2").stdout)
 
 
 def prototypes():
@@ -111,6 +107,11 @@ def test_otf2_print_shows_the_same_through_the_drop_in(tmp_path):
     expected = printed(tmp_path / "real/traces.otf2")
     assert sum(line.startswith("COMM_DESTROY") for line in expected) == ROUNDS
     assert printed_after_conversion(tmp_path / "traces.tarc") == expected
+    # The clock offsets lead below zero, where libotf2 wraps round and tarc stops.
+    for options in ["-M", "-C"], ["-G"], ["--no-local-defs"]:
+        command = require("otf2-print"), *options
+        assert (unstray(with_system_program(*command, tmp_path / "traces.otf2").stdout)
+                == unstray(run(*command, tmp_path / "real/traces.otf2").stdout))
     for name in "traces.def", "traces/0.def", "traces/0.evt":  # it prints no local definitions
         converted, real = (tmp_path / side / name for side in ("converted", "real"))
         assert converted.read_bytes() == real.read_bytes()

@@ -5,15 +5,36 @@ import errno
 import re
 import shutil
 import sys
+from fnmatch import fnmatch
 
 import pytest
 
-from support.build import CC, SANITIZER_FLAGS, SOURCE, STAGED, program, require
+from support.build import BUILD, CC, SANITIZER_FLAGS, SOURCE, STAGED, program, require
 from support.process import run, tarc_json
 
-from drop_in import LIBRARY, preloaded, printed, printed_after_conversion
+from drop_in import LIBRARY, otf2_flags, preloaded, printed, printed_after_conversion
 
-WRITING_SIDE = re.compile(r"OTF2_(Archive|AttributeList|AttributeValue|IdMap|Error|\w+Writer)_")
+ESTIMATING = """
+#define OTF2_IGNORE_ATTRIBUTE_DEPRECATED
+#include "otf2_common.h"
+#include <otf2/OTF2_EventSizeEstimator.h>
+int main(void)
+{
+    static const uint32_t counts[] = {1, 2, 256, 257, 29123, 29124, 70000, 1800000, 1 << 25};
+    OTF2_EventSizeEstimator *estimator = OTF2_EventSizeEstimator_New();
+    OTF2_AttributeList *list = OTF2_AttributeList_New();
+    for (uint8_t turn = 0, items = 0; turn < 28; turn++, items += 7) {
+        if (turn > 0) { %s }
+        %s
+        SHOW_NUMBER(OTF2_EventSizeEstimator_GetDefChunkSize(estimator));
+        SHOW_NUMBER(OTF2_EventSizeEstimator_GetSizeOfTimestamp(estimator));
+        SHOW_NUMBER(OTF2_EventSizeEstimator_GetSizeOfAttributeList(estimator, list));
+        OK(OTF2_AttributeList_AddAttribute(list, turn, turn + 1, (OTF2_AttributeValue){0}));
+    }
+    OK(OTF2_AttributeList_Delete(list));
+    OK(OTF2_EventSizeEstimator_Delete(estimator));
+}
+"""
 
 
 def real_library():
@@ -31,17 +52,56 @@ def errno_numbers(text):
     return re.sub(r"(?m)^E[A-Z0-9]+(?=:)", lambda name: str(getattr(errno, name[0])), text)
 
 
-def test_exports_the_whole_writing_side_unversioned_and_nothing_else():
-    ours, real = exports(LIBRARY), exports(real_library())
-    assert set(filter(WRITING_SIDE.match, real)) <= ours <= real
+def declared_functions():
+    """Those of the headers for MPI and for locks are static, and call the others."""
+    text = run(*CC, "-E", "-P", *otf2_flags("--cflags"), "-", input=(
+        "#include <otf2/otf2.h>\n#include <otf2/OTF2_EventSizeEstimator.h>")).stdout
+    return set(re.findall(r"\b(OTF2_\w+)\s*\((?!\s*\*)", text))
+
+
+def test_exports_every_function_of_otf2s_headers_unversioned_and_nothing_else():
+    declared = declared_functions()
+    assert len(declared) > 900 and declared <= exports(real_library())
+    assert exports(LIBRARY) == declared
     needed = [line.split()[0] for line in run(require("ldd"), LIBRARY).stdout.splitlines()]
     assert "libtarc.so.0" in needed and not re.search("otf2|trace-format", " ".join(needed))
+
+
+def test_the_manual_lists_every_function_that_is_refused():
+    objects = BUILD.glob("lib/otf2/*/.libs/*unsupported.o")
+    refused = re.findall(r" T (OTF2_\w+)", run(require("nm"), *objects).stdout)
+    manual = (SOURCE / "doc/otf2.md").read_text().partition("## What is not supported")[2]
+    patterns = re.findall(r"`(OTF2_[\w*]+)`", manual.partition("\n## ")[0])
+    assert len(refused) > 30
+    assert [name for name in refused if not any(fnmatch(name, one) for one in patterns)] == []
+
+
+def test_the_size_estimator_answers_as_libotf2s_does_in_a_program_without_it(tmp_path):
+    counts = sorted(name for name in declared_functions() if "Estimator_SetNumberOf" in name)
+    sizes = sorted(name for name in declared_functions() if re.search("GetSizeOf.+Event$", name))
+    calls = [f"{name}(estimator{', items' * bool(re.search('Metric|ProgramBegin', name))})"
+             for name in sizes]
+    source = tmp_path / "estimate.c"
+    source.write_text(ESTIMATING % (
+        "".join(f"OK({name}(estimator, counts[(turn + {place}) % COUNT(counts)]));"
+                for place, name in enumerate(counts)),
+        "".join(f"SHOW_NUMBER({call});" for call in calls)))
+    run(*CC, *SANITIZER_FLAGS, f"-I{SOURCE}/tests/support", *otf2_flags("--cflags"), "-c", source,
+        "-o", tmp_path / "estimate.o")
+    answers = []
+    for libraries in otf2_flags("--libs"), [LIBRARY, f"-Wl,-rpath-link,{LIBRARY.parent}"]:
+        run(*CC, *SANITIZER_FLAGS, tmp_path / "estimate.o", "-o", tmp_path / "estimate", *libraries)
+        answers.append(run(tmp_path / "estimate").stdout.splitlines())
+    assert len(sizes) >= 79 and answers[0] == answers[1]
 
 
 def test_a_program_built_against_the_installed_otf2_root_needs_no_libotf2(tmp_path):
     (root,) = STAGED.rglob("tarc/otf2")
     libraries = root.parents[1]
     assert run(root / "bin/otf2-config", "--libs").stdout == "-lotf2\n"
+    interface = run(root / "bin/otf2-config", "--interface-version").stdout
+    assert interface == real_library().rpartition(".")[2] + ":0:0\n"
+    assert "posix" in run(root / "bin/otf2-config", "--features=substrates").stdout.split()
     run(*CC, *SANITIZER_FLAGS, "-D_GNU_SOURCE", "-pthread", f"-I{root}/include",
         SOURCE / "tests/otf2/otf2_locality.c", "-o", tmp_path / "relinked",
         f"-L{root}/lib", "-lotf2", f"-Wl,-rpath,{root}/lib", f"-Wl,-rpath-link,{libraries}")

@@ -31,7 +31,8 @@ MAY_USE = {
     "lib/otf2": set(),
     "lib/otf2/normalise": set(),
     "lib/otf2/convert": {"otf2", "otf2/normalise", "rewrite"},
-    "lib/otf2/drop_in": {"otf2"},
+    "lib/otf2/drop_in": {"otf2", "otf2/normalise"},
+    "lib/otf2/reader": {"otf2", "otf2/drop_in", "otf2/normalise"},
     "tools": set(),
     "examples": set(),
 }

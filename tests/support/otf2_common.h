@@ -16,6 +16,8 @@
     } while (0)
 
 #define OK(call) REQUIRE((call) == OTF2_SUCCESS)
+#define SHOW(call) printf("%s: %s\n", #call, OTF2_Error_GetName(call))
+#define SHOW_NUMBER(value) printf("%s = %ju\n", #value, (uintmax_t)(value))
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static inline OTF2_FlushType always_flush(void *data, OTF2_FileType type, OTF2_LocationRef location,

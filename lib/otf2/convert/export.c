@@ -2,10 +2,9 @@
  * caller_ids gave them. Unified: through the normaliser, mended wherever OTF2's readers object. */
 #include "otf2/convert/files.h"
 #include "otf2/convert/output.h"
+#include "otf2/normalise/obstacle.h"
 #include "otf2/normalise/timeline.h"
 #include "otf2/normalise/translation.h"
-
-#include <string.h>
 
 enum { LOCATION_EVENTS_FIELD = 3 };
 
@@ -51,21 +50,6 @@ static tarc_status survey(exporter *self)
     for (size_t i = 0; self->unified && i < self->unified->inventory.definitions.count; i++)
         measure(self, &self->unified->inventory.definitions.at[i]);
     return tarc_reader_status(reader);
-}
-
-static const char *find_obstacle(const tarc_reader *reader)
-{
-    const tarc_property *property;
-    const tarc_location_info *location;
-    if (!tarc_reader_summary(reader)->complete)
-        return "the archive is unfinished or damaged";
-    for (size_t i = 0; (property = tarc_reader_property(reader, i)); i++)
-        if (strcmp(property->name, TARC_PROPERTY_SALVAGED) == 0)
-            return "the archive was made from an unfinished or damaged one";
-    for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++)
-        if (location->events && !tarc_reader_find(reader, TARC_SPACE_LOCATION, location->id))
-            return "a location is not defined";
-    return NULL;
 }
 
 static tarc_status write_events(exporter *self, tarc_cursor *cursor, timeline *line)
@@ -211,7 +195,7 @@ static tarc_status export_either_way(exporter plan)
     if (tarc_reader_summary(plan.reader)->caller_ids && !plan.run->options.unify) {
         exporter as_written = plan;
         TRY(survey(&as_written));
-        as_written.obstacle = find_obstacle(plan.reader);
+        as_written.obstacle = obstacle_to_as_written(plan.reader);
         if (!as_written.obstacle)
             TRY(attempt(&as_written));
         if (!as_written.obstacle)

@@ -1,6 +1,7 @@
 /* From OTF2 to tarc. */
 #include "otf2/convert/convert.h"
 #include "otf2/convert/input.h"
+#include "otf2/normalise/properties.h"
 #include "rewrite/workers.h"
 
 #include <tarc/tarc.h>

@@ -1,6 +1,7 @@
 #include "otf2/convert/output.h"
 
 #include "otf2/convert/errors.h"
+#include "otf2/normalise/properties.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -119,19 +120,15 @@ static bool try_property(const otf2_output *output, const char *name, const char
 static void write_property(const otf2_output *output, conversion *run,
                            const tarc_property *property)
 {
-    static const char prefix[] = "TARC::";
-    if (property->value[0] == '\0' || try_property(output, property->name, property->value))
+    if (property->value[0] == '\0')
         return;
-    char name[256];
-    (void)snprintf(name, sizeof name, "%s%s", prefix, property->name);
-    for (char *letter = name + strlen(prefix); *letter; letter++)
-        if (!strchr(PROPERTY_LETTERS, *letter))
-            *letter = '_';
-    if (!try_property(output, name, property->value))
+    char *name = otf2_property_name(property->name);
+    if (!name || !try_property(output, name, property->value))
         report(run, TARC_PROBLEM_DROPPED, "property left out, as OTF2 refuses its name: %s",
                property->name);
-    else if (strcmp(name + strlen(prefix), property->name) != 0)
+    else if (!strcasestr(name, property->name))
         report(run, TARC_PROBLEM_NOTE, "property %s is named %s", property->name, name);
+    free(name);
 }
 
 void otf2_output_describe(otf2_output *output, conversion *run, const tarc_reader *reader)

@@ -1,37 +1,17 @@
 #include "otf2/convert/scan.h"
 
+#include "otf2/forms.h"
+
 #include <endian.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tarc/kinds.h>
 
 /* A file is a series of chunks of one size, the last of which may be short. A chunk is a header
  * and records. A record is a type, a length and that many bytes. */
 enum { END_OF_CHUNK = 0, END_OF_FILE = 2, CHUNK_HEADER = 3, TIME = 5, ATTRIBUTES = 6 };
 enum { HEADER_BYTES = 18, BIG_ENDIAN_MARK = 0x23, LONG_LENGTH = 0xff };
-
-/* These have no length, only a number whose first byte counts its others. 0xff means none. The
- * record table has OTF2's numbers for events. */
-static bool is_one_number(uint8_t type)
-{
-    switch (type) {
-    case TARC_EVENT_ENTER:
-    case TARC_EVENT_LEAVE:
-    case TARC_EVENT_MPI_ISEND_COMPLETE:
-    case TARC_EVENT_MPI_IRECV_REQUEST:
-    case TARC_EVENT_MPI_REQUEST_TEST:
-    case TARC_EVENT_MPI_REQUEST_CANCELLED:
-    case TARC_EVENT_OMP_FORK:
-    case TARC_EVENT_OMP_TASK_CREATE:
-    case TARC_EVENT_OMP_TASK_SWITCH:
-    case TARC_EVENT_OMP_TASK_COMPLETE:
-        return true;
-    default:
-        return false;
-    }
-}
 
 /* More than `room` if the record is cut. */
 static uint64_t record_bytes(const uint8_t *record, size_t room, bool events, bool big_endian)

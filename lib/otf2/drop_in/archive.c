@@ -7,7 +7,7 @@
 static void free_archive(OTF2_Archive *archive)
 {
     free_writers(archive);
-    free_texts(archive);
+    texts_free(&archive->texts);
     free(archive->name);
     free(archive->world);
     pthread_mutex_destroy(&archive->mutex);
@@ -39,9 +39,11 @@ OTF2_Archive *OTF2_Archive_Open(const char *path, const char *name, const OTF2_F
                                 const OTF2_FileSubstrate substrate,
                                 const OTF2_Compression compression)
 {
-    if (mode != OTF2_FILEMODE_WRITE)
+    if (mode != OTF2_FILEMODE_WRITE) {
+        load_real();
         return CALL_REAL_OR(NULL, OTF2_Archive_Open, path, name, mode, event_chunk_size,
                             definition_chunk_size, substrate, compression);
+    }
     if (!path || !name) {
         FAIL_NULL();
         return NULL;
@@ -197,12 +199,7 @@ OTF2_ErrorCode OTF2_Archive_GetVersion(OTF2_Archive *archive, uint8_t *major, ui
                                        uint8_t *bugfix)
 {
     FORWARD_FOREIGN(OTF2_Archive_GetVersion, archive, major, minor, bugfix);
-    if (!major || !minor || !bugfix)
-        return FAIL_NULL();
-    *major = OTF2_VERSION_MAJOR;
-    *minor = OTF2_VERSION_MINOR;
-    *bugfix = OTF2_VERSION_BUGFIX;
-    return OTF2_SUCCESS;
+    return give_version(major, minor, bugfix);
 }
 
 #define GETTER(name, pointer_type, value)                                                          \

@@ -154,5 +154,5 @@ OTF2_ErrorCode report(const char *file, int line, const char *function, OTF2_Err
 OTF2_ErrorCode report_no_real(const char *name)
 {
     return FAIL(OTF2_ERROR_INVALID_ARGUMENT,
-                "%s: the handle is not valid; or the call reads, and libotf2 is not loaded", name);
+                "%s: the handle is not valid; or the call needs libotf2, which is absent", name);
 }

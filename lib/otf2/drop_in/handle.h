@@ -52,4 +52,14 @@ OTF2_ErrorCode code_of(tarc_status status);
 /* Stores a result through the pointer that the program gave for it. */
 #define GIVE(place, value) ((place) ? (*(place) = (value), OTF2_SUCCESS) : FAIL_NULL())
 
+static inline OTF2_ErrorCode give_version(uint8_t *major, uint8_t *minor, uint8_t *bugfix)
+{
+    if (!major || !minor || !bugfix)
+        return FAIL_NULL();
+    *major = OTF2_VERSION_MAJOR;
+    *minor = OTF2_VERSION_MINOR;
+    *bugfix = OTF2_VERSION_BUGFIX;
+    return OTF2_SUCCESS;
+}
+
 #endif

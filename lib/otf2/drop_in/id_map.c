@@ -199,3 +199,11 @@ OTF2_IdMap *copy_map_for_real(const OTF2_IdMap *map, const void *caller)
         add(copy, map->pairs.at[i].local, map->pairs.at[i].global);
     return copy;
 }
+
+OTF2_IdMap *map_of_table(const tarc_definition *table)
+{
+    OTF2_IdMap *map = create((OTF2_IdMapMode)table->fields[1]);
+    for (size_t i = 0; i < table->item_count; i++)
+        copy_pair(table->items[2 * i], table->items[2 * i + 1], &map);
+    return map;
+}

@@ -18,4 +18,7 @@ struct OTF2_IdMap_struct {
 OTF2_IdMap *copy_real_map(const OTF2_IdMap *map, const void *caller);
 OTF2_IdMap *copy_map_for_real(const OTF2_IdMap *map, const void *caller);
 
+/* The map that a MappingTable holds. NULL on failure. */
+OTF2_IdMap *map_of_table(const tarc_definition *table);
+
 #endif

@@ -111,6 +111,19 @@ bool is_inside_real(const void *caller)
     return library_at((uintptr_t)caller) >= 0;
 }
 
+static void load_if_absent(void)
+{
+    find_libraries();
+    if (library_count == 0 && !dlopen(OTF2_LIBRARY, RTLD_LAZY | RTLD_LOCAL))
+        dlerror();
+}
+
+void load_real(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_if_absent);
+}
+
 static int library_for(const void *caller)
 {
     for (int i = 0, count = library_count; i < count; i++)

@@ -1,5 +1,5 @@
-/* Reaching the real libotf2, for reading and for handles that it made. The drop-in does not link
- * it: a program that only writes needs none, and one that reads must get its own copy. */
+/* Reaching the real libotf2, for OTF2 archives and for handles that it made. The drop-in does not
+ * link it: most programs need none, and one that has its own copy must get that. */
 #ifndef TARC_OTF2_DROP_IN_REAL_H
 #define TARC_OTF2_DROP_IN_REAL_H
 
@@ -15,6 +15,9 @@ typedef struct real_function {
 
 /* The function that code at `caller` would have reached without the drop-in, or NULL. */
 void *find_real(real_function *function, const void *caller);
+
+/* If the program has no libotf2, loads the one that tarc was built with, where that exists. */
+void load_real(void);
 
 /* Whether `caller` is inside a libotf2, which then reaches into the handles that it asks for. */
 bool is_inside_real(const void *caller);

@@ -5,6 +5,7 @@
 #include "real.h"
 #include "support/map.h"
 #include "support/path.h"
+#include "texts.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -31,10 +32,6 @@ typedef struct location_writers {
     struct location_writers *next;
 } location_writers;
 
-typedef struct archive_text {
-    char *name, *value;
-} archive_text;
-
 struct OTF2_Archive_struct {
     uint64_t tag;
     pid_t owner;
@@ -60,7 +57,7 @@ struct OTF2_Archive_struct {
     bool storage_tried;
     OTF2_ErrorCode storage_failure;
     tarc_archive *storage;
-    ARRAY(archive_text) texts;
+    archive_texts texts;
     key_map by_location; /* the same as in the following list */
     location_writers *locations;
     OTF2_EvtWriter *event_writers;
@@ -114,7 +111,6 @@ OTF2_ErrorCode close_storage(OTF2_Archive *archive);
 
 const char *archive_creator(const OTF2_Archive *archive);
 void store_texts(OTF2_Archive *archive);
-void free_texts(OTF2_Archive *archive);
 
 /* locations.c; the caller holds the lock */
 

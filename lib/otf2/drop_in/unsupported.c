@@ -1,23 +1,5 @@
-/* What only the real library does. These exist so that a program which names them links, and so
- * that a handle of ours gets an error here instead of being taken apart there. */
-#include "attributes.h"
-
-static OTF2_ErrorCode refuse(const char *function)
-{
-    return FAIL(OTF2_ERROR_INVALID_CALL, "%s is not supported for a tarc archive", function);
-}
-
-#define ONLY_REAL(name, parameters, handle, ...)                                                   \
-    OTF2_ErrorCode name parameters                                                                 \
-    {                                                                                              \
-        return is_ours(handle) ? refuse(#name) : CALL_REAL(name, handle, ##__VA_ARGS__);           \
-    }
-
-#define GET_ONLY_REAL(result, name, parameters, ...)                                               \
-    result name parameters                                                                         \
-    {                                                                                              \
-        return is_ours(archive) ? (refuse(#name), NULL) : CALL_REAL_OR(NULL, name, __VA_ARGS__);   \
-    }
+/* What only the real library does with an archive. */
+#include "unsupported.h"
 
 #define CLOSE_ONLY_REAL(kind)                                                                      \
     ONLY_REAL(OTF2_Archive_Close##kind, (OTF2_Archive * archive, OTF2_##kind * part), archive, part)
@@ -72,22 +54,4 @@ ONLY_REAL(OTF2_MarkerWriter_WriteMarker,
     (OTF2_MarkerWriter *writer, OTF2_TimeStamp time, OTF2_TimeStamp duration, OTF2_MarkerRef marker,
      OTF2_MarkerScope scope, uint64_t scope_id, const char *text),
     writer, time, duration, marker, scope, scope_id, text)
-
-/* OTF2's MPI and locking headers name these in static functions, which -O0 keeps. */
-ONLY_REAL(OTF2_Reader_SetCollectiveCallbacks,
-    (OTF2_Reader *reader, const OTF2_CollectiveCallbacks *callbacks, void *data,
-     OTF2_CollectiveContext *global, OTF2_CollectiveContext *local),
-    reader, callbacks, data, global, local)
-ONLY_REAL(OTF2_Reader_SetLockingCallbacks,
-    (OTF2_Reader *reader, const OTF2_LockingCallbacks *callbacks, void *data),
-    reader, callbacks, data)
 /* clang-format on */
-
-size_t OTF2_EventSizeEstimator_GetSizeOfAttributeList(const OTF2_EventSizeEstimator *estimator,
-                                                      const OTF2_AttributeList *list)
-{
-    OTF2_AttributeList *lent = lend_attributes(list, CALLER);
-    size_t size = CALL_REAL_OR(0, OTF2_EventSizeEstimator_GetSizeOfAttributeList, estimator, lent);
-    end_loan(list, lent, CALLER);
-    return size;
-}

@@ -3,14 +3,32 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+static bool can_grow(inventory *self)
+{
+    if (self->is_final && self->status == TARC_OK)
+        self->status = tarc_set_error(TARC_ERROR_DAMAGED, 0,
+                                      "the archive's events have changed since it was opened");
+    return self->status == TARC_OK;
+}
+
 void inventory_remember(inventory *self, uint32_t domain, uint64_t key, uint64_t id)
 {
-    if (self->status == TARC_OK && !key_map_put(&self->ids, (tarc_key){key, domain}, id))
+    if (can_grow(self) && !key_map_put(&self->ids, (tarc_key){key, domain}, id))
         self->status = fail_memory();
+}
+
+bool inventory_renumbers(const inventory *self)
+{
+    for (const map_entry *entry = NULL; (entry = key_map_next(&self->ids, entry));)
+        if (entry->key.high < TARC_SPACE_NONE && entry->key.low != entry->number)
+            return true;
+    return self->cycles > 0;
 }
 
 uint64_t inventory_add(inventory *self, const tarc_definition *definition)
 {
+    if (!can_grow(self))
+        return 0;
     uint64_t *fields = definition_list_add(&self->definitions, definition);
     tarc_space space = tarc_kind_of(definition->kind)->space;
     if (!fields)

@@ -20,6 +20,7 @@ typedef struct inventory {
     uint64_t next_id[TARC_SPACE_NONE];
     const tarc_definition *all_ranks[UINT8_MAX + 1]; /* each paradigm's COMM_LOCATIONS group */
     unsigned depth;
+    bool is_final; /* it has been given out, so that adding to it is a failure */
     uint64_t placeholders, absent_ranks, duplicates, cycles;
 } inventory;
 
@@ -48,6 +49,9 @@ tarc_id inventory_empty_text(inventory *self);
 
 void inventory_free(inventory *self);
 void inventory_remember(inventory *self, uint32_t domain, uint64_t key, uint64_t id);
+
+/* Whether any id that was asked for got another number. */
+bool inventory_renumbers(const inventory *self);
 
 /* Leaves *id alone if nothing was remembered. */
 static inline bool inventory_recall(const inventory *self, uint32_t domain, uint64_t key,

@@ -112,8 +112,10 @@ const tarc_event *translate_event(translation *self, const tarc_event *event, ui
 {
     self->first_time = self->events++ == 0 || time < self->first_time ? time : self->first_time;
     self->last_time = time > self->last_time ? time : self->last_time;
-    self->event =
-        (tarc_event){.time = time, .fields = self->values, .attributes = self->attributes};
+    self->event = (tarc_event){.time = time,
+                               .location = event->location,
+                               .fields = self->values,
+                               .attributes = self->attributes};
     if (is_otf2_kind(event->kind))
         translate_values(self, tarc_kind_of(event->kind), event);
     else
