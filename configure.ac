@@ -26,7 +26,7 @@ AM_PATH_PYTHON([3.9], [], [:])
 AS_IF([test "$PYTHON" = : && test ! -f "$srcdir/include/tarc/records.h"],
       [AC_MSG_ERROR([building from a clone needs Python 3.9 or later])])
 
-PKG_CHECK_MODULES([CORE], [libzstd >= 1.4.0 uuid libxxhash >= 0.8.0])
+PKG_CHECK_MODULES([CORE], [libzstd >= 1.4.0 uuid >= 2.31 libxxhash >= 0.8.0])
 TARC_CHECK_TOOLS
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

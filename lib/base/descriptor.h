@@ -24,12 +24,10 @@ void descriptor_reserve(void);
 void descriptor_unreserve(void);
 
 /* open() and close(), with O_CLOEXEC, retries and the descriptor that was held back, for which a
- * thread waits while another has it. So a thread must close one before it opens the next. */
+ * thread waits while another has it. So a thread must close one before it opens the next. Its
+ * number is aside from the program's, so that a call fails with EBADF if the program closes it. */
 int descriptor_open(const char *path, int flags);
 int descriptor_close(int descriptor);
-
-/* For when something other than descriptor_close() has closed one of those. */
-void descriptor_was_closed(void);
 
 /* A file that is written now and then. It stays open between uses if the pool has room for it,
  * and is otherwise opened for each. A child of fork() does not inherit it. Zero is a new file. */

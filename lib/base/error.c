@@ -2,8 +2,10 @@
 
 #include "base/shelter.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,6 +16,10 @@ static THREAD_LOCAL const failure *latest = &none;
 static THREAD_LOCAL failure *room; /* made for a thread's first failure that is no constant */
 static pthread_key_t thread_end;
 static bool has_key;
+
+/* For when memory has run out, which is just when there is something to tell. */
+static failure spare_rooms[16];
+static atomic_uint spare_rooms_taken;
 
 static void free_room(void *block)
 {
@@ -30,8 +36,13 @@ __attribute__((constructor(101))) static void watch_threads(void)
 
 static void make_room(failure **place)
 {
-    if (!*place && (*place = tarc_private_allocate(sizeof **place, false)) && has_key)
+    if (*place)
+        return;
+    if ((*place = tarc_private_allocate(sizeof **place, false)) && has_key)
         (void)pthread_setspecific(thread_end, *place);
+    unsigned spare = *place ? UINT_MAX : spare_rooms_taken++;
+    if (spare < sizeof spare_rooms / sizeof *spare_rooms)
+        *place = &spare_rooms[spare];
 }
 
 static void remember(const failure *next)

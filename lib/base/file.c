@@ -14,6 +14,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { LISTING_BYTES = 8192 };
+
 tarc_status path_temporary(file_path *temporary, const char *path)
 {
     int directory_length = (int)(strrchr(path, '/') - path);
@@ -214,21 +216,22 @@ void directory_remove_tree(const char *path)
     nftw(path, remove_visited, 1, FTW_DEPTH | FTW_PHYS);
 }
 
+/* Not readdir(), whose stream the C library allocates. */
 static tarc_status list_and_close(int descriptor, const char *path, bytes *names)
 {
-    DIR *directory = fdopendir(descriptor);
-    if (!directory) {
-        tarc_status status = fail_system("list", path);
-        descriptor_close(descriptor);
-        return status;
-    }
-    const struct dirent *entry;
-    while (errno = 0, (entry = readdir(directory)))
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            bytes_append(names, entry->d_name, strlen(entry->d_name) + 1);
-    tarc_status status = errno != 0 ? fail_system("list", path) : bytes_status(names);
-    closedir(directory);
-    descriptor_was_closed();
+    _Alignas(struct dirent) char entries[LISTING_BYTES];
+    ssize_t size;
+    while ((size = getdirentries(descriptor, entries, sizeof entries, &(off_t){0})) > 0)
+        for (const char *at = entries; at < entries + size;) {
+            const char *name = at + offsetof(struct dirent, d_name);
+            if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+                bytes_append(names, name, strlen(name) + 1);
+            at += *(const unsigned short *)(at + offsetof(struct dirent, d_reclen));
+        }
+    /* ENOENT: it has been removed, and so is empty. */
+    tarc_status status =
+        size < 0 && errno != ENOENT ? fail_system("list", path) : bytes_status(names);
+    descriptor_close(descriptor);
     return status;
 }
 

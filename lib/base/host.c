@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/random.h>
 #include <time.h>
@@ -131,17 +131,18 @@ tarc_key random_key(void)
     return getentropy(&key, sizeof key) == 0 ? key : random_uuid();
 }
 
+/* uuid_generate_random() would reseed and draw from the program's random() and rand(). So the UUID
+ * is that of a name which is itself random, or where the kernel gives no entropy, unique. */
 tarc_key random_uuid(void)
 {
-    /* libuuid reseeds random() and rand(), which would change the traced program's results. */
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static int32_t own_state[8];
+    static atomic_uint_least64_t made;
+    struct {
+        uint64_t entropy[2], domain, time, pid, number;
+    } name = {.time = clock_realtime(), .pid = (uint64_t)getpid(), .number = made++};
+    if (getentropy(name.entropy, sizeof name.entropy) != 0)
+        name.domain = clock_domain();
     uuid_t uuid;
-    pthread_mutex_lock(&lock);
-    char *program_state = initstate(1, (char *)own_state, sizeof own_state);
-    uuid_generate_random(uuid);
-    setstate(program_state);
-    pthread_mutex_unlock(&lock);
+    uuid_generate_sha1(uuid, (const uuid_t){0}, (const char *)&name, sizeof name);
     tarc_key key;
     memcpy(&key, uuid, sizeof key);
     return key;

@@ -38,7 +38,7 @@ void host_name(char name[HOST_NAME_BYTES]);
 /* A key that no other call, in any process, returns. */
 tarc_key random_key(void);
 
-/* A version 4 UUID; its bytes in order are `low` and then `high`, little-endian. */
+/* A version 5 UUID; its bytes in order are `low` and then `high`, little-endian. */
 tarc_key random_uuid(void);
 
 /* pthread_create() for a thread that takes no signal: they are the program's. */

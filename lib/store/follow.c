@@ -121,6 +121,8 @@ void store_follow(const store *archive)
 bool is_worth_repeating(const store *archive, const char *root_tried, int attempt)
 {
     int error = tarc_error_errno();
+    if (error == EBADF)
+        return attempt < MOST_ATTEMPTS;
     if (!archive->trail || attempt == MOST_ATTEMPTS ||
         (error != ENOENT && error != ESTALE && error != ENOTDIR))
         return false;

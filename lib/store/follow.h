@@ -11,7 +11,7 @@ enum { LONGEST_NAME = sizeof "/parts/123456789/" + 32 + sizeof "1234567/12345678
 const char *store_root(const store *archive);
 
 /* For `call`, which makes its paths anew each time: repeats it if it failed since the archive had
- * moved. */
+ * moved, or the program had closed its descriptor. */
 #define FOLLOWING(archive, call)                                                                   \
     __extension__({                                                                                \
         tarc_status followed;                                                                      \

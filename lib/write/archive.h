@@ -77,7 +77,7 @@ struct tarc_archive {
     ARRAY(writer_slot *) slabs;
     size_t slot_count, unused_slot_count;
     uint64_t first_calibration, first_calibration_ns;
-    struct helper *helper; /* NULL until a buffer is handed to it */
+    struct helper *helper; /* NULL if none is wanted, or it could not start */
 };
 
 /* Refuses NULL, the handle of a parent process, and a signal handler whose thread has the lock.

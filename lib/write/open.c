@@ -216,6 +216,9 @@ static tarc_status make_part(opening *state)
         archive_calibrate(archive, true);
     }
     set_precision(archive);
+    /* Now, as the C library allocates for a new thread. */
+    if (archive->options.helper_thread)
+        archive->helper = helper_start();
     if (archive->place.in_segments)
         NEED(archive->tail = tail_new(&archive->place, &archive->options, archive->time_unit));
     TRY(failure_raise(&archive->first_failure));

@@ -65,6 +65,8 @@ WRAP(FILE *, fopen64, *mode == 'r' && strikes("fopen64", path), NULL,
      (const char *path, const char *mode), (path, mode))
 BY_FILE(int, fstat64, file, -1, (int file, struct stat64 *facts), (file, facts))
 BY_FILE(struct dirent64 *, readdir64, dirfd(directory), NULL, (DIR *directory), (directory))
+BY_FILE(ssize_t, getdirentries64, file, -1, (int file, char *entries, size_t size, off64_t *at),
+        (file, entries, size, at))
 BY_FILE(ssize_t, pread64, file, -1, (int file, void *data, size_t size, off64_t at),
         (file, data, size, at))
 BY_FILE(size_t, fread, fileno(file), (file->_flags |= _IO_ERR_SEEN, 0),

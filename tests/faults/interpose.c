@@ -84,8 +84,8 @@ WRAP(int, fstat64, SYSTEM, -1, (int file, void *facts), (file, facts))
 WRAP(int, statx, SYSTEM, -1, (int file, const char *path, int flags, unsigned mask, void *facts),
      (file, path, flags, mask, facts))
 WRAP(void *, opendir, SYSTEM | MEMORY | 1 << FAULT_EMFILE, NULL, (const char *path), (path))
-WRAP(void *, fdopendir, SYSTEM | MEMORY, NULL, (int file), (file))
-WRAP(void *, readdir64, SYSTEM, NULL, (void *directory), (directory))
+WRAP(ssize_t, getdirentries64, SYSTEM, -1, (int file, char *entries, size_t size, off_t *at),
+     (file, entries, size, at))
 WRAP(char *, getcwd, SYSTEM, NULL, (char *text, size_t size), (text, size))
 WRAP(void *, mmap64, (file < 0 ? 1 << FAULT_KILL : SYSTEM) | MEMORY, MAP_FAILED,
      (void *at, size_t size, int access, int flags, int file, off_t offset),

@@ -45,8 +45,9 @@ def test_fault_at_each_call(scratch, scene, fault, span):
 def test_every_call_that_can_fail_is_interposed():
     fallible = re.compile(r"(open|creat|p?write|pread|f?sync|fdatasync|msync|close|mkdir|rename|"
                           r"(un|sym)?link|rmdir|remove|f?truncate|[fl]?statx?|access|(fd)?opendir|"
-                          r"readdir|mmap|mremap|(posix_)?fallocate|\w*alloc\w*|posix_memalign|"
-                          r"strn?dup|v?asprintf|pthread_create|ZSTD_create\wCtx)(at)?(64)?")
+                          r"readdir|getdirentries|mmap|mremap|(posix_)?fallocate|\w*alloc\w*|"
+                          r"posix_memalign|strn?dup|v?asprintf|pthread_create|ZSTD_create\wCtx)"
+                          r"(at)?(64)?")
     listing = run(require("nm"), "-D", "--undefined-only", LIBRARIES / "libtarc.so").stdout
     called = {word.split("@")[0] for word in listing.split() if not word.startswith("_")}
     makefile = (SOURCE / "tests/faults/local.am").read_text().replace("\\\n", "")
