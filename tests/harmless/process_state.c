@@ -97,7 +97,8 @@ static void closed_standard_streams_stay_closed(void **state)
             saved[stream] = fcntl(stream, F_DUPFD, 10);
         for (int stream = 0; stream < 3; stream++)
             close(stream);
-        bool printed = is_over = false;
+        bool printed = false;
+        is_over = false;
         pthread_t printer;
         pthread_create(&printer, NULL, print_all_the_time, &printed);
         tarc_archive *archive;
@@ -225,7 +226,8 @@ static void another_threads_random_numbers_stay_the_same(void **state)
     (void)state;
     enum { ARCHIVES = 200 };
     static char uuids[ARCHIVES][40];
-    uint64_t differences = is_over = 0;
+    uint64_t differences = 0;
+    is_over = false;
     pthread_t drawer;
     pthread_create(&drawer, NULL, draw_and_compare, &differences);
     for (int i = 0; i < ARCHIVES; i++) {
