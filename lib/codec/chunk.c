@@ -160,6 +160,13 @@ void chunk_move_to(chunk *events, size_t index)
             events->groups.at[entries[symbols[i]].group].next_row++;
 }
 
+/* A busy stream's chunks differ a little in length. Room that stays unused is never touched, and
+ * so costs less than moving to a larger array. */
+static size_t room_for(size_t count)
+{
+    return count > MAX_CHUNK_WORDS / 8 ? MAX_CHUNK_WORDS + 1 : count + 1;
+}
+
 static bool take_columns(body_input *contents, chunk *events, size_t count)
 {
     span *input = &contents->plain;
@@ -173,7 +180,7 @@ static bool take_columns(body_input *contents, chunk *events, size_t count)
     }
     if (total > MAX_CHUNK_WORDS)
         total = span_fail(input);
-    if (!ARRAY_RESERVE(events->column_values, total + 1))
+    if (!ARRAY_RESERVE(events->column_values, room_for(total)))
         return false;
     uint64_t *values = events->column_values.at;
     for (size_t i = 0; i < events->groups.count; i++) {
@@ -191,7 +198,8 @@ static bool take_body(decoder *coder, body_input *contents, size_t count, chunk 
 {
     span *input = &contents->plain;
     uint64_t base_time = span_varint(input);
-    if (!ARRAY_RESERVE(events->symbols, count) || !ARRAY_RESERVE(events->times, count) ||
+    if (!ARRAY_RESERVE(events->symbols, room_for(count)) ||
+        !ARRAY_RESERVE(events->times, room_for(count)) ||
         !take_stack(input, base_time, &events->stack) ||
         !take_dictionary(coder, input, events, count))
         return false;

@@ -261,15 +261,21 @@ static sample sample_of(column data)
     return some;
 }
 
-/* Values count up from the least, or both ways from the median if the least is an outlier. */
+/* Reduced values count up from 0, or both ways from the median if the least is an outlier. */
+static uint64_t origin_of(const sample *reduced)
+{
+    uint64_t median = reduced->at[SAMPLES / 2];
+    return sample_bits_from(reduced, median, true) + SAMPLES < sample_bits_from(reduced, 0, false)
+               ? median
+               : 0;
+}
+
 static void put_coded(body *output, column data, extent spread, sample some)
 {
     reduce(data.values, data.count, spread.least, spread.step);
     reduce(some.at, SAMPLES, spread.least, spread.step);
-    uint64_t origin = some.at[SAMPLES / 2];
-    bool both_ways =
-        sample_bits_from(&some, origin, true) + SAMPLES < sample_bits_from(&some, 0, false);
-    origin = both_ways ? origin : 0;
+    uint64_t origin = origin_of(&some);
+    bool both_ways = origin != 0;
     if (both_ways)
         take_distances(data.values, data.count, origin);
     /* A byte is noise if even the closest eighth of the values spreads over more than it holds. */
@@ -290,28 +296,47 @@ static void put_coded(body *output, column data, extent spread, sample some)
     column_put_long(output, (short_steps){.count = data.count, .symbol_count = 1}, data.values);
 }
 
-/* Fields that are packed into one value leave bits between them that never change. */
-static bool has_gaps(const sample *some, extent spread)
+/* A code takes all below a value's top bits for noise. Fields that are packed into one value, such
+ * as a thread and its counter, leave bytes there that are not. */
+static bool planes_are_shorter(column data, extent spread, sample some)
 {
-    unsigned upward = sample_bits_from(some, spread.least, false);
-    unsigned around = sample_bits_from(some, some->at[SAMPLES / 2], true);
-    return (sample_varying_bits(some) + spread.step.shift + 1) * SAMPLES <
-           (upward < around ? upward : around);
+    enum { TOP_BITS = 5, MARGIN_IN_EIGHTHS = 8 };
+    if (bit_length(spread.range) <= 8)
+        return false;
+    uint64_t values[DRAWS];
+    uint8_t draws[DRAWS];
+    memcpy(values, data.values + (data.count - DRAWS) / 2, sizeof values);
+    reduce(values, DRAWS, spread.least, spread.step);
+    reduce(some.at, SAMPLES, spread.least, spread.step);
+    unsigned in_planes = MARGIN_IN_EIGHTHS, noise = 0;
+    for (unsigned shift = 0; shift < bit_length(spread.range); shift += 8) {
+        take_plane(values, DRAWS, shift, draws);
+        in_planes += draws_eighths(draws);
+    }
+    if (origin_of(&some) != 0)
+        take_distances(values, DRAWS, origin_of(&some));
+    for (size_t i = 0; i < DRAWS; i++) {
+        unsigned low = bit_length(values[i] >> TOP_BITS);
+        draws[i] = (uint8_t)(low * 16 + (values[i] >> low));
+        noise += low;
+    }
+    return in_planes < draws_eighths(draws) + noise * 8 / DRAWS;
 }
 
 /* Byte planes and zstd find many kinds of order, so only what shows none is taken for noise. */
 static void put_by_sample(body *output, column data)
 {
-    if (data.differences_taken < MOST_DIFFERENCES && values_drift(data.values, data.count, 1))
+    value_list values = {data.values, NULL, data.count};
+    if (data.differences_taken < MOST_DIFFERENCES && values_drift(values, 1))
         return put_differences(output, data);
     extent spread = extent_of(data);
-    bool is_ordered = data.plain_only || data.count < 2 * FEWEST_CODED ||
-                      values_repeat(data.values, data.count, UINT64_C(0xff) << spread.step.shift);
-    if (spread.range >= MAX_PALETTE && (is_ordered || values_are_few(data.values, data.count)) &&
+    bool is_ordered = data.plain_only || data.count < DRAWS ||
+                      values_repeat(values, UINT64_C(0xff) << spread.step.shift);
+    if (spread.range >= MAX_PALETTE && (is_ordered || values_are_few(values)) &&
         put_palette(output, data))
         return;
     sample some = is_ordered ? (sample){0} : sample_of(data);
-    if (is_ordered || has_gaps(&some, spread))
+    if (is_ordered || planes_are_shorter(data, spread, some))
         put_planes(output, data, spread);
     else
         put_coded(output, data, spread, some);

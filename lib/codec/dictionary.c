@@ -108,13 +108,7 @@ uint32_t dictionary_find(dictionary *words, const uint64_t *event)
             dictionary_matches(words, &words->symbols.at[number], event))
             return number;
     }
-    uint32_t kind = raw_kind(event[0]);
-    symbol entry = {event,
-                    (uint32_t)(hash >> 32),
-                    (uint32_t)words->masks.count,
-                    NO_GROUP,
-                    (int16_t)((kind == TARC_EVENT_ENTER) - (kind == TARC_EVENT_LEAVE)),
-                    0};
+    symbol entry = {event, (uint32_t)(hash >> 32), (uint32_t)words->masks.count, NO_GROUP, 0};
     if ((general && !join_group(words, &entry)) || !ARRAY_PUSH(words->symbols, entry))
         return NO_SYMBOL;
     words->slots.at[slot] = (uint32_t)words->symbols.count;

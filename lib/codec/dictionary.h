@@ -10,9 +10,8 @@
 typedef struct {
     const uint64_t *example; /* the first raw event that has this symbol */
     uint32_t hash;
-    uint32_t first_mask; /* of a general event: one for each word after its prefix */
-    uint32_t group;      /* NO_GROUP if it has no columns */
-    int16_t depth_change;
+    uint32_t first_mask;  /* of a general event: one for each word after its prefix */
+    uint32_t group;       /* NO_GROUP if it has no columns */
     uint16_t recent_slot; /* for the scan to clear */
 } symbol;
 

@@ -34,17 +34,31 @@ void sample_sort(sample *values);
 /* The bits of all their distances from `origin`: upward, or in either direction. */
 unsigned sample_bits_from(const sample *values, uint64_t origin, bool both_ways);
 
-/* How many bits are not the same in all. */
-unsigned sample_varying_bits(const sample *values);
+/* A column, or time steps that all fit 32 bits. */
+typedef struct {
+    const uint64_t *wide; /* unless NULL, it stands in for `narrow` */
+    const uint32_t *narrow;
+    size_t count;
+} value_list;
+
+static inline uint64_t value_at(value_list values, size_t index)
+{
+    return values.wide ? values.wide[index] : values.narrow[index];
+}
 
 /* Whether neighbours are closer to each other than values that lie far apart, by so many bits. */
-bool values_drift(const uint64_t *values, size_t count, unsigned by_bits);
+bool values_drift(value_list values, unsigned by_bits);
 
 /* Whether they are drawn from a set of a few hundred at most. */
-bool values_are_few(const uint64_t *values, size_t count);
+bool values_are_few(value_list values);
 
 /* Whether stretches of them come again in the bits of `mask`, which zstd finds and a prefix code
  * does not. There are at least FEWEST_CODED. */
-bool values_repeat(const uint64_t *values, size_t count, uint64_t mask);
+bool values_repeat(value_list values, uint64_t mask);
+
+enum { DRAWS = 128 };
+
+/* About how many eighths of a bit each of these bytes takes, from how many pairs are equal. */
+unsigned draws_eighths(const uint8_t draws[DRAWS]);
 
 #endif

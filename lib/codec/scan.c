@@ -21,8 +21,12 @@ static __attribute__((noinline)) bool remember_short(scan *events, const uint64_
     size_t slot = entry->recent_slot = *event % RECENT_SHORT;
     events->short_keys[slot] = raw_short_key(*event);
     events->short_symbols[slot] = (uint16_t)number;
-    events->short_depth_changes[slot] = entry->depth_change;
     return true;
+}
+
+static uint8_t move_of(uint32_t kind)
+{
+    return kind == TARC_EVENT_ENTER ? RAW_ENTER : kind == TARC_EVENT_LEAVE ? RAW_LEAVE : 0;
 }
 
 static inline struct recent_general *general_slot(scan *events, const uint64_t *event,
@@ -57,13 +61,10 @@ remember_general(scan *events, const uint64_t *event)
     }
     events->telling_word[raw_kind(event[0])] = (uint8_t)first;
     slot = general_slot(events, event, &telling);
-    *slot = (struct recent_general){others > 2 ? ~event[0] : event[0],
-                                    telling,
-                                    {event[places[0]], event[places[1]]},
-                                    {places[0], places[1]},
-                                    (uint16_t)(entry->group + 1),
-                                    (uint16_t)number,
-                                    entry->depth_change};
+    *slot = (struct recent_general){others > 2 ? ~event[0] : event[0],    telling,
+                                    {event[places[0]], event[places[1]]}, {places[0], places[1]},
+                                    (uint16_t)(entry->group + 1),         (uint16_t)number,
+                                    move_of(raw_kind(event[0]))};
     return slot;
 }
 
@@ -80,20 +81,59 @@ find_general(scan *events, const uint64_t *event)
     return __builtin_expect(found, 1) ? slot : remember_general(events, event);
 }
 
+/* False unless it is a short event whose symbol is at hand. Turned so, the word has its key on top,
+ * and with the right key taken away only the step is left. */
+static inline __attribute__((always_inline)) bool take_short(scan *restrict events, uint64_t head,
+                                                             size_t index)
+{
+    size_t slot = head % RECENT_SHORT;
+    uint64_t step = (raw_short_key(head) | head >> RAW_STEP_SHIFT) ^ events->short_keys[slot];
+    if (step >= 1u << RAW_STEP_BITS)
+        return false;
+    events->symbols[index] = events->short_symbols[slot];
+    events->steps[index] = (uint32_t)step;
+    events->moves[index] = (uint8_t)head;
+    return true;
+}
+
+enum { BLOCK = 32 };
+
+/* Takes whole blocks of such events, and returns where it stopped. One event at a time, the stores
+ * are the bottleneck: here four symbols share one, and the rest are vectors. */
+static inline __attribute__((always_inline)) size_t
+take_blocks(scan *restrict events, const uint64_t *restrict words, size_t at, size_t end)
+{
+    for (; at + BLOCK <= end; at += BLOCK) {
+        for (size_t four = at; four < at + BLOCK; four += 4) {
+            uint64_t symbols = 0, differing = 0;
+#pragma GCC unroll 4
+            for (size_t i = 0; i < 4; i++) {
+                size_t slot = words[four + i] % RECENT_SHORT;
+                differing |= raw_short_key(words[four + i]) ^ events->short_keys[slot];
+                symbols |= (uint64_t)events->short_symbols[slot] << 16 * i;
+            }
+            if (differing)
+                return at;
+            memcpy(events->symbols + four, &symbols, sizeof symbols);
+        }
+        for (size_t i = 0; i < BLOCK; i++) {
+            events->steps[at + i] = (uint32_t)(words[at + i] >> RAW_STEP_SHIFT);
+            events->moves[at + i] = (uint8_t)words[at + i];
+        }
+    }
+    return at;
+}
+
 /* Leaves `count` at zero if memory ran out. */
 KERNEL(take_events, (scan *restrict events, const uint64_t *restrict words, size_t word_count),
        (events, words, word_count))
 {
-    /* Whatever the event, it is noted at `top`: above the innermost open region that does no harm.
-     */
-    uint16_t *const level = events->entered_at + MAX_CHUNK_WORDS, *top = level, *lowest = level;
     /* Event `count` is at shifted[count]: both move on past the values of a general event. */
     const uint64_t *shifted = words;
     size_t count = 0, end = word_count, general_count = 0;
     uint64_t step_bits = 0;
     while (count < end) {
         uint64_t head = shifted[count];
-        *top = (uint16_t)count;
         if (raw_tag(head) == RAW_GENERAL) {
             const uint64_t *event = shifted + count;
             const struct recent_general *found = find_general(events, event);
@@ -103,31 +143,26 @@ KERNEL(take_events, (scan *restrict events, const uint64_t *restrict words, size
             events->general_groups[general_count++] = found->group;
             step_bits |= event[1];
             events->symbols[count] = found->symbol;
+            events->moves[count] = found->move;
             events->steps[count++] = (uint32_t)event[1];
-            top += found->depth_change;
-            lowest = top < lowest ? top : lowest;
             shifted += raw_general_words(head) - 1;
             end -= raw_general_words(head) - 1;
             continue;
         }
-        if (events->short_keys[head % RECENT_SHORT] != raw_short_key(head) &&
-            !remember_short(events, shifted + count))
-            return;
-        do {
-            size_t slot = head % RECENT_SHORT;
-            *top = (uint16_t)count;
-            events->symbols[count] = events->short_symbols[slot];
-            events->steps[count] = (uint32_t)(head >> RAW_STEP_SHIFT);
-            top += events->short_depth_changes[slot];
-            lowest = top < lowest ? top : lowest;
-        } while (++count < end && (head = shifted[count],
-                                   events->short_keys[head % RECENT_SHORT] == raw_short_key(head)));
+        if (!take_short(events, head, count)) {
+            if (!remember_short(events, shifted + count))
+                return;
+            continue;
+        }
+        size_t stop = count + BLOCK < end ? count + BLOCK : end;
+        while (++count < stop && take_short(events, shifted[count], count))
+            continue;
+        if (count == stop)
+            count = take_blocks(events, shifted, count, end);
     }
     events->count = count;
     events->general_count = general_count;
     events->step_bits = step_bits;
-    events->depth = (int32_t)(top - level);
-    events->least_depth = (int32_t)(lowest - level);
 }
 
 bool scan_events(scan *events, const uint64_t *words, size_t word_count)
@@ -194,13 +229,41 @@ static void walk_to(time_walk *walk, size_t end)
     }
 }
 
-bool scan_follow_times(const scan *events, const uint64_t *long_steps, uint64_t base_time,
+/* Walks back from the end, eight events at a time while the Leaves behind them match all their
+ * Enters. Returns how many Enters stay open, and in *closed the Leaves of earlier chunks' calls. */
+static size_t find_open_enters(scan *events, size_t *closed)
+{
+    const uint64_t ones = UINT64_MAX / 255, ramp = 0x0807060504030201;
+    size_t open = 0, leaves = 0;
+    for (size_t end = events->count; end > 0;) {
+        for (; end >= 8; end -= 8) {
+            uint64_t moves = __builtin_bswap64(load_u64(events->moves + end - 8));
+            /* Byte n: the Enters less the Leaves among the last n + 1, plus n + 1. */
+            uint64_t sums = ((moves & ones) + (~moves >> 1 & ones)) * ones;
+            if (leaves < 8 && (sums + (127 - leaves) * ones - ramp) & 128 * ones)
+                break;
+            leaves += 8 - (sums >> 56);
+        }
+        for (size_t first = end > 8 ? end - 8 : 0; end > first;) {
+            unsigned move = raw_tag(events->moves[--end]);
+            if (move == RAW_ENTER && leaves == 0)
+                events->open_enters[open++] = (uint16_t)end;
+            else
+                leaves += (size_t)((move == RAW_LEAVE) - (move == RAW_ENTER));
+        }
+    }
+    *closed = leaves;
+    return open;
+}
+
+bool scan_follow_times(scan *events, const uint64_t *long_steps, uint64_t base_time,
                        region_stack *stack, time_range *times)
 {
     time_walk walk = {events->steps, long_steps, 0, base_time, NO_TIMES};
-    stack_pop(stack, (uint64_t)-events->least_depth);
-    for (ptrdiff_t depth = events->least_depth; depth < events->depth; depth++) {
-        size_t index = events->entered_at[MAX_CHUNK_WORDS + depth];
+    size_t closed, open = find_open_enters(events, &closed);
+    stack_pop(stack, closed);
+    while (open > 0) {
+        size_t index = events->open_enters[--open];
         const uint64_t *event = events->words.symbols.at[events->symbols[index]].example;
         walk_to(&walk, index + 1);
         bool general = raw_tag(event[0]) == RAW_GENERAL;

@@ -17,26 +17,25 @@ typedef struct {
     dictionary words;
     size_t count, general_count;
     uint64_t step_bits; /* those of all general events' steps together */
-    int32_t depth, least_depth;
 
     /* Caches in front of the dictionary. */
     uint64_t short_keys[RECENT_SHORT];
     uint16_t short_symbols[RECENT_SHORT];
-    int16_t short_depth_changes[RECENT_SHORT];
     struct recent_general {
         uint64_t head, telling; /* the head is inverted if the symbol has more words than these */
         uint64_t others[2];
         uint16_t places[2]; /* of those, or 0 */
         uint16_t group, symbol;
-        int16_t depth_change;
+        uint8_t move;
     } recent_general[RECENT_GENERAL];
     uint8_t telling_word[TARC_KIND_LIMIT]; /* the first that is part of the symbol, or the head */
 
     uint16_t symbols[MAX_CHUNK_WORDS];
-    uint32_t steps[MAX_CHUNK_WORDS];              /* their low halves */
-    uint16_t general_words[MAX_GENERAL];          /* where each general event starts */
-    uint16_t general_groups[MAX_GENERAL];         /* plus one; 0 for none */
-    uint16_t entered_at[2 * MAX_CHUNK_WORDS + 2]; /* by depth, from the middle: the latest Enter */
+    uint32_t steps[MAX_CHUNK_WORDS];      /* their low halves */
+    uint16_t general_words[MAX_GENERAL];  /* where each general event starts */
+    uint16_t general_groups[MAX_GENERAL]; /* plus one; 0 for none */
+    uint8_t moves[MAX_CHUNK_WORDS];       /* in the low two bits: RAW_ENTER, RAW_LEAVE or neither */
+    uint16_t open_enters[MAX_CHUNK_WORDS]; /* those that no Leave follows, innermost first */
 } scan;
 
 /* Whether a step does not fit 32 bits, or goes back. */
@@ -56,7 +55,7 @@ void scan_round_steps(const scan *events, uint64_t base_time, uint64_t unit, uin
 
 /* Finds the least and greatest time, and moves `stack` past the events. `long_steps` is NULL unless
  * there are any. False if memory ran out. */
-bool scan_follow_times(const scan *events, const uint64_t *long_steps, uint64_t base_time,
+bool scan_follow_times(scan *events, const uint64_t *long_steps, uint64_t base_time,
                        region_stack *stack, time_range *times);
 
 #endif

@@ -8,9 +8,9 @@
  * look. A column must save this many of a step's bits, since it does not know the symbols. */
 enum { SPARSE_BITS_PER_STEP = 10, BITS_THAT_A_COLUMN_SAVES = 4 };
 
-static inline uint64_t step_at(const time_steps *input, size_t index)
+static inline value_list list_of(const time_steps *input)
 {
-    return input->long_steps ? input->long_steps[index] : input->steps[index];
+    return (value_list){input->long_steps, input->steps, input->count};
 }
 
 typedef enum { BUSY, PERIODIC, SPARSE } pace;
@@ -19,7 +19,7 @@ static pace pace_of(const time_steps *input)
 {
     sample some;
     for (size_t i = 0; i < SAMPLES; i++)
-        some.at[i] = step_at(input, sample_position(i, input->count));
+        some.at[i] = value_at(list_of(input), sample_position(i, input->count));
     unsigned whole = sample_bits_from(&some, 0, false);
     if (whole < SPARSE_BITS_PER_STEP * SAMPLES)
         return BUSY;
@@ -37,11 +37,12 @@ KERNEL(gather_bits, (const uint32_t *restrict steps, size_t count, uint64_t *res
     *any = bits;
 }
 
-KERNEL(divide_all, (uint32_t *restrict steps, size_t count, unsigned shift, uint32_t inverse),
-       (steps, count, shift, inverse))
+KERNEL(divide_all,
+       (const uint32_t *restrict steps, size_t count, divisor unit, uint32_t *restrict quotients),
+       (steps, count, unit, quotients))
 {
     for (size_t i = 0; i < count; i++)
-        steps[i] = (steps[i] >> shift) * inverse;
+        quotients[i] = (steps[i] >> unit.shift) * (uint32_t)unit.inverse;
 }
 
 /* Some clocks count microseconds in nanoseconds, or only every other tick. */
@@ -52,7 +53,7 @@ static void put_coded(body *output, time_steps input)
     for (; next < input.count &&
            (input.long_steps ? unit.value != 1 : !divisor_is_power_of_two(&unit));
          next++)
-        divisor_include(&unit, step_at(&input, next));
+        divisor_include(&unit, value_at(list_of(&input), next));
     uint64_t rest = 0;
     if (unit.value > 1 && !input.long_steps)
         gather_bits(input.steps + next, input.count - next, &rest);
@@ -66,8 +67,12 @@ static void put_coded(body *output, time_steps input)
             input.long_steps[i] = divide(input.long_steps[i], unit);
         return column_put_long(output, shape, input.long_steps);
     }
-    if (unit.value > 1)
-        divide_all(input.steps, input.count, unit.shift, (uint32_t)unit.inverse);
+    if (unit.value > 1) {
+        if ((output->plain.failed |= !ARRAY_RESERVE(output->steps, input.count)))
+            return;
+        divide_all(input.steps, input.count, unit, output->steps.at);
+        shape.steps = output->steps.at;
+    }
     steps_encode(output->coder, shape, &output->plain, &output->bits);
 }
 
@@ -87,24 +92,19 @@ static void put_column(body *output, const time_steps *input, uint64_t *copy, bo
     column_encode(output, copy, input->count, thorough);
 }
 
-static bool shows_order(const time_steps *input, uint64_t *copy)
+static bool shows_order(value_list steps)
 {
-    copy_steps(input, copy);
-    return values_drift(copy, input->count, BITS_THAT_A_COLUMN_SAVES) ||
-           values_are_few(copy, input->count) || values_repeat(copy, input->count, UINT64_MAX);
+    return values_drift(steps, BITS_THAT_A_COLUMN_SAVES) || values_are_few(steps) ||
+           values_repeat(steps, UINT64_MAX);
 }
 
-/* A column is tried only if the code turns out long, and the steps have an order that it misses. */
+/* A column is tried only if the code turns out long. */
 static void put_smaller(body *output, time_steps input, uint64_t *copy, bool thorough)
 {
-    if (!thorough && !shows_order(&input, copy))
-        return put_coded(output, input);
     body_mark start = body_end(output);
     time_steps spare = input;
     if (input.long_steps)
         spare.long_steps = memcpy(copy, input.long_steps, input.count * sizeof *copy);
-    else
-        spare.steps = memcpy(copy, input.steps, input.count * sizeof *input.steps);
     put_coded(output, spare);
     size_t coded_size = body_size_since(output, start);
     if (!thorough && coded_size * 8 <= input.count * SPARSE_BITS_PER_STEP)
@@ -120,7 +120,8 @@ static void put_smaller(body *output, time_steps input, uint64_t *copy, bool tho
 void times_encode(body *output, time_steps input, bool thorough)
 {
     pace kind = input.count < FEWEST_CODED ? PERIODIC : thorough ? SPARSE : pace_of(&input);
-    uint64_t *copy = kind == BUSY ? NULL : malloc(input.count * sizeof *copy);
+    bool is_noise = kind == BUSY || (kind == SPARSE && !thorough && !shows_order(list_of(&input)));
+    uint64_t *copy = is_noise ? NULL : malloc(input.count * sizeof *copy);
     if (!copy)
         put_coded(output, input);
     else if (kind == PERIODIC)

@@ -9,11 +9,11 @@ enum { TIMES_COLUMN, TIMES_CODED, TIMES_CODED_LONG };
 typedef struct {
     size_t count, symbol_count;
     const uint16_t *symbols;
-    uint32_t *steps;
+    const uint32_t *steps;
     uint64_t *long_steps; /* unless NULL, they stand in for those */
 } time_steps;
 
-/* Overwrites the steps. */
+/* Overwrites the long steps. */
 void times_encode(body *output, time_steps input, bool thorough);
 
 /* Marks the plain input failed if it is malformed. */

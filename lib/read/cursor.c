@@ -17,6 +17,7 @@ struct tarc_cursor {
     uint64_t origin, furthest, number_mask;
     unsigned number_bits;
     size_t winner; /* the stream of the event handed out last, or NO_STREAM */
+    size_t ahead;  /* that of the next event, or NO_STREAM if its match is yet to be played */
     bool is_started, overtaken;
     event_stream *streams; /* by rising id */
     size_t stream_count;
@@ -70,7 +71,7 @@ tarc_status tarc_cursor_open(tarc_reader *reader, const uint64_t *locations, siz
         (stream_tools){.unpacker.newer_kinds = reader->head.newer_kinds, .flags = flags};
     cursor->streams = calloc(count + 1, sizeof *cursor->streams);
     cursor->losers = calloc(count + 1, sizeof *cursor->losers);
-    cursor->winner = NO_STREAM;
+    cursor->winner = cursor->ahead = NO_STREAM;
     const location_state **chosen = calloc(count + 1, sizeof(location_state *));
     tarc_status status = cursor->streams && cursor->losers && chosen
                              ? open_streams(cursor, reader, locations, count, chosen)
@@ -159,11 +160,18 @@ static uint64_t start_tournament(tarc_cursor *cursor)
     return cursor->stream_count > 0 ? play_all(cursor, 1) : OUT_OF_SIGHT;
 }
 
-static inline const tarc_event *hand_out(tarc_cursor *cursor, size_t winner)
+/* The next match is played first: the event's kind is hard to predict, and what comes in front of a
+ * wrong guess is not thrown away with it. */
+static __attribute__((noinline)) const tarc_event *hand_out(tarc_cursor *cursor, size_t winner)
 {
     event_stream *stream = &cursor->streams[winner];
+    size_t index = stream->next++, ahead = NO_STREAM;
+    if (__builtin_expect(stream_has_event(stream) && is_in_sight(cursor, next_time(stream)), 1))
+        ahead = play_again(cursor, key_at(cursor, next_time(stream), winner), winner) &
+                cursor->number_mask;
     cursor->winner = winner;
-    return chunk_event(&stream->events, stream->next++);
+    cursor->ahead = ahead;
+    return chunk_event(&stream->events, index);
 }
 
 static tarc_status note_result(tarc_cursor *cursor, tarc_status status)
@@ -224,23 +232,17 @@ static __attribute__((noinline)) const tarc_event *next_slowly(tarc_cursor *curs
     return cursor->winner == NO_STREAM ? NULL : hand_out(cursor, cursor->winner);
 }
 
-static __attribute__((noinline)) const tarc_event *next_of_several(tarc_cursor *cursor,
-                                                                   uint64_t time, size_t last)
-{
-    if (__builtin_expect(!is_in_sight(cursor, time), 0))
-        return next_slowly(cursor);
-    uint64_t key = play_again(cursor, key_at(cursor, time, last), last);
-    return hand_out(cursor, key & cursor->number_mask);
-}
-
 const tarc_event *tarc_cursor_next(tarc_cursor *cursor)
 {
-    size_t last = cursor->winner;
-    if (__builtin_expect(last == NO_STREAM || !stream_has_event(&cursor->streams[last]), 0))
+    if (__builtin_expect(cursor->ahead == NO_STREAM, 0))
         return next_slowly(cursor);
     if (cursor->stream_count > 1)
-        return next_of_several(cursor, next_time(&cursor->streams[last]), last);
-    return chunk_event(&cursor->streams->events, cursor->streams->next++);
+        return hand_out(cursor, cursor->ahead);
+    event_stream *only = cursor->streams;
+    size_t index = only->next++;
+    if (!stream_has_event(only))
+        cursor->ahead = NO_STREAM;
+    return chunk_event(&only->events, index);
 }
 
 tarc_status tarc_cursor_status(const tarc_cursor *cursor)
@@ -255,7 +257,7 @@ bool tarc_cursor_overtaken(const tarc_cursor *cursor)
 
 static void start_over(tarc_cursor *cursor)
 {
-    cursor->winner = NO_STREAM;
+    cursor->winner = cursor->ahead = NO_STREAM;
     cursor->is_started = cursor->overtaken = false;
     cursor->fault.status = TARC_OK;
 }

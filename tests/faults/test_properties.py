@@ -29,7 +29,7 @@ def test_fuzz_seeds_and_findings(scratch, target):
 
 
 @pytest.mark.parametrize("name", [
-    "2-tail.tarc", "2-tail-killed.tarc",
+    "2-tail.tarc", "2-tail-killed.tarc", "2-columns.tarc",
     "1-closed.tarc", "1-declared.tarc", "1-killed.tarc", "2-closed.tarc", "2-killed.tarc",
     "2-shared-closed.tarc", "2-shared-killed.tarc", "2-packed.zip", "2-published.tarc"])
 def test_frozen_archive_reads_as_it_did(name):

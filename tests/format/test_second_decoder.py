@@ -137,6 +137,10 @@ def test_every_column_method_and_time_form(script, tmp_path):
     assert_met(compare(tmp_path / "b.tarc"), *CODEC_ALTERNATIVES)
 
 
+def test_a_frozen_archive_has_them_all():
+    assert_met(compare(SOURCE / "tests/faults/frozen/2-columns.tarc"), *CODEC_ALTERNATIVES)
+
+
 @pytest.mark.parametrize("events, copies", [(1, 1), (600, 2)])
 def test_a_mapping_table_that_threads_share_is_in_two_frames_at_most(script, events, copies):
     threads = script.process(threads=range(12), caller_ids=True)

@@ -1,6 +1,7 @@
 """The encoder guesses each column's method. On values with a plain order it must guess well."""
 
 import random
+import struct
 
 import pytest
 
@@ -18,6 +19,9 @@ VALUES = {
     "a set of addresses": lambda i, pick: 0x7f << 40 | drawn(pick(200), 2**32) << 4,
     "two counters in turns": lambda i, pick: (i % 2 << 40) + 7 * i,
     "a worker and a sequence": lambda i, pick: pick(64) << 32 | i,
+    "small fields": lambda i, pick: pick(6) << 16 | pick(5) << 8 | pick(7),
+    "a sequence and a worker": lambda i, pick: i // 16 + pick(40) << 16 | pick(16),
+    "ratios": lambda i, pick: int.from_bytes(struct.pack(">d", pick(100) / (1 + pick(20))), "big"),
     "pages and a sentinel": lambda i, pick: 4096 * pick(1000) if pick(10) else 2**64 - 1,
     "a long cycle": lambda i, pick: drawn(i % 2000, 2**40),
 }

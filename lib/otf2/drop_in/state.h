@@ -8,6 +8,7 @@
 #include "texts.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 struct OTF2_GlobalDefWriter_struct {
@@ -52,6 +53,7 @@ struct OTF2_Archive_struct {
     _Atomic bool has_rank;
 
     OTF2_GlobalDefWriter global_definitions;
+    atomic_bool storage_is_open;
 
     pthread_mutex_t mutex; /* recursive, as callbacks may call back; guards what follows */
     bool storage_tried;

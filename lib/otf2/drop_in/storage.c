@@ -145,14 +145,16 @@ static OTF2_ErrorCode open_storage_once(OTF2_Archive *archive)
         int saved_errno = errno;
         archive->storage_tried = true;
         archive->storage_failure = open_storage(archive);
+        archive->storage_is_open = archive->storage && !archive->storage_failure;
         errno = saved_errno;
     }
     return archive->storage_failure;
 }
 
+/* Each definition asks, and the lock costs a system call. libtarc itself refuses a forked child. */
 OTF2_ErrorCode need_storage(OTF2_Archive *archive)
 {
-    return LOCKED(archive, open_storage_once(archive));
+    return archive->storage_is_open ? OTF2_SUCCESS : LOCKED(archive, open_storage_once(archive));
 }
 
 OTF2_ErrorCode begin_storage(OTF2_Archive *archive)
