@@ -49,9 +49,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         request->ids = request->raw = true;
         return 0;
     case ARGP_KEY_END:
-        if ((request->filter.from || request->filter.has_to) && request->definitions)
+        if ((request->filter.from.is_given || request->filter.to.is_given) && request->definitions)
             usage_error("definitions have no time: leave out --from and --to");
-        if ((request->filter.from || request->filter.has_to) && request->raw)
+        if ((request->filter.from.is_given || request->filter.to.is_given) && request->raw)
             usage_error("--from and --to mean corrected times, which --raw does not have; "
                         "--ids shows references as numbers");
         return 0;
@@ -95,10 +95,11 @@ static int print_events(const request *request, tarc_reader *reader, printer *pr
     const tarc_summary *summary = tarc_reader_summary(reader);
     tarc_range times =
         request->raw ? (tarc_range){0, UINT64_MAX} : filter_times(&request->filter, summary);
+    bool seeks = request->filter.from.nanoseconds > 0 || request->filter.from.before_end;
     tarc_cursor *cursor = NULL;
     if (tarc_cursor_open(reader, locations, count, request->raw ? TARC_RAW_IDS | TARC_RAW_TIMES : 0,
                          &cursor) != TARC_OK ||
-        (request->filter.from && tarc_cursor_seek(cursor, times.first) != TARC_OK)) {
+        (seeks && tarc_cursor_seek(cursor, times.first) != TARC_OK)) {
         int status = failure("%s", tarc_error_message());
         tarc_cursor_close(cursor);
         return status;
@@ -108,7 +109,7 @@ static int print_events(const request *request, tarc_reader *reader, printer *pr
     uint64_t seen = 0;
     for (const tarc_event *event;
          (event = tarc_cursor_next(cursor)) && event->time <= times.last;) {
-        if (request->kinds[event->kind] && (event->time >= times.first || !request->filter.from))
+        if (request->kinds[event->kind] && (event->time >= times.first || !seeks))
             print_event(printer, event);
         if (++seen % PROGRESS_STEP != 0)
             continue;

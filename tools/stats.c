@@ -1,5 +1,6 @@
 /* tarc stats: what costs most, who is late, and who talks to whom. */
 #include "common/arguments.h"
+#include "common/filter.h"
 #include "common/input.h"
 #include "common/messages.h"
 #include "stats/output.h"
@@ -11,6 +12,7 @@ enum { OPTION_CSV = 0x200 };
 
 typedef struct request {
     archive_arguments archive;
+    filter filter;
     bool csv;
     const tarc_table *table;
 } request;
@@ -21,6 +23,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &wanted->archive;
+        state->child_inputs[1] = &wanted->filter;
         return 0;
     case OPTION_CSV:
         wanted->csv = true;
@@ -50,13 +53,15 @@ static const struct argp_option options[] = {
 static const struct argp parser = {
     .options = options,
     .parser = parse_option,
-    .children = (const struct argp_child[]){{.argp = &archive_parser}, {0}},
+    .children =
+        (const struct argp_child[]){{.argp = &archive_parser}, {.argp = &filter_parser}, {0}},
     .doc = "Show time and calls by region and their spread over the ranks, the time spent waiting "
            "for late senders, late receivers and late arrivals at collectives and who caused it, "
            "and the messages by pair of ranks and by size.\v"
            "Examples:\n"
            "  tarc stats app.tarc\n"
            "  tarc stats --table waits app.tarc\n"
+           "  tarc stats --from=-1s --rank 0-3 app.tarc\n"
            "  tarc stats --csv --table spread app.tarc > spread.csv\n"
            "  tarc stats --json app.tarc | jq '.ranks | max_by(.caused_seconds)'",
 };
@@ -87,7 +92,8 @@ static int run(int argc, char **argv)
     statistics all = {.reader = open_archive(wanted.archive.path)};
     if (!all.reader)
         return EXIT_FAILED;
-    all.analysis = open_analysis(all.reader);
+    all.analysis = open_filtered_analysis(all.reader, &wanted.filter);
+    filter_free(&wanted.filter);
     int status = outcome_of(tarc_stats_make(all.analysis, NULL, 0, NULL, &all.stats));
     if (status == EXIT_FINE)
         print_statistics(&all, &wanted);

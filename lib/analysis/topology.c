@@ -1,6 +1,7 @@
 #include "analysis/topology.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 static int by_process(const tarc_location_info *a, const tarc_location_info *b)
@@ -18,6 +19,28 @@ static int by_slot(const void *left, const void *right, void *places)
     ORDER(by_process(a->info, b->info), 0);
     ORDER(a->index, b->index);
     return 0;
+}
+
+static tarc_status take_selection(tarc_analysis *self)
+{
+    const tarc_analysis_options *wanted = &self->options;
+    self->times = wanted->times ? *wanted->times : (tarc_range){0, UINT64_MAX};
+    self->is_filtered = wanted->times || wanted->locations;
+    if (self->times.first > self->times.last)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the chosen times end before they begin");
+    if (!wanted->locations)
+        return TARC_OK;
+    NEED(self->left_out = malloc(self->place_count + 1));
+    memset(self->left_out, true, self->place_count);
+    for (size_t i = 0; i < wanted->location_count; i++) {
+        const tarc_location_info *info =
+            tarc_reader_find_location(self->reader, wanted->locations[i]);
+        if (!info)
+            return tarc_set_error(TARC_ERROR_NOT_FOUND, 0, "there is no location %" PRIu64,
+                                  wanted->locations[i]);
+        self->left_out[info->index] = false;
+    }
+    return TARC_OK;
 }
 
 static tarc_status lay_out(tarc_analysis *self)
@@ -47,6 +70,7 @@ static tarc_status lay_out(tarc_analysis *self)
         NEED(key_map_put(&self->places_by_id, (tarc_key){info->id, 0}, (uintptr_t)place));
         previous = info;
     }
+    TRY(take_selection(self));
     return tails_find(&self->tails, self);
 }
 
@@ -76,6 +100,7 @@ void tarc_analysis_close(tarc_analysis *analysis)
     free(analysis->processes.at);
     free(analysis->places);
     free(analysis->ids);
+    free(analysis->left_out);
     free(analysis);
 }
 
@@ -87,6 +112,18 @@ const tarc_process *tarc_analysis_process(const tarc_analysis *analysis, size_t 
 const tarc_place *tarc_analysis_place(const tarc_analysis *analysis, size_t index)
 {
     return analysis && index < analysis->place_count ? &analysis->places[index] : NULL;
+}
+
+tarc_range tarc_analysis_times(const tarc_analysis *analysis)
+{
+    return analysis ? (tarc_range){clipped(analysis, analysis->summary->first_time),
+                                   clipped(analysis, analysis->summary->last_time)}
+                    : (tarc_range){0, 0};
+}
+
+bool tarc_analysis_selects(const tarc_analysis *analysis, const tarc_place *place)
+{
+    return analysis && place && is_selected(analysis, place);
 }
 
 tarc_status extent_of(const tarc_analysis *analysis, size_t first, size_t processes, extent *found)

@@ -15,6 +15,10 @@ struct tarc_analysis {
     uint64_t *ids; /* by slot */
     key_map places_by_id;
     tails tails;
+
+    tarc_range times; /* that the tables are about; 0 to UINT64_MAX for all */
+    bool *left_out;   /* by index, or NULL */
+    bool is_filtered; /* by either */
 };
 
 /* Some processes in a row, and their locations. */
@@ -39,6 +43,31 @@ const tarc_place *peer_of(const tarc_analysis *analysis, const tarc_place *from,
                           tarc_id communicator, uint32_t rank);
 const tarc_place *member_of(const tarc_analysis *analysis, const tarc_definition *group,
                             uint32_t rank);
+
+static inline bool is_selected(const tarc_analysis *analysis, const tarc_place *place)
+{
+    return !analysis->left_out || !analysis->left_out[place->index];
+}
+
+/* Whether the tables count what a location did from `begin` to `end`, and how much of it. */
+static inline bool is_counted_in(const tarc_analysis *analysis, const tarc_place *place,
+                                 uint64_t begin, uint64_t end)
+{
+    return is_selected(analysis, place) && begin <= analysis->times.last &&
+           end >= analysis->times.first;
+}
+
+static inline uint64_t clipped(const tarc_analysis *analysis, uint64_t time)
+{
+    tarc_range times = analysis->times;
+    return time < times.first ? times.first : time > times.last ? times.last : time;
+}
+
+static inline uint64_t counted_ticks(const tarc_analysis *analysis, const tarc_place *place,
+                                     uint64_t begin, uint64_t end)
+{
+    return is_selected(analysis, place) ? clipped(analysis, end) - clipped(analysis, begin) : 0;
+}
 
 /* Fails if the caller cancels. */
 tarc_status show_progress(const tarc_analysis *analysis, const char *activity, uint64_t done,

@@ -47,7 +47,8 @@ static bool goes_on(void *context, const char *activity, uint64_t done, uint64_t
 static tarc_status plan_cut(transfer *work, bool by_region)
 {
     tarc_analysis *analysis;
-    TRY(tarc_analysis_open(work->reader, &(tarc_analysis_options){goes_on, work}, &analysis));
+    TRY(tarc_analysis_open(
+        work->reader, &(tarc_analysis_options){.progress = goes_on, .context = work}, &analysis));
     tarc_cut_options window = {work->chosen.from, work->chosen.to, by_region ? keeps_region : NULL,
                                work};
     tarc_status status = tarc_cut_plan(analysis, &window, &work->cut);

@@ -1,21 +1,47 @@
 #include "filter.h"
 
 #include "arguments.h"
+#include "progress.h"
 #include "text.h"
+#include "units.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
-enum { OPTION_FROM = 0x100, OPTION_TO };
+enum { OPTION_FROM = 0x100, OPTION_TO, OPTION_WORLD };
 
-static const struct argp_option options[] = {
+static const struct argp_option cut_options[] = {
     {"location", 'l', "LIST", 0, "Only the locations with these ids, such as 0,2,8-15", 0},
     {"rank", 'r', "LIST", 0, "Only the locations of these ranks", 0},
     {"from", OPTION_FROM, "TIME", 0, "Start this long after the first event, such as 1.5s", 0},
     {"to", OPTION_TO, "TIME", 0, "Stop this long after the first event, such as 2min", 0},
     {0},
 };
+
+static const struct argp_option options[] = {
+    {"location", 'l', "LIST", 0, "Only the locations with these ids, such as 0,2,8-15", 0},
+    {"rank", 'r', "LIST", 0, "Only the locations of these ranks", 0},
+    {"world", OPTION_WORLD, "LIST", 0, "Only the locations of these worlds", 0},
+    {"from", OPTION_FROM, "TIME", 0,
+     "Start this long after the first event, such as 1.5s; --from=-1s is the last second", 0},
+    {"to", OPTION_TO, "TIME", 0, "Stop this long after the first event, or with - before the last",
+     0},
+    {0},
+};
+
+static time_bound bound_argument(const char *option, const char *text)
+{
+    text += strspn(text, " ");
+    bool before_end = *text == '-';
+    return (time_bound){duration_argument(option, text + before_end), true, before_end};
+}
+
+static bool runs_backwards(time_bound from, time_bound to)
+{
+    return to.is_given && from.before_end == to.before_end &&
+           (to.before_end ? to.nanoseconds > from.nanoseconds : to.nanoseconds < from.nanoseconds);
+}
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
@@ -27,59 +53,76 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     case 'r':
         ranges_parse(&filter->ranks, "--rank", text);
         return 0;
+    case OPTION_WORLD:
+        ranges_parse(&filter->worlds, "--world", text);
+        return 0;
     case OPTION_FROM:
-        filter->from = duration_argument("--from", text);
+        filter->from = bound_argument("--from", text);
         return 0;
     case OPTION_TO:
-        filter->to = duration_argument("--to", text);
-        filter->has_to = true;
+        filter->to = bound_argument("--to", text);
         return 0;
     case ARGP_KEY_END:
-        if (filter->has_to && filter->to < filter->from)
-            usage_error("--to is earlier than --from; both count from the first event");
+        if (runs_backwards(filter->from, filter->to))
+            usage_error("--to is earlier than --from; both count from the %s event",
+                        filter->to.before_end ? "last" : "first");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
 }
 
+static error_t parse_cut_option(int key, char *text, struct argp_state *state)
+{
+    if (key == OPTION_FROM || key == OPTION_TO)
+        duration_argument(key == OPTION_FROM ? "--from" : "--to", text); /* refuses a minus */
+    return parse_option(key, text, state);
+}
+
 const struct argp filter_parser = {.options = options, .parser = parse_option};
+const struct argp cut_parser = {.options = cut_options, .parser = parse_cut_option};
 
 void filter_free(filter *filter)
 {
     free(filter->locations.at);
     free(filter->ranks.at);
+    free(filter->worlds.at);
 }
 
 bool filter_keeps_location(const filter *filter, const tarc_location_info *location)
 {
     return (!filter->locations.count || ranges_contain(&filter->locations, location->id)) &&
-           (!filter->ranks.count || ranges_contain(&filter->ranks, location->rank));
+           (!filter->ranks.count || ranges_contain(&filter->ranks, location->rank)) &&
+           (!filter->worlds.count || ranges_contain(&filter->worlds, location->world));
 }
 
-static bool matches_a_location(const tarc_reader *reader, tarc_range wanted, bool by_rank)
+typedef enum numbering { BY_LOCATION, BY_RANK, BY_WORLD } numbering;
+
+static bool matches_a_location(const tarc_reader *reader, tarc_range wanted, numbering by)
 {
     const tarc_location_info *location;
     for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++) {
-        uint64_t number = by_rank ? location->rank : location->id;
+        uint64_t number = (uint64_t[]){location->id, location->rank, location->world}[by];
         if (wanted.first <= number && number <= wanted.last)
             return true;
     }
     return false;
 }
 
-static void require_matches(const tarc_reader *reader, const tarc_ranges *set, bool by_rank)
+static void require_matches(const tarc_reader *reader, const tarc_ranges *set, numbering by)
 {
+    static const char *const nouns[] = {"location", "rank", "world"};
     for (size_t i = 0; i < set->count; i++)
-        if (!matches_a_location(reader, set->at[i], by_rank))
+        if (!matches_a_location(reader, set->at[i], by))
             usage_error("the archive has no %s %" PRIu64 "; 'tarc info --locations' lists them",
-                        by_rank ? "rank" : "location", set->at[i].first);
+                        nouns[by], set->at[i].first);
 }
 
 uint64_t *filter_locations(const filter *filter, const tarc_reader *reader, size_t *count)
 {
-    require_matches(reader, &filter->locations, false);
-    require_matches(reader, &filter->ranks, true);
+    require_matches(reader, &filter->locations, BY_LOCATION);
+    require_matches(reader, &filter->ranks, BY_RANK);
+    require_matches(reader, &filter->worlds, BY_WORLD);
     uint64_t *ids = allocate(tarc_reader_summary(reader)->locations, sizeof *ids);
     const tarc_location_info *location;
     *count = 0;
@@ -95,12 +138,45 @@ static unsigned __int128 first_tick(const tarc_summary *summary, unsigned __int1
     return summary->first_time + (nanoseconds * summary->ticks_per_second + 999999999) / 1000000000;
 }
 
+static uint64_t tick_of(const tarc_summary *summary, time_bound bound, bool is_last)
+{
+    unsigned __int128 nanoseconds = bound.nanoseconds;
+    if (bound.before_end) {
+        unsigned __int128 ticks = nanoseconds * summary->ticks_per_second / 1000000000;
+        return ticks < summary->last_time ? summary->last_time - (uint64_t)ticks : 0;
+    }
+    unsigned __int128 tick = first_tick(summary, nanoseconds + is_last) - is_last;
+    return tick < UINT64_MAX ? (uint64_t)tick : UINT64_MAX;
+}
+
 tarc_range filter_times(const filter *filter, const tarc_summary *summary)
 {
-    unsigned __int128 first = first_tick(summary, filter->from);
-    unsigned __int128 last = first_tick(summary, (unsigned __int128)filter->to + 1) - 1;
-    return (tarc_range){first < UINT64_MAX ? (uint64_t)first : UINT64_MAX,
-                        filter->has_to && last < UINT64_MAX ? (uint64_t)last : UINT64_MAX};
+    return (tarc_range){tick_of(summary, filter->from, false),
+                        filter->to.is_given ? tick_of(summary, filter->to, true) : UINT64_MAX};
+}
+
+tarc_analysis *open_filtered_analysis(tarc_reader *reader, const filter *filter)
+{
+    const tarc_summary *summary = tarc_reader_summary(reader);
+    tarc_range times = filter_times(filter, summary);
+    if (times.first > times.last || times.first > summary->last_time ||
+        times.last < summary->first_time)
+        usage_error("--from and --to leave nothing of a run that lasts %s",
+                    human_seconds(seconds_from_start(summary, summary->last_time)).text);
+    size_t count;
+    uint64_t *locations = filter_locations(filter, reader, &count);
+    if (count == 0 && summary->locations > 0)
+        usage_error("no location fits all of --location, --rank and --world");
+    tarc_analysis_options wanted = {.progress = progress_shown,
+                                    .times = filter->from.is_given || filter->to.is_given ? &times
+                                                                                          : NULL,
+                                    .locations = count < summary->locations ? locations : NULL,
+                                    .location_count = count};
+    tarc_analysis *analysis;
+    if (tarc_analysis_open(reader, &wanted, &analysis) != TARC_OK)
+        exit(failure("%s", tarc_error_message()));
+    free(locations);
+    return analysis;
 }
 
 static bool choose_matching(bool *chosen, const tarc_reader *reader, bool events, const char *word)

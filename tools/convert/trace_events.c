@@ -250,8 +250,10 @@ tarc_status write_trace_events(tarc_reader *reader, FILE *file, const tarc_merge
                                uint64_t *events_read)
 {
     exporter self = {reader, tarc_reader_summary(reader), .file = file};
-    TRY(tarc_analysis_open(reader, &(tarc_analysis_options){options->progress, options->context},
-                           &self.analysis));
+    TRY(tarc_analysis_open(
+        reader,
+        &(tarc_analysis_options){.progress = options->progress, .context = options->context},
+        &self.analysis));
     self.latest_times = allocate(self.summary->locations, sizeof(uint64_t));
     /* The first event is there so that every other one can begin with a comma. */
     (void)fputs(TRACE_EVENTS_HEAD

@@ -60,7 +60,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 const struct argp writing_parser = {
     .options = options,
     .parser = parse_option,
-    .children = (const struct argp_child[]){{.argp = &filter_parser}, {0}},
+    .children = (const struct argp_child[]){{.argp = &cut_parser}, {0}},
 };
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
@@ -107,9 +107,9 @@ static void show_problem(void *context, const tarc_problem *problem)
 void writing_begin(writing *self)
 {
     tarc_merge_options *wanted = &self->options;
-    wanted->from = self->filter.from;
-    wanted->to = self->filter.to;
-    wanted->has_to = self->filter.has_to;
+    wanted->from = self->filter.from.nanoseconds;
+    wanted->to = self->filter.to.nanoseconds;
+    wanted->has_to = self->filter.to.is_given;
     wanted->locations = self->filter.locations.at;
     wanted->location_count = self->filter.locations.count;
     wanted->ranks = self->filter.ranks.at;

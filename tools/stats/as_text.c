@@ -103,7 +103,7 @@ void print_table(const statistics *all, const tarc_table *wanted)
     table_print(&table, stdout);
 }
 
-static void print_headlines(const statistics *all, size_t worst)
+static void print_headlines(const statistics *all)
 {
     printf("%s, %s, %s\n", counted(figure(all, "ranks").count, "rank").text,
            counted(figure(all, "events").count, "event").text,
@@ -117,18 +117,18 @@ static void print_headlines(const statistics *all, size_t worst)
                human_seconds(time).text, 100 * figure(all, "outside_seconds").real / time,
                100 * figure(all, "mpi_seconds").real / time, 100 * waited / time);
     if (waited > 0)
-        printf(
-            "rank %s caused the most waiting: %s of %s\n",
-            rank_label(all, tarc_analysis_process(all->analysis, worst)).text,
-            human_seconds(tarc_stats_cell(all->stats, "ranks", worst, "caused_seconds").real).text,
-            human_seconds(waited).text);
+        printf("rank %s caused the most waiting: %s of %s\n",
+               rank_label(all, figure(all, "late_rank").process).text,
+               human_seconds(figure(all, "caused_seconds").real).text, human_seconds(waited).text);
 }
 
 /* False if the ranks are too many, or one is unknown. */
 static bool print_matrix(const statistics *all)
 {
     short_text sent[WIDEST_MATRIX][WIDEST_MATRIX] = {0};
-    size_t count = rows_of(all, "ranks");
+    size_t count = 0;
+    while (count <= WIDEST_MATRIX && tarc_analysis_process(all->analysis, count))
+        count++;
     for (size_t i = 0; i < rows_of(all, "traffic"); i++) {
         const tarc_process *from = tarc_stats_cell(all->stats, "traffic", i, "from_rank").process;
         const tarc_process *to = tarc_stats_cell(all->stats, "traffic", i, "to_rank").process;
@@ -155,7 +155,7 @@ void print_overview(const statistics *all)
 {
     size_t *order = ranks_by_blame(all);
     bool many = rows_of(all, "ranks") > TOP_RANKS, waited = rows_of(all, "waits") > 0;
-    print_headlines(all, *order);
+    print_headlines(all);
     if (rows_of(all, "regions") > 0) {
         printf("\nRegions (min, mean and max are a rank's exclusive time)\n");
         print_rows(all, tarc_table_named("regions"), NULL, TOP_REGIONS);

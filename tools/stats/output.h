@@ -30,7 +30,7 @@ void print_table(const statistics *all, const tarc_table *wanted);
 /* "3", or "1:3" if there are several worlds; "?" for NULL. */
 short_text rank_label(const statistics *all, const tarc_process *process);
 
-/* The processes, with those that caused most waiting first. The caller frees them. */
+/* The rows of "ranks", with those that caused most waiting first. The caller frees them. */
 size_t *ranks_by_blame(const statistics *all);
 
 /* What makes the figures less than the truth, in words. */

@@ -232,7 +232,9 @@ static void *keep_watch(void *context)
         watch->analysis = NULL;
         tarc_status opened = tarc_reader_open(watch->path, &reader);
         if (opened == TARC_OK)
-            tarc_analysis_open(reader, &(tarc_analysis_options){has_time, watch}, &watch->analysis);
+            tarc_analysis_open(reader,
+                               &(tarc_analysis_options){.progress = has_time, .context = watch},
+                               &watch->analysis);
         if (watch->analysis && look(watch, reader, start)) {
             watch->last_good_look = steady_seconds();
             watch->warned = false;

@@ -74,7 +74,9 @@ typedef struct tarc_table /* Owned */ {
     tarc_row (*row)(const tarc_stats *stats, size_t index);
 } tarc_table;
 
-/* NULL past the end, or if there is none of that name in any letter case. */
+/* Under a filter "ranks" has only the selected processes, while other tables may name any.
+ *
+ * NULL past the end, or if there is none of that name in any letter case. */
 TARC_API const tarc_table *tarc_table_at(size_t index);
 TARC_API const tarc_table *tarc_table_named(const char *name);
 

@@ -13,6 +13,11 @@ typedef struct tarc_analysis_options /* Sized */ {
     /* Called often, by the thread at work. Returning false fails that work with ECANCELED. */
     bool (*progress)(void *context, const char *activity, uint64_t done, uint64_t total);
     void *context;
+
+    /* What the tables are about; NULL is all. A walk still gives every event. */
+    const tarc_range *times;   /* in ticks, as events have them */
+    const uint64_t *locations; /* their ids */
+    size_t location_count;
 } tarc_analysis_options;
 
 TARC_API tarc_status tarc_analysis_open_sized(tarc_reader *reader,
@@ -46,6 +51,10 @@ typedef struct tarc_place /* Owned */ {
 /* NULL past the end. */
 TARC_API const tarc_process *tarc_analysis_process(const tarc_analysis *analysis, size_t index);
 TARC_API const tarc_place *tarc_analysis_place(const tarc_analysis *analysis, size_t index);
+
+/* What the options chose. The times lie between the archive's first event and its last. */
+TARC_API tarc_range tarc_analysis_times(const tarc_analysis *analysis);
+TARC_API bool tarc_analysis_selects(const tarc_analysis *analysis, const tarc_place *place);
 
 /* "complete", "unfinished", "incomplete" (events were dropped) or "damaged", as far as read. */
 TARC_API const char *tarc_archive_state(tarc_reader *reader);

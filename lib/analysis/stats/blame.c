@@ -78,7 +78,6 @@ static tarc_status hand_out_earliest(blame *self, size_t count)
 
 tarc_status blame_add(blame *blame, blame_link wait)
 {
-    wait.load = (double)wait.ticks;
     NEED(ARRAY_PUSH(blame->window, wait));
     if (blame->in_any_order ||
         blame->window.count < LEAST_WINDOW + WINDOW_FOR_A_RANK * blame->analysis->processes.count)

@@ -10,7 +10,7 @@
 typedef struct blame_link {
     const tarc_place *waiter, *culprit;
     uint64_t end, ticks;
-    double load; /* its own ticks and those passed on to it, until they are handed out */
+    double load; /* its ticks that count and those passed on to it, until they are handed out */
     bool in_collective;
 
     /* The latest earlier wait of the waiter, and of the culprit; or NULL. */
@@ -24,7 +24,7 @@ typedef struct blame {
     ARRAY(blame_link) window;
 } blame;
 
-/* `wait` has all but its load and its links. */
+/* `wait` has all but its links. */
 tarc_status blame_add(blame *blame, blame_link wait);
 tarc_status blame_finish(blame *blame);
 

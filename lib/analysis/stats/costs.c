@@ -18,11 +18,12 @@ static void add_up(costs *self, totals *by_process, double *in_regions)
     }
 }
 
-static void add_place(costs *self, const tarc_location_info *info, totals *process,
-                      double in_regions)
+static void add_place(costs *self, const tarc_analysis *analysis, const tarc_place *place,
+                      totals *process, double in_regions)
 {
+    uint64_t span = counted_ticks(analysis, place, place->info->first_time, place->info->last_time);
     /* Calls add up to more than the span if the clock stepped back. */
-    double ticks = fmax((double)(info->last_time - info->first_time), in_regions);
+    double ticks = fmax((double)span, in_regions);
     self->processes_with_calls += !process->has_calls;
     process->has_calls = true;
     process->ticks += ticks;
@@ -30,10 +31,17 @@ static void add_place(costs *self, const tarc_location_info *info, totals *proce
     self->outside_ticks += ticks - in_regions;
 }
 
+/* A filter has left nothing of it. */
+static bool is_idle(const region_total *total)
+{
+    return total->calls == 0 && total->inclusive_ticks == 0;
+}
+
 static int by_cost(const void *left, const void *right)
 {
     const region_total *a = left, *b = right;
     ORDER(b->exclusive_ticks, a->exclusive_ticks);
+    ORDER(is_idle(a), is_idle(b));
     return strcmp(a->region->name, b->region->name);
 }
 
@@ -53,6 +61,8 @@ static void join_threads(cost_list *all, uint32_t *rows)
     size_t kept = 0;
     for (size_t i = 0; i < all->count; i++) {
         cost next = all->at[i];
+        if (next.calls == 0 && next.inclusive_ticks == 0)
+            continue;
         if (kept == 0 || by_row_and_process(&all->at[kept - 1], &next, rows) != 0) {
             all->at[kept++] = next;
             continue;
@@ -96,14 +106,16 @@ tarc_status costs_finish(costs *self, const tarc_analysis *analysis, const regio
     add_up(self, by_process, in_regions);
     for (size_t i = 0; i < analysis->place_count; i++)
         if (self->calls_by_place[i] > 0)
-            add_place(self, analysis->places[i].info, &by_process[analysis->places[i].process],
-                      in_regions[i]);
+            add_place(self, analysis, &analysis->places[i],
+                      &by_process[analysis->places[i].process], in_regions[i]);
     free(in_regions);
     SORT(self->regions, by_cost);
     for (uint32_t i = 0; i < self->regions.count; i++)
         self->rows[self->regions.at[i].region->number] = i;
     join_threads(&self->all, self->rows);
     find_spreads(self);
+    while (self->regions.count > 0 && is_idle(&self->regions.at[self->regions.count - 1]))
+        self->regions.count--;
     return TARC_OK;
 }
 

@@ -65,16 +65,32 @@ static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slic
 {
     cost *cost = cost_of(context, place, slice->region);
     NEED(cost);
-    cost->calls += !slice->resumed;
     cost->open++;
     return TARC_OK;
+}
+
+/* What a filter leaves of a slice that has ended. Its caller is told, and so has only that inside.
+ */
+static uint64_t filtered_ticks(const profiler *self, const tarc_place *place,
+                               const tarc_slice *slice)
+{
+    uint64_t ticks = counted_ticks(self->profile->extent.analysis, place, slice->begin, slice->end);
+    tarc_slice *caller = stacks_top(&self->pass.stacks, place);
+    if (caller)
+        caller->inner_ticks -= slice->end - slice->begin - ticks;
+    return ticks;
 }
 
 static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
     cost *cost = cost_of(context, place, slice->region);
     NEED(cost);
-    uint64_t ticks = slice->end - slice->begin;
+    const profiler *self = context;
+    const tarc_analysis *analysis = self->profile->extent.analysis;
+    uint64_t ticks =
+        analysis->is_filtered ? filtered_ticks(self, place, slice) : slice->end - slice->begin;
+    bool is_call = !slice->resumed && is_counted_in(analysis, place, slice->begin, slice->end);
+    cost->calls += is_call;
     cost->exclusive_ticks += ticks - slice->inner_ticks;
     cost->inclusive_ticks += --cost->open == 0 ? ticks : 0;
     if (!cost->ends_unnoticed)
@@ -180,7 +196,10 @@ static tarc_status read_events(profiler *self)
     TRY(pass_open(pass, extent->analysis, "reading"));
     for (const tarc_event *event = turns_next(&pass->turns); event;) {
         uint32_t kind = event->kind;
-        if (kind == TARC_EVENT_ENTER && pass->stacks.postponed.count == 0) {
+        if (extent->analysis->is_filtered) {
+            self->profile->events +=
+                is_counted_in(extent->analysis, pass->turns.place, event->time, event->time);
+        } else if (kind == TARC_EVENT_ENTER && pass->stacks.postponed.count == 0) {
             TRY(take_calls(self, &event));
             continue;
         }

@@ -38,6 +38,7 @@ struct tarc_profile {
     extent extent;
     region_table regions;
     cost_list costs;
+    uint64_t events;         /* that a filter has let through */
     ARRAY(contact) contacts; /* unless they were joined at once */
     arena memory;            /* of those */
 };

@@ -44,8 +44,10 @@ static tarc_status take_profile(joiner *self, const tarc_profile *profile)
     for (size_t i = 0; i < profile->costs.count; i++) {
         cost own = profile->costs.at[i];
         own.region = region_of(&self->stats->regions, own.region->id);
-        NEED(ARRAY_PUSH(self->stats->costs.all, own));
+        if (is_selected(self->stats->analysis, own.place))
+            NEED(ARRAY_PUSH(self->stats->costs.all, own));
     }
+    self->stats->events += profile->events;
     for (size_t i = 0; i < profile->contacts.count; i++)
         TRY(take_contact(self, profile->contacts.at[i]));
     return TARC_OK;
@@ -88,10 +90,24 @@ static tarc_status check_profiles(const tarc_analysis *analysis, tarc_profile *c
     return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the profiles must have each process once");
 }
 
+static tarc_status list_ranks(tarc_stats *stats)
+{
+    const tarc_analysis *analysis = stats->analysis;
+    for (size_t slot = 0; slot < analysis->place_count; slot++) {
+        const tarc_place *place = place_of(analysis, analysis->ids[slot]);
+        size_t count = stats->ranks.count;
+        if (is_selected(analysis, place) &&
+            (!count || stats->ranks.at[count - 1] != place->process))
+            NEED(ARRAY_PUSH(stats->ranks, place->process));
+    }
+    return TARC_OK;
+}
+
 static tarc_status join(joiner *self, tarc_profile *const *profiles, size_t count)
 {
     tarc_stats *stats = self->stats;
     NEED(stats->by_process);
+    TRY(list_ranks(stats));
     TRY(check_profiles(stats->analysis, profiles, count));
     if (count == 0)
         TRY(take_all_in_turns(self));
@@ -127,7 +143,7 @@ tarc_status tarc_stats_make_sized(const tarc_analysis *analysis, tarc_profile *c
     *made = (tarc_stats){analysis,
                          {.reader = analysis->reader},
                          by_process,
-                         .traffic = {.by_process = by_process,
+                         .traffic = {analysis, by_process,
                                      .block = wanted.ranks_in_block ? wanted.ranks_in_block : 1},
                          .waits = {&made->regions, .most_kept = wanted.longest_waits,
                                    .blame = {analysis, by_process, .in_any_order = count > 0}}};
@@ -155,13 +171,15 @@ void tarc_stats_free(tarc_stats *stats)
     costs_free(&stats->costs);
     regions_free(&stats->regions);
     free(stats->by_process);
+    free(stats->ranks.at);
     free(stats);
 }
 
 size_t tarc_stats_region_row(const tarc_stats *stats, tarc_id id)
 {
     const region *found = region_if_known(&stats->regions, id);
-    return found ? stats->costs.rows[found->number] : SIZE_MAX;
+    size_t row = found ? stats->costs.rows[found->number] : SIZE_MAX;
+    return row < stats->costs.regions.count ? row : SIZE_MAX;
 }
 
 uint64_t tarc_stats_calls(const tarc_stats *stats, size_t location_index)

@@ -10,6 +10,8 @@ struct tarc_stats {
     const tarc_analysis *analysis;
     region_table regions;
     totals *by_process;
+    ARRAY(uint32_t) ranks; /* the processes that have a selected location */
+    uint64_t events;
     costs costs;
     traffic traffic;
     waits waits;

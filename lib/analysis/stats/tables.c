@@ -11,6 +11,13 @@ static tarc_cell seconds(const tarc_stats *all, double ticks)
     return (tarc_cell){.real = ticks / (double)(rate ? rate : 1)};
 }
 
+/* Since the first event. */
+static tarc_cell moment(const tarc_stats *all, uint64_t time)
+{
+    uint64_t first = all->analysis->summary->first_time;
+    return seconds(all, time > first ? (double)(time - first) : 0);
+}
+
 static tarc_cell process(const tarc_stats *all, uint32_t index)
 {
     return (tarc_cell){.process = tarc_analysis_process(all->analysis, index)};
@@ -38,6 +45,9 @@ static const tarc_column summary_columns[] = {
     {TARC_COLUMN_COUNT, "unmatched sends", "unmatched_sends", NULL},
     {TARC_COLUMN_COUNT, "unmatched receives", "unmatched_receives", NULL},
     {TARC_COLUMN_COUNT, "clock conflicts", "clock_conflicts", NULL},
+    {TARC_COLUMN_SECONDS, NULL, "from_seconds", NULL},
+    {TARC_COLUMN_PROCESS, NULL, "late_rank", "late_world"},
+    {TARC_COLUMN_SECONDS, NULL, "caused_seconds", NULL},
 };
 
 static size_t just_one(const tarc_stats *all)
@@ -52,14 +62,20 @@ static tarc_row summary_row(const tarc_stats *all, size_t index)
     const tarc_summary *summary = all->analysis->summary;
     const char *state = tarc_archive_state(all->analysis->reader);
     double mpi_ticks = 0;
-    for (size_t i = 0; i < all->analysis->processes.count; i++)
+    uint32_t latest = 0;
+    for (uint32_t i = 0; i < all->analysis->processes.count; i++) {
         mpi_ticks += all->by_process[i].mpi_ticks;
+        if (all->by_process[i].caused_ticks > all->by_process[latest].caused_ticks)
+            latest = i;
+    }
+    double caused_ticks = all->by_process[latest].caused_ticks;
+    tarc_range times = tarc_analysis_times(all->analysis);
     return (tarc_row){{
         {.name = state},
         {.count = strcmp(state, "complete") == 0},
-        {.count = summary->events},
-        {.count = all->analysis->processes.count},
-        seconds(all, (double)(summary->last_time - summary->first_time)),
+        {.count = all->analysis->is_filtered ? all->events : summary->events},
+        {.count = all->ranks.count},
+        seconds(all, (double)(times.last - times.first)),
         seconds(all, all->costs.ticks),
         seconds(all, all->costs.outside_ticks),
         seconds(all, mpi_ticks),
@@ -71,6 +87,9 @@ static tarc_row summary_row(const tarc_stats *all, size_t index)
         {.count = all->traffic.unmatched_sends},
         {.count = all->traffic.unmatched_receives},
         {.count = all->waits.clock_conflicts},
+        moment(all, times.first),
+        process(all, caused_ticks > 0 ? latest : UINT32_MAX),
+        seconds(all, caused_ticks),
     }};
 }
 
@@ -158,15 +177,15 @@ static const tarc_column rank_columns[] = {
 
 static size_t rank_count(const tarc_stats *all)
 {
-    return all->analysis->processes.count;
+    return all->ranks.count;
 }
 
 static tarc_row rank_row(const tarc_stats *all, size_t index)
 {
-    const totals *rank = &all->by_process[index];
+    const totals *rank = &all->by_process[all->ranks.at[index]];
     const double *waited = rank->waited_ticks;
     return (tarc_row){{
-        process(all, (uint32_t)index),
+        process(all, all->ranks.at[index]),
         seconds(all, rank->ticks),
         seconds(all, rank->mpi_ticks),
         seconds(all,

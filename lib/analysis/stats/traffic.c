@@ -20,6 +20,10 @@ tarc_status traffic_add(traffic *self, const tarc_message_end *send,
         return TARC_OK;
     const tarc_place *from = send ? send->at.place : receive->peer;
     const tarc_place *to = send ? send->peer : receive->at.place;
+    uint64_t time = (send ? send : receive)->at.time;
+    if (!(from && is_counted_in(self->analysis, from, time, time)) &&
+        !(to && is_counted_in(self->analysis, receive ? receive->at.place : to, time, time)))
+        return TARC_OK;
     route between = {.sender = first_of_block(self, from), .receiver = first_of_block(self, to)};
     map_entry *entry =
         key_map_insert(&self->positions, (tarc_key){between.sender, between.receiver});

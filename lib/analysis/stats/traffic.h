@@ -13,6 +13,7 @@ typedef struct route {
 enum { SIZE_CLASSES = 65 };
 
 typedef struct traffic {
+    const tarc_analysis *analysis;
     totals *by_process;
     size_t block;        /* so many neighbouring processes count as one in the routes */
     ARRAY(route) routes; /* in the end, most bytes first */

@@ -21,11 +21,8 @@ static void drop_short_waits(waits *self)
     self->too_short = dropped->end - dropped->begin;
 }
 
-tarc_status waits_add(waits *self, const tarc_wait *wait)
+static tarc_status count_wait(waits *self, const tarc_wait *wait)
 {
-    if (wait->end <= wait->begin ||
-        wait->begin < tail_of_process(&self->blame.analysis->tails, wait->waiter->process).overlap)
-        return TARC_OK;
     const region *call = wait->call == TARC_NO_ID ? NULL : region_of(self->regions, wait->call);
     delay first = {.kind = wait->kind, .culprit = wait->culprit->process, .call = call};
     map_entry *entry =
@@ -44,8 +41,25 @@ tarc_status waits_add(waits *self, const tarc_wait *wait)
         if (self->longest.count == 2 * self->most_kept)
             drop_short_waits(self);
     }
-    return blame_add(&self->blame, (blame_link){wait->waiter, wait->culprit, wait->end, ticks,
-                                                .in_collective = wait->kind == TARC_LATE_ARRIVAL});
+    return TARC_OK;
+}
+
+/* A wait that a filter leaves out may still explain why another was so long. */
+tarc_status waits_add(waits *self, const tarc_wait *wait)
+{
+    const tarc_analysis *analysis = self->blame.analysis;
+    if (wait->end <= wait->begin ||
+        wait->begin < tail_of_process(&analysis->tails, wait->waiter->process).overlap)
+        return TARC_OK;
+    tarc_wait part = *wait;
+    part.begin = clipped(analysis, wait->begin);
+    part.end = part.begin + counted_ticks(analysis, wait->waiter, wait->begin, wait->end);
+    if (part.end > part.begin)
+        TRY(count_wait(self, &part));
+    return blame_add(&self->blame,
+                     (blame_link){wait->waiter, wait->culprit, wait->end, wait->end - wait->begin,
+                                  (double)(part.end - part.begin),
+                                  .in_collective = wait->kind == TARC_LATE_ARRIVAL});
 }
 
 static int by_cost(const void *left, const void *right)
