@@ -20,6 +20,8 @@ static const struct {
     [TARC_FINDING_REVERSED_MESSAGE] = {"reversed_messages", "message", "received before the send"},
     [TARC_FINDING_UNDEFINED_REFERENCE] = {"undefined_references", "reference",
                                           "to an id without a definition"},
+    [TARC_FINDING_UNMATCHED_SPAN_BEGIN] = {"unmatched_span_begins", "span", "begun but not ended"},
+    [TARC_FINDING_UNMATCHED_SPAN_END] = {"unmatched_span_ends", "span", "ended but not begun"},
 };
 
 #define FINDING_KINDS (sizeof descriptions / sizeof *descriptions)
@@ -92,8 +94,8 @@ static void print_report(const char *path, tarc_reader *reader, const tarc_findi
     if (findings->moved_calls)
         print_line(stdout,
                    "cause: %s began on one thread and ended on another, as when a runtime moves a "
-                   "waiting task; record the task's turns (tarc_task_resume, tarc_task_suspend), "
-                   "and its calls go with it",
+                   "waiting task; make each a span (tarc::span, tarc_span_begin), which may end "
+                   "anywhere, or record the task's turns (tarc_task_resume, tarc_task_suspend)",
                    counted(findings->moved_calls, "call").text);
     if (findings->open_receives)
         print_line(stdout, "finding: %s posted but not completed",

@@ -15,6 +15,10 @@ TARC_API tarc_id tarc_region(tarc_archive *archive, const char *name);
 TARC_API tarc_id tarc_counter(tarc_archive *archive, const char *name, const char *unit);
 TARC_API tarc_id tarc_attribute_name(tarc_archive *archive, const char *name, tarc_type type);
 
+/* A counter of the whole process, whichever threads sample it. A tarc_counter() is each thread's
+ * own. */
+TARC_API tarc_id tarc_process_counter(tarc_archive *archive, const char *name, const char *unit);
+
 /* The communicator of all ranks of this world. */
 TARC_API tarc_id tarc_world(tarc_archive *archive);
 

@@ -3,8 +3,10 @@
 #ifndef TARC_TARC_HPP
 #define TARC_TARC_HPP
 
+#include <initializer_list>
 #include <string>
 #include <tarc/tarc.h>
+#include <type_traits>
 #include <utility>
 
 namespace tarc
@@ -65,6 +67,28 @@ class archive
         return tarc_counter(handle_, name.c_str(), unit.c_str());
     }
 
+    tarc_id process_counter(const std::string &name, const std::string &unit = "") const noexcept
+    {
+        return tarc_process_counter(handle_, name.c_str(), unit.c_str());
+    }
+
+    /* These three record on the calling thread. */
+    tarc_status count(tarc_id counter, double value) const noexcept
+    {
+        return tarc_count(thread_writer(), counter, value);
+    }
+
+    tarc_status create_task(uint64_t task, tarc_id region,
+                            uint64_t parent = TARC_NO_TASK) const noexcept
+    {
+        return tarc_task_create(thread_writer(), task, parent, region);
+    }
+
+    tarc_status add_dependency(uint64_t task, uint64_t needed) const noexcept
+    {
+        return tarc_task_depend(thread_writer(), task, needed);
+    }
+
     tarc_writer *thread_writer() const noexcept
     {
         return tarc_thread_writer(handle_);
@@ -79,6 +103,50 @@ class archive
     tarc_archive *handle_ = nullptr;
     tarc_status status_ = TARC_OK;
 };
+
+/* Names a number or a std::string that calls can carry: attribute<int> n(trace, "n"), then n(7). */
+template <class Value> class attribute
+{
+    static_assert(std::is_arithmetic<Value>::value || std::is_same<Value, std::string>::value,
+                  "an attribute is a number or a std::string");
+
+  public:
+    attribute(tarc_archive *trace, const std::string &name) noexcept
+        : trace_(trace), id_(tarc_attribute_name(trace, name.c_str(), type()))
+    {
+    }
+
+    /* Each different text becomes a definition, for which the archive must still be open. */
+    tarc_attribute operator()(const Value &value) const noexcept
+    {
+        return {id_, static_cast<uint32_t>(type()), bits(value)};
+    }
+
+  private:
+    static constexpr tarc_type type() noexcept
+    {
+        return !std::is_arithmetic<Value>::value      ? TARC_TYPE_STRING
+               : std::is_floating_point<Value>::value ? TARC_TYPE_DOUBLE
+               : std::is_signed<Value>::value         ? TARC_TYPE_INT64
+                                                      : TARC_TYPE_UINT64;
+    }
+
+    uint64_t bits(const std::string &text) const noexcept
+    {
+        return tarc_string(trace_, text.c_str());
+    }
+
+    template <class Number> uint64_t bits(Number number) const noexcept
+    {
+        return type() == TARC_TYPE_DOUBLE ? tarc_double_to_bits(static_cast<double>(number))
+                                          : static_cast<uint64_t>(number);
+    }
+
+    tarc_archive *trace_;
+    tarc_id id_;
+};
+
+using attribute_list = std::initializer_list<tarc_attribute>;
 
 /* A location that is no thread, such as a device's queue. */
 class stream
@@ -125,6 +193,51 @@ class stream
     tarc_writer *writer_;
 };
 
+/* A stream whose times are those of its device's own clock. */
+class device_stream
+{
+  public:
+    /* `read_clock` gives the device's time. It is called here and by sync(), and must not throw. */
+    template <class Clock>
+    device_stream(tarc_archive *trace, const std::string &name, uint64_t ticks_per_second,
+                  Clock read_clock) noexcept
+        : stream_(trace, name), ticks_per_second_(ticks_per_second)
+    {
+        sync(read_clock);
+    }
+
+    /* Call it now and again, so that readers can correct for drift. */
+    template <class Clock> tarc_status sync(Clock read_clock) const noexcept
+    {
+        uint64_t shortest = UINT64_MAX, device_time = 0, archive_time = 0;
+        for (int attempt = 0; attempt < 3; attempt++) { /* the quickest is the most exact */
+            uint64_t before = tarc_now(stream_), reading = read_clock();
+            uint64_t took = tarc_now(stream_) - before;
+            if (took > shortest)
+                continue;
+            shortest = took;
+            device_time = reading;
+            archive_time = before + took / 2;
+        }
+        return tarc_device_sync(stream_, ticks_per_second_, device_time, archive_time);
+    }
+
+    tarc_status record(tarc_id region, uint64_t begin, uint64_t end) const noexcept
+    {
+        return stream_.record(region, tarc_device_time(stream_, begin),
+                              tarc_device_time(stream_, end));
+    }
+
+    operator tarc_writer *() const noexcept
+    {
+        return stream_;
+    }
+
+  private:
+    stream stream_;
+    uint64_t ticks_per_second_;
+};
+
 /* The guards are smaller in objects that release 0.1 compiled, and must not share their symbols. */
 inline namespace v2
 {
@@ -134,6 +247,10 @@ inline namespace v2
 class guard_writer
 {
   public:
+    guard_writer() noexcept : first_(nullptr), archive_(nullptr)
+    {
+    }
+
     explicit guard_writer(tarc_writer *first) noexcept
         : first_(first), archive_(tarc_thread_archive(first))
     {
@@ -150,7 +267,7 @@ class guard_writer
 };
 
 /* Enters a region, and leaves it at the end of the block, also when an exception passes. If the
- * block ends on another thread, the Leave is that thread's. */
+ * block ends on another thread, the Leave is that thread's, and matches no Enter: use a span. */
 class scope
 {
   public:
@@ -161,6 +278,13 @@ class scope
 
     scope(tarc_archive *trace, tarc_id region) noexcept : scope(tarc_thread_writer(trace), region)
     {
+    }
+
+    scope(tarc_archive *trace, tarc_id region, attribute_list attributes) noexcept
+        : writer_(tarc_thread_writer(trace)), region_(region)
+    {
+        tarc_enter_with(writer_, region, attributes.begin(),
+                        static_cast<uint32_t>(attributes.size()));
     }
 
     scope(const scope &) = delete;
@@ -174,6 +298,57 @@ class scope
   private:
     guard_writer writer_;
     tarc_id region_;
+};
+
+/* A call that may wait, and go on or end on any thread. It can be moved, as into a continuation. */
+class span
+{
+  public:
+    span() noexcept = default;
+
+    span(tarc_archive *trace, tarc_id region, attribute_list attributes = {}) noexcept : open_(true)
+    {
+        tarc_writer *writer = tarc_thread_writer(trace);
+        writer_ = guard_writer(writer);
+        span_ = tarc_span_begin_at(writer, tarc_now(writer), region, attributes.begin(),
+                                   static_cast<uint32_t>(attributes.size()));
+    }
+
+    span(span &&other) noexcept : writer_(other.writer_), span_(other.span_), open_(other.open_)
+    {
+        other.open_ = false;
+    }
+
+    /* Ends the span that this one held. */
+    span &operator=(span &&other) noexcept
+    {
+        span taken(std::move(other));
+        std::swap(writer_, taken.writer_);
+        std::swap(span_, taken.span_);
+        std::swap(open_, taken.open_);
+        return *this;
+    }
+
+    ~span()
+    {
+        end();
+    }
+
+    /* Ends it early, or with attributes such as a result. Only the first end counts. */
+    void end(attribute_list attributes = {}) noexcept
+    {
+        if (!open_)
+            return;
+        open_ = false;
+        tarc_writer *writer = writer_;
+        tarc_span_end_at(writer, tarc_now(writer), span_, attributes.begin(),
+                         static_cast<uint32_t>(attributes.size()));
+    }
+
+  private:
+    guard_writer writer_;
+    tarc_span span_ = {0, TARC_NO_ID};
+    bool open_ = false;
 };
 
 /* One turn of a task on this thread. At the end of the block the task ends, unless it has been
@@ -199,6 +374,11 @@ class running_task
     void create_child(uint64_t child, tarc_id region) const noexcept
     {
         tarc_task_create(writer_, child, task_, region);
+    }
+
+    void depends_on(uint64_t needed) const noexcept
+    {
+        tarc_task_depend(writer_, task_, needed);
     }
 
     /* Call it before another thread can take the task. */

@@ -98,6 +98,29 @@ TARC_API inline tarc_status tarc_leave(tarc_writer *writer, tarc_id region)
     return tarc_leave_at(writer, tarc_now(writer), region);
 }
 
+/* With attributes, whose ids come from tarc_attribute_name(). */
+TARC_API tarc_status tarc_enter_with(tarc_writer *writer, tarc_id region,
+                                     const tarc_attribute *attributes, uint32_t count);
+TARC_API tarc_status tarc_leave_with(tarc_writer *writer, tarc_id region,
+                                     const tarc_attribute *attributes, uint32_t count);
+
+/* A call that may end on another thread of the process, and overlap others: it is on no stack. */
+typedef struct tarc_span /* Frozen */ {
+    uint64_t id;
+    tarc_id region;
+} tarc_span;
+
+/* Each records on the thread that calls it. tarc_close() reports a beginning that failed. */
+TARC_API tarc_span tarc_span_begin(tarc_archive *archive, tarc_id region);
+TARC_API tarc_status tarc_span_end(tarc_archive *archive, tarc_span span);
+
+/* The same on any writer, at any time, and with attributes. Code that may have been moved to
+ * another thread calls tarc_thread_writer() anew for the end. */
+TARC_API tarc_span tarc_span_begin_at(tarc_writer *writer, uint64_t time, tarc_id region,
+                                      const tarc_attribute *attributes, uint32_t count);
+TARC_API tarc_status tarc_span_end_at(tarc_writer *writer, uint64_t time, tarc_span span,
+                                      const tarc_attribute *attributes, uint32_t count);
+
 /* Peers and roots are ranks in the communicator. Record a send before it starts, and a receive
  * after it ends. A collective without a root has TARC_NO_RANK. */
 TARC_API tarc_status tarc_send(tarc_writer *writer, tarc_id communicator, uint32_t receiver,
@@ -109,17 +132,29 @@ TARC_API tarc_status tarc_collective_end(tarc_writer *writer, tarc_id communicat
                                          tarc_collective_op operation, uint32_t root,
                                          uint64_t bytes_sent, uint64_t bytes_received);
 
-/* A sample of a counter from tarc_counter(). */
+/* A sample of a counter from tarc_counter() or tarc_process_counter(). */
 TARC_API tarc_status tarc_count(tarc_writer *writer, tarc_id counter, double value);
 
 /* Task ids are the caller's, unique in the process. A task runs from resume to suspend or end,
- * and may resume on another thread. */
+ * and may resume on another thread. The parent of a root task is TARC_NO_TASK. */
 #define TARC_NO_TASK UINT64_MAX
 TARC_API tarc_status tarc_task_create(tarc_writer *writer, uint64_t task, uint64_t parent,
                                       tarc_id region);
 TARC_API tarc_status tarc_task_resume(tarc_writer *writer, uint64_t task);
 TARC_API tarc_status tarc_task_suspend(tarc_writer *writer, uint64_t task);
 TARC_API tarc_status tarc_task_end(tarc_writer *writer, uint64_t task);
+
+/* `task` cannot go on before `needed` has ended. Any thread may say so. */
+TARC_API tarc_status tarc_task_depend(tarc_writer *writer, uint64_t task, uint64_t needed);
+
+/* For a stream whose device has a clock of its own: that clock read `device_time` when the
+ * archive's read `archive_time`. Call it before the first event, and then now and again. Readers
+ * correct for the drift, also of earlier events. A reading within 0.1 s of the last is ignored. */
+TARC_API tarc_status tarc_device_sync(tarc_writer *writer, uint64_t ticks_per_second,
+                                      uint64_t device_time, uint64_t archive_time);
+
+/* The time to give this writer, and no other, for one of its device's clock. */
+TARC_API uint64_t tarc_device_time(const tarc_writer *writer, uint64_t device_time);
 
 TARC_END_C
 

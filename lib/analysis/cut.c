@@ -29,6 +29,7 @@ typedef struct {
     pass pass;
     meetings meetings;
     step now;
+    key_map witnesses; /* by process and time: a location that has events on both sides of it */
 } planner;
 
 static bool is_inside(const planner *self, uint64_t time)
@@ -200,6 +201,49 @@ static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice 
                : TARC_OK;
 }
 
+static bool is_alive(const tarc_place *place, uint64_t time)
+{
+    return place->info->events > 0 && place->info->first_time <= time &&
+           time <= place->info->last_time;
+}
+
+/* A span may outlive its thread, whose time an event of the cut's should not prolong. */
+static tarc_status add_span(planner *self, const tarc_span_info *span, bool begins)
+{
+    const tarc_analysis *analysis = self->meetings.analysis;
+    const tarc_place *place = span->began_on;
+    uint64_t time = begins ? self->from : self->to;
+    if (!is_alive(place, time)) {
+        const tarc_process *process = &analysis->processes.at[place->process];
+        map_entry *witness = key_map_insert(&self->witnesses, (tarc_key){place->process, time});
+        NEED(witness);
+        for (size_t i = 0; !witness->pointer && i < process->slots; i++) {
+            const tarc_place *other = place_of(analysis, analysis->ids[process->first_slot + i]);
+            witness->pointer = is_alive(other, time) ? (void *)other : NULL;
+        }
+        place = witness->pointer = witness->pointer ? witness->pointer : (void *)place;
+    }
+    return add(self, place,
+               (tarc_edit){begins ? 0 : AT_THE_END,
+                           time,
+                           begins ? TARC_EVENT_SPAN_BEGIN : TARC_EVENT_SPAN_END,
+                           {span->region, span->id}});
+}
+
+static tarc_status take_span(void *context, tarc_span_info *span)
+{
+    planner *self = context;
+    if (span->reversed && span->ended_on) {
+        TRY(add(self, span->began_on, (tarc_edit){.number = span->begin_number}));
+        return add(self, span->ended_on, (tarc_edit){.number = span->end_number});
+    }
+    if (!span->began_on || span->begin > self->to || span->end < self->from)
+        return TARC_OK;
+    if (span->begin < self->from)
+        TRY(add_span(self, span, true));
+    return span->end > self->to ? add_span(self, span, false) : TARC_OK;
+}
+
 /* Readers pair by counting, so an end whose other side is before the cut would shift all later
  * pairs. */
 static tarc_status drop_orphan(const planner *self, const tarc_moment *end)
@@ -339,7 +383,7 @@ tarc_status tarc_cut_plan_sized(const tarc_analysis *analysis, const tarc_cut_op
     planner self = {
         calloc(1, sizeof(tarc_cut)), from, to,
         .pass = {.visitor = {&self, .event = take_event, .begin = begin_slice, .end = end_slice,
-                             .message = has_start ? take_message : NULL},
+                             .message = has_start ? take_message : NULL, .span_end = take_span},
                  .keeps = wanted.keeps,
                  .keeps_context = wanted.context,
                  .stacks = {.before_step = before_step, .after_switch = after_switch},
@@ -348,6 +392,7 @@ tarc_status tarc_cut_plan_sized(const tarc_analysis *analysis, const tarc_cut_op
     tarc_status status = plan(&self, analysis);
     pass_free(&self.pass);
     meetings_free(&self.meetings);
+    key_map_free(&self.witnesses);
     if (status != TARC_OK)
         tarc_cut_free(self.cut);
     *cut = status == TARC_OK ? self.cut : NULL;

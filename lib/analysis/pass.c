@@ -14,6 +14,7 @@ tarc_status pass_open(pass *self, const tarc_analysis *analysis, const char *act
     TRY(extent_of(analysis, visitor->first_process, visitor->processes, &self->stacks.extent));
     self->turns = (turns){.extent = self->stacks.extent, .activity = activity, .until = UINT64_MAX};
     self->stacks.visitor = visitor;
+    self->spans = (spans){.extent = &self->stacks.extent, .visitor = visitor};
     self->postings = (postings){.stacks = &self->stacks, .take = take_end, .context = self};
     self->channels = (channels){.take = visitor->message, .context = visitor->context};
     self->arrivals.stacks = &self->stacks;
@@ -79,6 +80,8 @@ tarc_status pass_feed(pass *self, const tarc_place *place, const tarc_event *eve
         return feed_collective(self, place, event, number);
     if (is_tail_kind(kind))
         return feed_opening(self, place, event, number);
+    if (is_span_kind(kind) && (visitor->span_begin || visitor->span_end))
+        return spans_feed(&self->spans, place, event, number);
     return stacks_feed(&self->stacks, place, event, number);
 }
 
@@ -87,7 +90,13 @@ tarc_status pass_finish(pass *self)
     TRY(self->turns.status);
     TRY(postings_finish(&self->postings));
     TRY(channels_finish(&self->channels));
+    TRY(spans_finish(&self->spans, self->turns.last_times));
     return stacks_finish(&self->stacks, self->turns.last_times);
+}
+
+static bool is_call_kind(uint32_t kind)
+{
+    return kind == TARC_EVENT_ENTER || kind == TARC_EVENT_LEAVE || is_span_kind(kind);
 }
 
 tarc_status pass_read(pass *self)
@@ -95,7 +104,7 @@ tarc_status pass_read(pass *self)
     for (const tarc_event *event; (event = turns_next(&self->turns));) {
         const tarc_place *place = self->turns.place;
         uint64_t *number = &self->events[place->slot - self->stacks.extent.first_slot];
-        if (!self->keeps || (event->kind != TARC_EVENT_ENTER && event->kind != TARC_EVENT_LEAVE) ||
+        if (!self->keeps || !is_call_kind(event->kind) ||
             self->keeps(self->keeps_context, (tarc_id)event->fields[0]))
             TRY(pass_feed(self, place, event, *number));
         ++*number;
@@ -107,6 +116,7 @@ void pass_free(pass *self)
 {
     turns_free(&self->turns);
     stacks_free(&self->stacks);
+    spans_free(&self->spans);
     postings_free(&self->postings);
     arrivals_free(&self->arrivals);
     channels_free(&self->channels);

@@ -5,17 +5,19 @@
 
 #include "analysis/collectives.h"
 #include "analysis/matching.h"
+#include "analysis/spans.h"
 #include "analysis/turns.h"
 
 /* Zero is new, and it must not move. Its owner may set `arrivals.take` and the stacks' watchers,
  * which get the visitor's context, and the fields of `keeps`. */
 typedef struct pass {
     tarc_visitor visitor;
-    bool (*keeps)(void *context, tarc_id region); /* optional: whose Enter and Leave it sees */
+    bool (*keeps)(void *context, tarc_id region); /* optional: whose calls and spans it sees */
     void *keeps_context;
 
     turns turns;
     stacks stacks;
+    spans spans;
     postings postings;
     arrivals arrivals;
     channels channels; /* the second phase, for a visitor that wants whole messages */

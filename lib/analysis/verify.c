@@ -1,6 +1,6 @@
 #include "analysis/pass.h"
 
-enum { FINDING_KINDS = TARC_FINDING_UNDEFINED_REFERENCE + 1, MOST_EXAMPLES = 5 };
+enum { FINDING_KINDS = TARC_FINDING_UNMATCHED_SPAN_END + 1, MOST_EXAMPLES = 5 };
 
 typedef struct {
     tarc_findings totals;
@@ -45,6 +45,16 @@ static tarc_status take_unbalanced(void *context, const tarc_place *place, tarc_
     map_entry *own = key_map_insert(&self->strays, key_of_four(place->process, region, entered, 0));
     NEED(own);
     own->number = (own->number / ONE + 1) * ONE + place->slot;
+    return TARC_OK;
+}
+
+static tarc_status take_span(void *context, tarc_span_info *span)
+{
+    if (!span->began_on || !span->ended_on)
+        count(context,
+              span->began_on ? TARC_FINDING_UNMATCHED_SPAN_BEGIN : TARC_FINDING_UNMATCHED_SPAN_END,
+              (tarc_finding){span->began_on ? span->began_on : span->ended_on, span->begin,
+                             .space = TARC_SPACE_REGION, .id = span->region});
     return TARC_OK;
 }
 
@@ -119,7 +129,7 @@ tarc_status tarc_verify(const tarc_analysis *analysis, tarc_findings **result)
     TRY(require_analysis(analysis));
     verifier self = {calloc(1, sizeof(findings)), analysis->reader,
                      .pass.visitor = {&self, .event = take_event, .unbalanced = take_unbalanced,
-                                      .message = take_message},
+                                      .message = take_message, .span_end = take_span},
                      .latest_times = calloc(analysis->place_count + 1, sizeof(uint64_t))};
     tarc_status status = check(&self, analysis);
     pass_free(&self.pass);

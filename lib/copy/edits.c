@@ -1,9 +1,9 @@
 #include "copy/edits.h"
 
-/* The least written time that is read as later than `limit`, or else the last. */
-static uint64_t first_written_after(const location_state *location, uint64_t limit)
+/* The least of these written times that is read as later than `limit`, or else the last. */
+static uint64_t first_written_after(const location_state *location, time_range times,
+                                    uint64_t limit)
 {
-    time_range times = location->end.times;
     while (times.least < times.greatest) {
         uint64_t middle = times.least + (times.greatest - times.least) / 2;
         if (timeline_time(&location->part->clock, &location->offsets, middle) > limit)
@@ -20,10 +20,22 @@ time_range written_window(const location_state *location, uint64_t from, uint64_
     if (from > location->info.last_time || to < location->info.first_time)
         return NO_TIMES;
     if (from > location->info.first_time)
-        window.least = first_written_after(location, from - 1);
+        window.least = first_written_after(location, location->end.times, from - 1);
     if (to < location->info.last_time)
-        window.greatest = first_written_after(location, to) - 1;
+        window.greatest = first_written_after(location, location->end.times, to) - 1;
     return window;
+}
+
+/* An event that is added may lie after the location's own. */
+static uint64_t written_time(const location_state *location, uint64_t time)
+{
+    time_range times = location->end.times;
+    for (uint64_t step = 1;
+         step != 0 && step <= UINT64_MAX - times.greatest &&
+         timeline_time(&location->part->clock, &location->offsets, times.greatest) < time;
+         step *= 2)
+        times.greatest += step;
+    return time ? first_written_after(location, times, time - 1) : 0;
 }
 
 static tarc_status note_written(editor *self, tarc_space space, uint64_t id)
@@ -70,8 +82,9 @@ static tarc_status add_event(editor *self, tarc_edit edit, stream_output *output
     for (size_t i = 0; i < kind->field_count; i++)
         if (kind->fields[i].space != TARC_SPACE_NONE)
             TRY(to_written_id(self, kind->fields[i].space, &edit.fields[i]));
-    uint64_t time = edit.time ? first_written_after(self->input->walk.location, edit.time - 1) : 0;
-    time = time < self->window.greatest ? time : self->window.greatest;
+    uint64_t time = written_time(self->input->walk.location, edit.time);
+    if (time > self->window.greatest && self->window.least <= self->window.greatest)
+        time = self->window.greatest;
     self->latest_time = time > self->latest_time ? time : self->latest_time;
     return output_event(output,
                         &(tarc_event){self->latest_time, .kind = edit.kind, .fields = edit.fields});

@@ -20,7 +20,9 @@ static bool is_wanted(const copier *work, const tarc_event *event)
     const copy_plan *plan = work->plan;
     if (event->time < work->editor.window.least || event->time > work->editor.window.greatest)
         return false;
-    if (!plan->keeps_region || (event->kind != TARC_EVENT_ENTER && event->kind != TARC_EVENT_LEAVE))
+    if (!plan->keeps_region ||
+        (event->kind != TARC_EVENT_ENTER && event->kind != TARC_EVENT_LEAVE &&
+         event->kind != TARC_EVENT_SPAN_BEGIN && event->kind != TARC_EVENT_SPAN_END))
         return true;
     uint64_t region = stream_unified_id(&work->input, TARC_SPACE_REGION, event->fields[0]);
     return plan->keeps_region(plan->context, (tarc_id)region);
@@ -115,7 +117,9 @@ tarc_status tarc_private_copy_location(archive_copy *copy, size_t index)
     const copy_plan *plan = &copy->plan;
     const location_state *location = &copy->reader->locations.at[index];
     time_range window = written_window(location, plan->from, plan->to);
-    if (!location->has_stream || (location->info.events > 0 && window.least > window.greatest))
+    bool is_outside = location->info.events > 0 && window.least > window.greatest &&
+                      !(plan->edit && plan->edit(plan->context, index, 0));
+    if (!location->has_stream || is_outside)
         return plan->advance(plan->context, location->info.events);
     copier work = {.plan = plan,
                    .location = location,

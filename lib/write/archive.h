@@ -24,6 +24,11 @@ typedef struct writer_slot {
     uint64_t further_words; /* those in the buffer that are not an event's first */
 } writer_slot;
 
+/* Rates are ticks a second, and 0 until a device's first reading, at which both origins were. */
+typedef struct {
+    uint64_t device_rate, archive_rate, device_origin, archive_origin, latest_reading;
+} device_clock;
+
 typedef struct location_writer {
     writer_slot *slot;
     uint64_t id;
@@ -37,6 +42,8 @@ typedef struct location_writer {
     const failure *fault; /* NULL unless it has failed */
     struct location_writer *previous, *next;
     struct thread_binding *binding; /* of a thread's own writer */
+    uint64_t spans_begun;
+    device_clock device;
 } location_writer;
 
 enum { IDLE_ENCODERS = 32 };

@@ -21,7 +21,8 @@ tarc_id tarc_region(tarc_archive *archive, const char *name)
                               TARC_REGION_ROLE_FUNCTION, TARC_PARADIGM_USER, 0, TARC_NO_ID, 0, 0);
 }
 
-tarc_id tarc_counter(tarc_archive *archive, const char *name, const char *unit)
+static tarc_id define_counter(tarc_archive *archive, const char *name, const char *unit,
+                              tarc_recorder_kind recorder)
 {
     tarc_id text = tarc_string(archive, name), empty = tarc_string(archive, "");
     if (text == TARC_NO_ID)
@@ -29,8 +30,12 @@ tarc_id tarc_counter(tarc_archive *archive, const char *name, const char *unit)
     uint64_t member = tarc_define_metric_member(
         archive, text, empty, TARC_METRIC_TYPE_USER, TARC_METRIC_ABSOLUTE_POINT, TARC_TYPE_DOUBLE,
         TARC_BASE_DECIMAL, 0, unit ? tarc_string(archive, unit) : empty);
-    return tarc_define_metric_class(archive, TARC_METRIC_ASYNCHRONOUS, TARC_RECORDER_KIND_CPU,
-                                    &member, 1);
+    return tarc_define_metric_class(archive, TARC_METRIC_ASYNCHRONOUS, recorder, &member, 1);
+}
+
+tarc_id tarc_counter(tarc_archive *archive, const char *name, const char *unit)
+{
+    return define_counter(archive, name, unit, TARC_RECORDER_KIND_CPU);
 }
 
 tarc_id tarc_attribute_name(tarc_archive *archive, const char *name, tarc_type type)
@@ -132,6 +137,16 @@ uint64_t tarc_location(tarc_archive *archive, const char *name, tarc_location_ty
     return tarc_define_location(archive, NULL, text, type, 0, process);
 }
 
+/* No one location is its recorder. */
+tarc_id tarc_process_counter(tarc_archive *archive, const char *name, const char *unit)
+{
+    tarc_id shared = define_counter(archive, name, unit, TARC_RECORDER_KIND_ABSTRACT);
+    if (shared == TARC_NO_ID)
+        return TARC_NO_ID;
+    return tarc_define_metric_instance(archive, shared, TARC_NO_LOCATION, TARC_SCOPE_LOCATION_GROUP,
+                                       own_process(archive));
+}
+
 tarc_status tarc_send(tarc_writer *writer, tarc_id communicator, uint32_t receiver, uint32_t tag,
                       uint64_t bytes)
 {
@@ -181,4 +196,9 @@ tarc_status tarc_task_suspend(tarc_writer *writer, uint64_t task)
 tarc_status tarc_task_end(tarc_writer *writer, uint64_t task)
 {
     return tarc_write_task_end(writer, tarc_now(writer), task);
+}
+
+tarc_status tarc_task_depend(tarc_writer *writer, uint64_t task, uint64_t needed)
+{
+    return tarc_write_task_dependency(writer, tarc_now(writer), task, needed);
 }

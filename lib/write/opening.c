@@ -9,6 +9,7 @@ typedef struct {
     past_lane *const *lanes;
     size_t count;
     past_lane *first; /* whose opening is earliest, and has what belongs to no one lane */
+    past_lane *last;  /* whose opening is latest */
     bool failed;
 } opener;
 
@@ -53,13 +54,25 @@ static int compare_stream(const void *stream, const void *lane)
     return 0;
 }
 
-static past_lane *owner_of_count(const opener *self, uint32_t stream)
+static past_lane *lane_or(const opener *self, uint32_t stream, past_lane *otherwise)
 {
     past_lane *const *found =
-        self->known->counts_by_lane
-            ? bsearch(&stream, self->lanes, self->count, sizeof(past_lane *), compare_stream)
-            : NULL;
-    return found ? *found : self->first;
+        bsearch(&stream, self->lanes, self->count, sizeof(past_lane *), compare_stream);
+    return found ? *found : otherwise;
+}
+
+static past_lane *owner_of_count(const opener *self, uint32_t stream)
+{
+    return self->known->counts_by_lane ? lane_or(self, stream, self->first) : self->first;
+}
+
+/* On its own lane, whose opening is no earlier than the span. */
+static void restate_spans(opener *self)
+{
+    for (const map_entry *at = NULL; (at = key_map_next(&self->known->spans, at));)
+        if (at->number != ENDED_FIRST)
+            restate(self, lane_or(self, (uint32_t)(at->number >> 32), self->last),
+                    TARC_EVENT_SPAN_BEGIN, (uint64_t[]){(tarc_id)at->number, at->key.low});
 }
 
 static void restate_counts(opener *self)
@@ -168,12 +181,14 @@ static void begin_lane(opener *self, past_lane *lane)
                          (self->known->forgot & FORGOT_MESSAGES) != 0});
     if (!self->first || opening_time(lane) < opening_time(self->first))
         self->first = lane;
+    if (!self->last || opening_time(lane) > opening_time(self->last))
+        self->last = lane;
 }
 
 tarc_status openings_make(const past *known, past_lane *const *lanes, size_t count,
                           size_t recent_words)
 {
-    opener self = {known, lanes, count, NULL, false};
+    opener self = {known, lanes, count, NULL, NULL, false};
     for (size_t i = 0; i < count; i++) {
         lanes[i]->opening.count = 0;
         recent_trim(lanes[i], recent_words);
@@ -183,6 +198,7 @@ tarc_status openings_make(const past *known, past_lane *const *lanes, size_t cou
     if (!self.first)
         return TARC_OK;
     restate_counts(&self);
+    restate_spans(&self);
     for (const map_entry *entry = NULL; (entry = key_map_next(&known->tasks, entry));)
         if (!((past_task *)entry->pointer)->lane)
             restate_waiting_task(&self, entry->pointer);

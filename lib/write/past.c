@@ -161,7 +161,8 @@ static bool leave(past_lane *lane, uint64_t what)
 
 static bool has_room_for_tasks(past *self, size_t more)
 {
-    bool has_room = self->tasks.count + self->saved_calls + more <= self->most_entries;
+    bool has_room =
+        self->tasks.count + self->saved_calls + self->spans.count + more <= self->most_entries;
     self->forgot |= has_room ? 0 : FORGOT_CALLS;
     return has_room;
 }
@@ -278,6 +279,19 @@ static void follow_task(past *self, past_lane *lane, uint32_t kind, const uint64
         suspend(self, task);
 }
 
+static void follow_span(past *self, const past_lane *lane, bool begins, const uint64_t *values)
+{
+    tarc_key key = {values[1], 0};
+    uint64_t half = begins ? (uint64_t)lane->stream << 32 | (tarc_id)values[0] : ENDED_FIRST;
+    map_entry *other = key_map_find(&self->spans, key);
+    if (other && (other->number == ENDED_FIRST) == begins)
+        key_map_remove(&self->spans, other);
+    else if (!begins && self->forgot & FORGOT_CALLS) /* its beginning may never come */
+        return;
+    else if (!has_room_for_tasks(self, !other) || !key_map_put(&self->spans, key, half))
+        self->forgot |= FORGOT_CALLS;
+}
+
 bool past_must_wait(const past *self, const past_lane *lane, uint32_t kind, const uint64_t *values)
 {
     if (!is_switch(kind) && kind != TARC_EVENT_TASK_RESUME)
@@ -317,6 +331,10 @@ static bool follow_progress(past *self, past_lane *lane, uint32_t kind, const ui
     case TARC_EVENT_THREAD_TASK_CREATE ... TARC_EVENT_THREAD_TASK_COMPLETE:
     case TARC_EVENT_TASK_CREATE ... TARC_EVENT_TASK_END:
         follow_task(self, lane, kind, values);
+        return false;
+    case TARC_EVENT_SPAN_BEGIN:
+    case TARC_EVENT_SPAN_END:
+        follow_span(self, lane, kind == TARC_EVENT_SPAN_BEGIN, values);
         return false;
     default:
         return true;
@@ -373,4 +391,5 @@ void past_free(past *self)
     for (const map_entry *entry = NULL; (entry = key_map_next(&self->tasks, entry));)
         free(((past_task *)entry->pointer)->saved.at);
     free_values(&self->tasks);
+    key_map_free(&self->spans);
 }

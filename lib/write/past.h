@@ -1,5 +1,5 @@
-/* What a process's events so far mean for those to come: open calls, tasks, requests, and the
- * counts by which messages and collectives are paired. It follows the rules of libtarc-analysis. */
+/* What a process's events so far mean for those to come: open calls, tasks, spans, requests, and
+ * the counts by which messages and collectives are paired, by the rules of libtarc-analysis. */
 #ifndef TARC_WRITE_PAST_H
 #define TARC_WRITE_PAST_H
 
@@ -58,9 +58,12 @@ typedef struct {
     uint64_t counted, operation, next_ordinal;
 } past_collectives;
 
+/* Events of one tick may be followed in either order. */
+#define ENDED_FIRST UINT64_MAX
+
 /* Zero but for the first two fields is new. Running out of memory counts as passing a limit. */
 typedef struct {
-    size_t most_entries; /* of the three maps below together, and of tasks and their saved calls */
+    size_t most_entries; /* of the three maps below together, and of spans, tasks and their calls */
     /* With the caller's ids, each location may be a rank and have ids of its own. */
     bool counts_by_lane;
 
@@ -68,6 +71,7 @@ typedef struct {
     key_map collectives; /* communicator and stream */
     key_map requests;
     key_map tasks;
+    key_map spans; /* by id: the stream in the high half and the region, or ENDED_FIRST */
     size_t saved_calls;
     uint64_t latest_time;
     unsigned forgot;

@@ -147,13 +147,15 @@ static __attribute__((noinline)) tarc_writer *first_own_writer(tarc_archive *arc
                                              : archive_failed_writer(archive);
 }
 
-tarc_writer *tarc_thread_writer(tarc_archive *archive)
+/* Inlined by link-time optimisation, this and the next would let a caller keep the address of
+ * `bindings` while its task moves to another thread. */
+__attribute__((noinline)) tarc_writer *tarc_thread_writer(tarc_archive *archive)
 {
     tarc_writer *writer = find_own_writer(archive);
     return writer ? writer : first_own_writer(archive);
 }
 
-tarc_archive *const *tarc_thread_archive(const tarc_writer *writer)
+__attribute__((noinline)) tarc_archive *const *tarc_thread_archive(const tarc_writer *writer)
 {
     for (const thread_binding *binding = bindings; binding; binding = binding->next) {
         const location_writer *own = atomic_load_explicit(&binding->writer, memory_order_acquire);

@@ -1,6 +1,5 @@
-"""Trace Event JSON, read by the rules of its viewers."""
+"""The export to Perfetto."""
 
-import json
 import os
 import struct
 
@@ -11,6 +10,7 @@ from support.otf2_reading import load_in_python
 from support.otf2_writer import Writer, write_halo_exchange
 from support.process import tarc
 from support.script import HOSTILE_NAMES, Script, is_safe_for_terminal
+from support.trace_events import View
 
 DOUBLE = 10
 
@@ -19,39 +19,6 @@ pytestmark = pytest.mark.usefixtures("here")
 
 def bits(number):
     return struct.unpack("Q", struct.pack("d", number))[0]
-
-
-class View:
-    """Events are taken in the order of time, and an arrow's end needs an open slice or a mark."""
-
-    def __init__(self, source, *options, status=0):
-        self.messages = tarc("convert", "-f", source, "out.json", *options, status=status).stderr
-        with open("out.json", encoding="utf-8") as file:
-            self.text = file.read()
-        events = json.loads(self.text, parse_constant=pytest.fail)["traceEvents"]
-        self.slices, self.arrows, self.samples, self.marks = [], [], [], []
-        processes, stacks, starts = {}, {}, {}
-        for event in sorted(events, key=lambda event: event["ts"]):
-            phase, time, stack = event["ph"], event["ts"], stacks.setdefault(event["tid"], [])
-            process = processes.get(event["pid"])
-            if event.get("name") == "process_name" and phase == "M":
-                processes[event["pid"]] = event["args"]["name"]
-            elif phase == "B":
-                stack.append((event["name"], time))
-            elif phase == "E":
-                self.slices.append((process, *stack.pop(), time))
-            elif phase == "C":
-                self.samples.append((process, event["name"], time, event["args"]["value"]))
-            elif phase == "i":
-                self.marks.append((process, event["name"], time, event["args"]))
-            elif phase in "sf":
-                assert (self.marks[-1][0], self.marks[-1][2]) == (process, time)
-                if phase == "s":
-                    starts[event["id"]] = (process, time)
-                else:
-                    assert event["bp"] == "e"
-                    self.arrows.append((*starts.pop(event["id"]), process, time))
-        assert not starts and not any(stacks.values())
 
 
 def test_slices_counters_and_arrows(tmp_path):

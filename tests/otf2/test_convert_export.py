@@ -73,7 +73,7 @@ def test_unfinished_archive_keeps_its_events_and_rank_numbers(export):
 def test_undefined_ids_get_placeholders(export, case, name):
     messages, events = export(case)
     assert "placeholder" in messages
-    assert len(events) == 91
+    assert len(events) == 94
     by_kind = {type(event).__name__: event for _, event in events}
     assert by_kind["Enter"].region is by_kind["Leave"].region
     assert by_kind["Enter"].region.name == "undefined region" + name
@@ -83,7 +83,7 @@ def test_undefined_ids_get_placeholders(export, case, name):
 
 
 def test_ids_from_failed_definitions_load(export):
-    assert len(export("no-ids")[1]) == 91
+    assert len(export("no-ids")[1]) == 94
 
 
 def test_only_the_times_that_are_out_of_line_move(export):

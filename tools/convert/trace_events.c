@@ -1,66 +1,47 @@
-/* Each name is quoted once, by json-c; the lines around the names hold nothing but numbers. */
 #include "convert/trace_events.h"
 
-#include "common/json_output.h"
 #include "common/memory.h"
 #include "common/names.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "convert/task_marks.h"
 #include "support/status.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <tarc/analysis.h>
+#include <string.h>
 
-enum { COUNTER_NAMES = TARC_SPACE_NONE + 1 };
+enum { COUNTER_NAMES = TARC_SPACE_NONE + 1, MOST_NOTES = 4096 };
+
+/* The attributes of an Enter or Leave, whose slice may begin or end only when its tick is over. */
+typedef struct {
+    bool enters;
+    tarc_id region;
+    uint32_t count;
+    tarc_attribute *attributes;
+} call_note;
+
+typedef struct {
+    uint64_t latest_time;
+    ARRAY(call_note) notes; /* of that time */
+    size_t notes_taken;
+} track;
 
 typedef struct exporter {
-    tarc_reader *reader;
+    trace_lines lines;
     const tarc_summary *summary;
     tarc_analysis *analysis;
-    FILE *file;
-    key_map quoted_names;
-    uint64_t *latest_times; /* by place */
-    uint64_t events, arrows, lone_ends, reversed, never_left, never_entered, steps_back, not_finite,
-        unshown;
+    task_marks tasks;
+    track *tracks; /* by place */
+    uint64_t events, arrows, spans, lone_ends, reversed, never_left, never_entered, never_ended,
+        never_begun, steps_back, not_finite, unshown;
 } exporter;
-
-/* Frees `text`. */
-static char *quote(char *text)
-{
-    char *quoted = json_line(json_text(text));
-    free(text);
-    return quoted;
-}
-
-static const char *quoted_name(exporter *self, tarc_space space, tarc_id id)
-{
-    map_entry *entry = map_insert(&self->quoted_names, key_of_four(space, id, 0, 0));
-    if (!entry->pointer)
-        entry->pointer = quote(name_or_number(self->reader, space, id));
-    return entry->pointer;
-}
-
-/* Up to the event's further members. Times are microseconds since the first event. Perfetto gives
- * the process and thread 0 a meaning of their own, and wants no thread's number twice. */
-static void begin_event(const exporter *self, char phase, const tarc_place *place, uint64_t time)
-{
-    const tarc_summary *summary = self->summary;
-    uint64_t ticks = time > summary->first_time ? time - summary->first_time : 0;
-    unsigned __int128 nanoseconds =
-        (unsigned __int128)ticks * 1000000000 / summary->ticks_per_second;
-    uint64_t shown = nanoseconds < INT64_MAX / 2 ? (uint64_t)nanoseconds : INT64_MAX / 2;
-    (void)fprintf(
-        self->file,
-        ",\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%" PRIu64 ".%03u", phase,
-        place->process + 1, place->index + 1, shown / 1000, (unsigned)(shown % 1000));
-}
 
 static void write_label(const exporter *self, const tarc_place *place, const char *what, char *text)
 {
     char *name = quote(text);
-    begin_event(self, 'M', place, 0);
-    (void)fprintf(self->file, ",\"name\":\"%s_name\",\"args\":{\"name\":%s}}", what, name);
+    begin_line(&self->lines, 'M', place, 0);
+    (void)fprintf(self->lines.file, ",\"name\":\"%s_name\",\"args\":{\"name\":%s}}", what, name);
     free(name);
 }
 
@@ -89,19 +70,81 @@ static void write_labels(exporter *self)
     }
 }
 
+static void forget_notes(track *own)
+{
+    while (own->notes.count > 0)
+        free(own->notes.at[--own->notes.count].attributes);
+    own->notes_taken = 0;
+}
+
+static void keep_note(track *own, const tarc_event *event)
+{
+    if (own->notes.count == MOST_NOTES || own->notes_taken == own->notes.count)
+        forget_notes(own);
+    tarc_attribute *copy = allocate(event->attribute_count, sizeof *copy);
+    APPEND(own->notes,
+           (call_note){event->kind == TARC_EVENT_ENTER, (tarc_id)event->fields[0],
+                       event->attribute_count,
+                       memcpy(copy, event->attributes, event->attribute_count * sizeof *copy)});
+}
+
+static call_note take_note(track *own, bool enters, tarc_id region)
+{
+    for (size_t i = own->notes_taken; i < own->notes.count; i++)
+        if (own->notes.at[i].enters == enters && own->notes.at[i].region == region) {
+            own->notes_taken = i + 1;
+            return own->notes.at[i];
+        }
+    return (call_note){0};
+}
+
 static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
     exporter *self = context;
-    begin_event(self, 'B', place, slice->begin);
-    (void)fprintf(self->file, ",\"name\":%s}", quoted_name(self, TARC_SPACE_REGION, slice->region));
+    call_note note = slice->resumed ? (call_note){0}
+                                    : take_note(&self->tracks[place->index], true, slice->region);
+    begin_line(&self->lines, 'B', place, slice->begin);
+    (void)fprintf(self->lines.file, ",\"name\":%s",
+                  quoted_name(&self->lines, TARC_SPACE_REGION, slice->region));
+    end_line(&self->lines, note.attributes, note.count);
     return TARC_OK;
 }
 
 static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
-    const exporter *self = context;
-    begin_event(self, 'E', place, slice->end);
-    (void)fputc('}', self->file);
+    exporter *self = context;
+    call_note note = take_note(&self->tracks[place->index], false, slice->region);
+    begin_line(&self->lines, 'E', place, slice->end);
+    end_line(&self->lines, note.attributes, note.count);
+    return TARC_OK;
+}
+
+/* An asynchronous slice of its process. Its own id may be used again, so it gets a number. */
+static void write_span(exporter *self, char phase, const tarc_place *place, uint64_t time,
+                       const tarc_span_info *span)
+{
+    begin_line(&self->lines, phase, place, time);
+    (void)fprintf(self->lines.file,
+                  ",\"cat\":\"span\",\"id2\":{\"local\":\"0x%" PRIx64 "\"},\"name\":%s", span->mark,
+                  quoted_name(&self->lines, TARC_SPACE_REGION, span->region));
+    end_line(&self->lines, span->attributes, span->attribute_count);
+}
+
+static tarc_status begin_span(void *context, tarc_span_info *span)
+{
+    exporter *self = context;
+    span->mark = ++self->spans;
+    write_span(self, 'b', span->began_on, span->begin, span);
+    return TARC_OK;
+}
+
+static tarc_status end_span(void *context, tarc_span_info *span)
+{
+    exporter *self = context;
+    self->never_begun += !span->began_on;
+    self->never_ended += !span->ended_on;
+    if (span->began_on)
+        write_span(self, 'e', span->ended_on ? span->ended_on : span->began_on, span->end, span);
     return TARC_OK;
 }
 
@@ -118,17 +161,15 @@ static tarc_status count_imbalance(void *context, const tarc_place *place, tarc_
 static void write_message_end(exporter *self, const tarc_message_end *end, bool sends,
                               bool has_arrow)
 {
-    begin_event(self, 'i', end->at.place, end->at.time);
-    (void)fprintf(self->file,
+    begin_line(&self->lines, 'i', end->at.place, end->at.time);
+    (void)fprintf(self->lines.file,
                   ",\"s\":\"t\",\"cat\":\"message\",\"name\":\"%s\",\"args\":{\"%s\":%" PRIu32
                   ",\"communicator\":%s,\"tag\":%" PRIu32 ",\"bytes\":%" PRIu64 "}}",
                   sends ? "send" : "receive", sends ? "to" : "from", end->peer_rank,
-                  quoted_name(self, TARC_SPACE_COMM, end->communicator), end->tag, end->bytes);
-    if (!has_arrow)
-        return;
-    begin_event(self, sends ? 's' : 'f', end->at.place, end->at.time);
-    (void)fprintf(self->file, ",\"cat\":\"message\",\"name\":\"message\",\"id\":%" PRIu64 "%s}",
-                  self->arrows, sends ? "" : ",\"bp\":\"e\"");
+                  quoted_name(&self->lines, TARC_SPACE_COMM, end->communicator), end->tag,
+                  end->bytes);
+    if (has_arrow)
+        write_arrow_end(&self->lines, sends, end->at.place, end->at.time, "message", self->arrows);
 }
 
 static tarc_status write_message(void *context, const tarc_message_end *send,
@@ -157,14 +198,25 @@ static const tarc_definition *metric_member(const tarc_reader *reader, tarc_id m
     return tarc_reader_find(reader, TARC_SPACE_METRIC_MEMBER, found->items[index]);
 }
 
-/* Perfetto's counters belong to a process, so the name must tell its threads apart. */
+static bool belongs_to_process(const tarc_reader *reader, const tarc_place *place, tarc_id metric)
+{
+    const tarc_definition *found = tarc_reader_find(reader, TARC_SPACE_METRIC, metric),
+                          *location =
+                              tarc_reader_find(reader, TARC_SPACE_LOCATION, place->info->id);
+    return found && location && found->kind == TARC_DEFINITION_METRIC_INSTANCE &&
+           tarc_as_metric_instance(found).metric_scope == TARC_SCOPE_LOCATION_GROUP &&
+           tarc_as_metric_instance(found).scope == tarc_as_location(location).location_group;
+}
+
+/* Perfetto's counters belong to a process, so the name must tell those of its threads apart. */
 static char *counter_name(const exporter *self, const tarc_place *place, tarc_id metric,
                           size_t index)
 {
-    const tarc_definition *member = metric_member(self->reader, metric, index);
-    char *name = member ? name_or_number(self->reader, TARC_SPACE_METRIC_MEMBER, member->fields[0])
-                        : format_text("metric %" PRIu32 ".%zu", metric, index);
-    const char *unit = member ? tarc_reader_name(self->reader, TARC_SPACE_STRING,
+    const tarc_definition *member = metric_member(self->lines.reader, metric, index);
+    char *name =
+        member ? name_or_number(self->lines.reader, TARC_SPACE_METRIC_MEMBER, member->fields[0])
+               : format_text("metric %" PRIu32 ".%zu", metric, index);
+    const char *unit = member ? tarc_reader_name(self->lines.reader, TARC_SPACE_STRING,
                                                  tarc_as_metric_member(member).unit)
                               : NULL;
     text_buffer text;
@@ -172,7 +224,8 @@ static char *counter_name(const exporter *self, const tarc_place *place, tarc_id
     (void)fputs(name, stream);
     if (unit && *unit)
         (void)fprintf(stream, " [%s]", unit);
-    if (tarc_analysis_process(self->analysis, place->process)->slots > 1)
+    if (tarc_analysis_process(self->analysis, place->process)->slots > 1 &&
+        !belongs_to_process(self->lines.reader, place, metric))
         (void)fprintf(stream, " (location %" PRIu64 ")", place->info->id);
     free(name);
     return text_end(&text);
@@ -193,18 +246,18 @@ static void write_samples(exporter *self, const tarc_place *place, const tarc_ev
 {
     tarc_id metric = tarc_as_metric(event).metric;
     for (uint32_t i = 0; i < event->item_count; i++) {
-        double value = sample_value(metric_member(self->reader, metric, i), event->items[2 * i],
-                                    event->items[2 * i + 1]);
+        double value = sample_value(metric_member(self->lines.reader, metric, i),
+                                    event->items[2 * i], event->items[2 * i + 1]);
         if (!isfinite(value)) {
             self->not_finite++;
             continue;
         }
-        map_entry *name =
-            map_insert(&self->quoted_names, key_of_four(COUNTER_NAMES, metric, i, place->index));
+        map_entry *name = map_insert(&self->lines.quoted_names,
+                                     key_of_four(COUNTER_NAMES, metric, i, place->index));
         if (!name->pointer)
             name->pointer = quote(counter_name(self, place, metric, i));
-        begin_event(self, 'C', place, event->time);
-        (void)fprintf(self->file, ",\"name\":%s,\"args\":{\"value\":%s}}",
+        begin_line(&self->lines, 'C', place, event->time);
+        (void)fprintf(self->lines.file, ",\"name\":%s,\"args\":{\"value\":%s}}",
                       (const char *)name->pointer, exact_real(value).text);
     }
 }
@@ -214,19 +267,27 @@ static bool is_shown(uint32_t kind)
     return kind == TARC_EVENT_ENTER || kind == TARC_EVENT_LEAVE || kind == TARC_EVENT_METRIC ||
            kind == TARC_EVENT_MPI_SEND || kind == TARC_EVENT_MPI_ISEND ||
            kind == TARC_EVENT_MPI_RECV || kind == TARC_EVENT_MPI_IRECV ||
-           kind == TARC_EVENT_CALLING_CONTEXT_ENTER || kind == TARC_EVENT_CALLING_CONTEXT_LEAVE;
+           kind == TARC_EVENT_CALLING_CONTEXT_ENTER || kind == TARC_EVENT_CALLING_CONTEXT_LEAVE ||
+           kind == TARC_EVENT_SPAN_BEGIN || kind == TARC_EVENT_SPAN_END;
 }
 
 static tarc_status take_event(void *context, const tarc_place *place, const tarc_event *event)
 {
     exporter *self = context;
     self->events++;
-    self->steps_back += event->time < self->latest_times[place->index];
-    self->latest_times[place->index] = event->time;
-    self->unshown += !is_shown(event->kind);
+    track *own = &self->tracks[place->index];
+    self->steps_back += event->time < own->latest_time;
+    if (event->time != own->latest_time)
+        forget_notes(own);
+    own->latest_time = event->time;
+    if (event->attribute_count > 0 &&
+        (event->kind == TARC_EVENT_ENTER || event->kind == TARC_EVENT_LEAVE))
+        keep_note(own, event);
+    if (!is_shown(event->kind) && !task_marks_feed(&self->tasks, place, event))
+        self->unshown++;
     if (event->kind == TARC_EVENT_METRIC)
         write_samples(self, place, event);
-    return ferror_unlocked(self->file) ? TARC_ERROR_IO : TARC_OK;
+    return ferror_unlocked(self->lines.file) ? TARC_ERROR_IO : TARC_OK;
 }
 
 static void mention(const char *what, uint64_t count)
@@ -237,9 +298,11 @@ static void mention(const char *what, uint64_t count)
 
 static void mention_adjustments(const exporter *self)
 {
-    mention("events that are no slice, counter or message, and are not shown", self->unshown);
+    mention("events that are no slice, counter, task or message, and are not shown", self->unshown);
     mention("regions never left, which end with their caller or location", self->never_left);
     mention("regions left but not entered, which are not shown", self->never_entered);
+    mention("spans never ended, which end with their process", self->never_ended);
+    mention("spans ended but not begun, which are not shown", self->never_begun);
     mention("sends or receives without their other end, and so without an arrow", self->lone_ends);
     mention("messages received before the send, and so without an arrow", self->reversed);
     mention("steps back in time, where slices may nest wrongly", self->steps_back);
@@ -249,12 +312,14 @@ static void mention_adjustments(const exporter *self)
 tarc_status write_trace_events(tarc_reader *reader, FILE *file, const tarc_merge_options *options,
                                uint64_t *events_read)
 {
-    exporter self = {reader, tarc_reader_summary(reader), .file = file};
+    exporter self = {.lines = {.reader = reader, .file = file},
+                     .summary = tarc_reader_summary(reader),
+                     .tasks.lines = &self.lines};
     TRY(tarc_analysis_open(
         reader,
         &(tarc_analysis_options){.progress = options->progress, .context = options->context},
         &self.analysis));
-    self.latest_times = allocate(self.summary->locations, sizeof(uint64_t));
+    self.tracks = allocate(self.summary->locations, sizeof(track));
     /* The first event is there so that every other one can begin with a comma. */
     (void)fputs(TRACE_EVENTS_HEAD
                 "\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
@@ -265,15 +330,19 @@ tarc_status write_trace_events(tarc_reader *reader, FILE *file, const tarc_merge
     tarc_status status =
         tarc_walk(self.analysis, &(tarc_visitor){&self, .event = take_event, .begin = begin_slice,
                                                  .end = end_slice, .unbalanced = count_imbalance,
-                                                 .message = write_message});
+                                                 .message = write_message, .span_begin = begin_span,
+                                                 .span_end = end_span});
     *events_read = self.events;
     (void)fputs("\n]}\n", file);
     if (status == TARC_OK && fflush(file) == 0 && !ferror(file))
         mention_adjustments(&self);
-    for (const map_entry *name = NULL; (name = key_map_next(&self.quoted_names, name));)
-        free(name->pointer);
-    key_map_free(&self.quoted_names);
-    free(self.latest_times);
+    for (size_t i = 0; i < self.summary->locations; i++) {
+        forget_notes(&self.tracks[i]);
+        free(self.tracks[i].notes.at);
+    }
+    free(self.tracks);
+    task_marks_free(&self.tasks);
+    trace_lines_free(&self.lines);
     tarc_analysis_close(self.analysis);
     return status;
 }

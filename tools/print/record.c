@@ -169,6 +169,8 @@ static void put_fields(printer *self, const tarc_kind *kind, const uint64_t *fie
         put_key(self, kind->fields[i].name, false);
         if (i == 0 && kind->space != TARC_SPACE_NONE)
             put_number(&self->out, fields[0]);
+        else if (kind->number == TARC_EVENT_TASK_CREATE && i == 1 && fields[i] == TARC_NO_TASK)
+            put_either(self, "none", "18446744073709551615");
         else
             put_value(self, tarc_value_at(kind, fields, NULL, i));
     }

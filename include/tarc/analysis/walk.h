@@ -89,6 +89,18 @@ typedef struct tarc_slice /* Owned */ {
     bool still_open; /* it ends only because the location's events do */
 } tarc_slice;
 
+/* A call that is on no stack. One that never ends lasts until the last event of its process. */
+typedef struct tarc_span_info /* Owned */ {
+    uint64_t id, begin, end;
+    const tarc_place *began_on, *ended_on; /* NULL if that event is missing */
+    uint64_t begin_number, end_number;     /* among those locations' readable events */
+    uint64_t mark;                         /* the visitor's own, and 0 at first */
+    const tarc_attribute *attributes;      /* of the beginning, and then of the end */
+    uint32_t attribute_count;
+    tarc_id region;
+    bool reversed; /* its end has the earlier time, and was moved up to its beginning */
+} tarc_span_info;
+
 /* Where and when an event was, and in which call: TARC_NO_ID, beginning at `time`, for none. */
 typedef struct tarc_moment /* Frozen */ {
     const tarc_place *place;
@@ -147,6 +159,10 @@ typedef struct tarc_visitor /* Sized */ {
     /* Those pairs, among the processes of this walk. An end without a partner comes with NULL. */
     tarc_status (*message)(void *context, const tarc_message_end *send,
                            const tarc_message_end *receive);
+
+    /* Every span that begins also ends. An end without a beginning comes some time later. */
+    tarc_status (*span_begin)(void *context, tarc_span_info *span);
+    tarc_status (*span_end)(void *context, tarc_span_info *span);
 } tarc_visitor;
 
 TARC_API tarc_status tarc_walk_sized(const tarc_analysis *analysis, const tarc_visitor *visitor,
@@ -163,7 +179,7 @@ typedef struct tarc_cut tarc_cut;
 
 typedef struct tarc_cut_options /* Sized */ {
     uint64_t from, to; /* in ticks, as events have them; both are included */
-    bool (*keeps)(void *context, tarc_id region); /* unless NULL: whose Enter and Leave stay */
+    bool (*keeps)(void *context, tarc_id region); /* unless NULL: whose calls and spans stay */
     void *context;
 } tarc_cut_options;
 

@@ -42,6 +42,8 @@ static int by_cost(const void *left, const void *right)
     const region_total *a = left, *b = right;
     ORDER(b->exclusive_ticks, a->exclusive_ticks);
     ORDER(is_idle(a), is_idle(b));
+    if (a->exclusive_ticks == 0) /* as of spans */
+        ORDER(b->inclusive_ticks, a->inclusive_ticks);
     return strcmp(a->region->name, b->region->name);
 }
 

@@ -104,6 +104,19 @@ static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice 
     return TARC_OK;
 }
 
+/* A span is on no stack, and so has no exclusive time. */
+static tarc_status end_span(void *context, tarc_span_info *span)
+{
+    if (!span->began_on)
+        return TARC_OK;
+    cost *cost = cost_of(context, span->began_on, span->region);
+    NEED(cost);
+    const tarc_analysis *analysis = ((const profiler *)context)->profile->extent.analysis;
+    cost->calls += is_counted_in(analysis, span->began_on, span->begin, span->end);
+    cost->inclusive_ticks += counted_ticks(analysis, span->began_on, span->begin, span->end);
+    return TARC_OK;
+}
+
 static tarc_status pass_on(const profiler *self, const completion *call)
 {
     return call->messages ? self->take(self->context, (contact){COMPLETION, .completion = call})
@@ -190,7 +203,8 @@ static tarc_status read_events(profiler *self)
                                    extent->processes,
                                    .begin = begin_slice,
                                    .end = end_slice,
-                                   .message_end = take_end};
+                                   .message_end = take_end,
+                                   .span_end = end_span};
     pass->arrivals.take = take_arrival;
     NEED(self->callers = calloc(extent->slots + 1, sizeof(caller)));
     TRY(pass_open(pass, extent->analysis, "reading"));

@@ -1,6 +1,7 @@
 /* From OTF2 to tarc. */
 #include "otf2/convert/convert.h"
 #include "otf2/convert/input.h"
+#include "otf2/convert/own_events.h"
 #include "otf2/normalise/properties.h"
 #include "rewrite/workers.h"
 
@@ -12,6 +13,7 @@ enum { TYPICAL_EVENT_BYTES = 14 };
 typedef struct {
     otf2_input input;
     tarc_archive *archive;
+    own_events carried;
 } importer;
 
 /* One thread's share of the locations. */
@@ -26,7 +28,8 @@ typedef struct {
 static tarc_status take_event(void *context, const tarc_event *event)
 {
     lane *self = context;
-    TRY(tarc_write(self->writer, event));
+    restored_event room;
+    TRY(tarc_write(self->writer, own_events_restore(&self->whole->carried, event, &room)));
     if (++self->events % EVENTS_PER_PROGRESS != 0)
         return TARC_OK;
     uint64_t bytes = EVENTS_PER_PROGRESS * TYPICAL_EVENT_BYTES;
@@ -120,6 +123,7 @@ static tarc_status import_contents(importer *self, const char *name)
     TRY(import_properties(self));
     for (size_t i = 0; i < input->definitions.count; i++)
         TRY(tarc_declare(self->archive, &input->definitions.at[i]));
+    TRY(own_events_find(&self->carried, &input->definitions));
     definition_list_free(&input->definitions);
     TRY(run_workers(input->run, input->locations.count, import_some_locations, self));
     otf2_input_report_losses(input, name);
@@ -129,7 +133,7 @@ static tarc_status import_contents(importer *self, const char *name)
 tarc_status import_otf2(conversion *run, const char *stem, const char *name, const char *path,
                         tarc_effort effort)
 {
-    importer self;
+    importer self = {0};
     tarc_status status = otf2_input_open(&self.input, run, stem);
     if (status == TARC_OK)
         status = open_archive(&self, path, effort);
@@ -138,6 +142,7 @@ tarc_status import_otf2(conversion *run, const char *stem, const char *name, con
         status = tarc_close(self.archive);
         status = first.status != TARC_OK ? restore_failure(&first) : status;
     }
+    own_events_free(&self.carried);
     otf2_input_close(&self.input);
     return status;
 }

@@ -50,8 +50,8 @@ static uint64_t field_attribute(inventory *names, const tarc_kind *kind, size_t 
     if (inventory_recall(names, DOMAIN_FIELD, key, &id))
         return id;
     tarc_id name = index < kind->field_count
-                       ? inventory_text(names, "tarc::%s::%s", kind->name, field->name)
-                       : inventory_text(names, "tarc::%s::%s[%zu]", kind->name, field->name,
+                       ? inventory_text(names, OWN_EVENT_FIELD, kind->name, field->name)
+                       : inventory_text(names, OWN_EVENT_FIELD "[%zu]", kind->name, field->name,
                                         (index - kind->field_count) / kind->item_width);
     id = define_attribute(names, name, type);
     inventory_remember(names, DOMAIN_FIELD, key, id);
@@ -62,7 +62,7 @@ static uint64_t own_event_parameter(inventory *names)
 {
     uint64_t id;
     if (!inventory_recall(names, DOMAIN_SHARED, TARC_SPACE_PARAMETER, &id)) {
-        const uint64_t fields[] = {0, inventory_text(names, "tarc::event"),
+        const uint64_t fields[] = {0, inventory_text(names, OWN_EVENT_PARAMETER),
                                    TARC_PARAMETER_TYPE_STRING};
         id = inventory_add(names, &(tarc_definition){TARC_DEFINITION_PARAMETER, 0, fields, 0, 0});
         inventory_remember(names, DOMAIN_SHARED, TARC_SPACE_PARAMETER, id);

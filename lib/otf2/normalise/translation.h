@@ -4,6 +4,11 @@
 
 #include "otf2/normalise/inventory.h"
 
+/* The names under which a kind that OTF2 lacks is carried. */
+#define OWN_EVENT_PREFIX "tarc::"
+#define OWN_EVENT_PARAMETER OWN_EVENT_PREFIX "event"
+#define OWN_EVENT_FIELD OWN_EVENT_PREFIX "%s::%s"
+
 /* Start with zeros, and fill the inventory. */
 typedef struct translation {
     inventory inventory;
