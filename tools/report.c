@@ -2,18 +2,16 @@
 #include "common/arguments.h"
 #include "common/input.h"
 #include "common/messages.h"
-#include "common/text.h"
 #include "report/contents.h"
 #include "report/page.h"
 #include "verb.h"
 
-#include <libgen.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct request {
     const char *archive, *output;
+    filter filter;
     bool force;
 } request;
 
@@ -21,6 +19,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 {
     request *wanted = state->input;
     switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &wanted->filter;
+        return 0;
     case 'o':
         if (!*text)
             usage_error("-o needs a file name, such as report.html");
@@ -43,6 +44,7 @@ static const struct argp_option options[] = {
 static const struct argp parser = {
     .options = options,
     .parser = parse_option,
+    .children = (const struct argp_child[]){{.argp = &filter_parser}, {0}},
     .args_doc = "ARCHIVE",
     .doc =
         "Write a web page with a zoomable timeline of all ranks, a sortable profile, the waiting "
@@ -50,29 +52,35 @@ static const struct argp parser = {
         "network. For an unfinished archive it starts with where the ranks were stuck.\v"
         "Examples:\n"
         "  tarc report -o app.html app.tarc\n"
+        "  tarc report --from=-1s --rank 0-3 app.tarc\n"
         "  ssh cluster tarc report -o - app.tarc > app.html",
 };
+
+static int write_report(const request *wanted)
+{
+    tarc_reader *reader = open_archive(wanted->archive);
+    if (!reader)
+        return EXIT_FAILED;
+    if (!page_may_be_written(wanted->output, wanted->force))
+        return close_archive_quietly(reader, EXIT_FAILED);
+    json_object *contents = report_contents(reader, wanted->archive, &wanted->filter);
+    if (!contents)
+        return close_archive(reader, failure("%s", tarc_error_message()));
+    if (!page_write(wanted->output, wanted->force, contents))
+        return close_archive(reader, EXIT_FAILED);
+    if (strcmp(wanted->output, "-") != 0)
+        say("wrote %s", wanted->output);
+    return close_archive(reader, EXIT_FINE);
+}
 
 static int run(int argc, char **argv)
 {
     request wanted = {.output = "report.html"};
     parse_arguments(&parser, argc, argv, 0, &wanted);
     (void)signal(SIGXFSZ, SIG_IGN);
-    tarc_reader *reader = open_archive(wanted.archive);
-    if (!reader)
-        return EXIT_FAILED;
-    if (!page_may_be_written(wanted.output, wanted.force))
-        return close_archive_quietly(reader, EXIT_FAILED);
-    char *path = format_text("%s", wanted.archive);
-    json_object *contents = report_contents(reader, basename(path));
-    free(path);
-    if (!contents)
-        return close_archive(reader, failure("%s", tarc_error_message()));
-    if (!page_write(wanted.output, wanted.force, contents))
-        return close_archive(reader, EXIT_FAILED);
-    if (strcmp(wanted.output, "-") != 0)
-        say("wrote %s", wanted.output);
-    return close_archive(reader, EXIT_FINE);
+    int status = write_report(&wanted);
+    filter_free(&wanted.filter);
+    return status;
 }
 
 const verb report_verb = {"report", "Write a web page with timeline, profile and traffic", &parser,

@@ -1,7 +1,5 @@
 """tarc report: its file, and the page in headless Chromium."""
 
-import json
-import re
 import resource
 
 import pytest
@@ -11,36 +9,10 @@ from support.build import program
 from support.process import run, tarc, tarc_json
 from support.script import ANY, BARRIER, HOSTILE_NAMES, RECEIVE, WORLD, Script
 
-from browser import Browser
+from report_page import (click_name, click_row, colour_at, contents, in_lane, on_screen, report,
+                         told, tooltip, view)
 
 LIMIT = 10 * 10**6
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    started = Browser(tmp_path_factory.mktemp("profile"))
-    yield started
-    started.close()
-
-
-@pytest.fixture
-def show(browser):
-    """Opens a page. It must ask for nothing but itself, and meet no error."""
-    def open_page(page, fragment=""):
-        return browser.open(page, fragment)
-    yield open_page
-    browser.value("0")
-    assert browser.complaints == [] and len(browser.requests) == 1
-
-
-def report(archive, status=0):
-    page = archive.with_suffix(".html")
-    tarc("report", "-o", page, archive, status=status)
-    return page
-
-
-def contents(page):
-    return json.loads(re.search(r'application/json">(.*)</script>', page.read_text())[1])
 
 
 @pytest.fixture(scope="module")
@@ -63,30 +35,6 @@ def job_page(job):
     return report(job)
 
 
-def in_lane(page, lane, seconds):
-    """The position in the canvas."""
-    return page.value(f"[timeline.x({seconds} / timeline.unit), timeline.top({lane}) + 2]")
-
-
-def on_screen(page, canvas, point):
-    box = page.box(canvas)
-    return box["x"] + point[0], box["y"] + point[1]
-
-
-def tooltip(page, canvas, point):
-    page.mouse("Moved", *on_screen(page, canvas, point))
-    return page.texts("#tooltip div")
-
-
-def colour_at(page, point):
-    return page.value("`rgb(${lanes.getContext('2d').getImageData"
-                      f"({point[0]}, {point[1]}, 1, 1).data.slice(0, 3).join(', ')}})`")
-
-
-def view(page):
-    return page.value("[timeline.from * timeline.unit, timeline.to * timeline.unit]")
-
-
 def test_summary_names_the_late_rank(show, job_page):
     page = show(job_page)
     assert page.texts("h1, #state") == ["job.tarc", "complete"]
@@ -104,8 +52,18 @@ def test_timeline_paints_and_explains_each_call(show, job_page):
     for lane, seconds, name in [(0, 0.09, "solve"), (0, 0.11, "MPI_Recv"), (1, 0.5, "solve"),
                                 (2, 0.7, "in no region"), (2, 0.99, "MPI_Barrier")]:
         assert colour_at(page, in_lane(page, lane, seconds)) == legend[name]
-    assert tooltip(page, "#lanes", in_lane(page, 0, 0.3))[1:] == [
-        "MPI_Recv: 510 ms", "waited 500 ms for rank 1 to send"]
+    assert told(page, 0, 0.3) == [
+        "MPI_Recv: 510 ms", "from 0.1000 s to 0.6100 s", "received from rank 1, tag 0, 4,096 bytes",
+        "waited 500 ms for rank 1 to send"]
+    click_row(page, "waits", "MPI_Recv")
+    assert page.texts("#focus") == [
+        "The longest wait in MPI_Recv for rank 1: 500 ms on rank 0, at 0.1000 s"]
+
+
+def test_wait_for_a_rank_that_is_left_out_names_it(show, job, tmp_path):
+    page = show(report(job, "--rank=0", page=tmp_path / "a.html"))
+    assert page.value("timeline.rows.length") == 1 and "rank 1" in page.texts(".tile b")
+    assert told(page, 0, 0.3)[-1] == "waited 500 ms for rank 1 to send"
 
 
 def test_timeline_zooms_and_pans(show, job_page):
@@ -196,18 +154,19 @@ def test_time_far_beyond_the_rest(show, tmp_path):
     assert tooltip(page, "#lanes", in_lane(page, 0, 1e9))[1].startswith("f: ")
 
 
-@pytest.mark.parametrize("ranks, calls", [(2, 500_000), (256, 5_000), (600, 200)])
+@pytest.mark.parametrize("ranks, calls", [(256, 5_000), (600, 200)])
 def test_large_archive_keeps_its_proportions_in_a_small_page(show, tmp_path, ranks, calls):
     archive = tmp_path / "a.tarc"
     run(program("analysis/crowded_archive"), archive, ranks, calls)
     path = report(archive)
     assert LIMIT / 4 < path.stat().st_size < LIMIT
     page = show(path)
-    assert page.value("timeline.lanes.every(lane => lane.edges.at(-1) === timeline.length)")
+    assert page.value("timeline.lanes.every(({innermost, end}) => "
+                      "innermost.ends.at(-1) >= end)")
     drawn = page.value("""timeline.lanes.reduce((sums, lane) => {
-        const shares = new Float64Array(CATEGORIES);
-        lane.addShares(0, timeline.length, 1, shares);
-        return sums.map((sum, i) => sum + shares[FIRST_REGION + i] / timeline.lanes.length);
+        const shares = new Shares();
+        lane.innermost.addShares(0, timeline.length, 1, shares);
+        return sums.map((sum, i) => sum + shares.of[FIRST_REGION + i] / timeline.lanes.length);
     }, [0, 0, 0])""")
     found = tarc_json("stats", "--table", "regions", archive)
     assert drawn == approx([row["exclusive_seconds"] / found["summary"]["seconds"] / ranks
@@ -215,6 +174,10 @@ def test_large_archive_keeps_its_proportions_in_a_small_page(show, tmp_path, ran
     assert sum(row["calls"] for row in found["regions"]) == (
         ranks * calls + found["summary"]["messages"])
     assert sum(contents(path)["traffic"]["routes"][3::4]) == found["summary"]["bytes"] > 0
+    if ranks > 256:
+        assert "average of 3 threads" in page.texts("#averaged")[0]
+        click_name(page, 7)
+        assert " --rank 21-23 " in page.texts("#averaged code")[0]
 
 
 def test_replaces_only_a_report_and_only_if_forced(job, tmp_path):

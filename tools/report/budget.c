@@ -25,3 +25,13 @@ json_object *page_text(const char *text, size_t most)
     free(safe);
     return string;
 }
+
+size_t page_bytes(json_object *value)
+{
+    char *line = json_line(json_object_get(value));
+    size_t bytes = 0;
+    for (const char *next = line; *next; next++)
+        bytes += *next == '<' ? strlen("\\u003c") : 1;
+    free(line);
+    return bytes;
+}

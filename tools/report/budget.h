@@ -5,16 +5,20 @@
 #include "common/json_output.h"
 
 enum {
+    PAGE_BYTES = 9900000, /* the rows of the timeline get what the rest leaves */
+    FRAME_BYTES = 100000, /* scripts and styles */
     MOST_LANES = 256,
-    LANE_BYTES = 4800000,     /* of all lanes; 6.4 MB in base64 */
     LONGEST_LABEL = 64,       /* 0.1 MB */
-    MOST_WAITS_DRAWN = 16000, /* 0.6 MB */
-    MOST_BLOCKS = 128,        /* on each side of the heat map; 0.9 MB */
+    MOST_WAITS_DRAWN = 16000, /* 0.7 MB */
+    MOST_SPANS_DRAWN = 12000,
+    SPAN_BYTES = 38 * MOST_SPANS_DRAWN + 120 * MOST_LANES,
+    MOST_BLOCKS = 128, /* on each side of the heat map; 0.9 MB */
     MOST_REGIONS = 1000,
     REGION_BYTES = 700000,   /* 0.7 MB */
     MOST_RANKS_LISTED = 256, /* 0.2 MB */
     MOST_DELAYS_LISTED = 50, /* 0.1 MB */
     MOST_PROBLEMS_LISTED = 5,
+    LONGEST_ARGUMENT = 4096,
     LONGEST_NAME = 300,
     LONGEST_DIAGNOSIS = 32000 /* 0.2 MB */
 };
@@ -25,5 +29,8 @@ json_object *page_text(const char *text, size_t most);
 
 /* The same for lines that are fit for a terminal already. */
 json_object *page_lines(const char *text, size_t most);
+
+/* How many bytes a value takes in the page. */
+size_t page_bytes(json_object *value);
 
 #endif

@@ -6,6 +6,17 @@ const report = JSON.parse(byId("contents").textContent);
 const INK = "#1c2530", FAINT = "#66717f";
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 
+// How many of the ascending values are at most `limit`.
+function countUpTo(values, limit) {
+  let low = 0, high = values.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (values[middle] <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
   made.className = className;
@@ -44,7 +55,16 @@ function humanBytes(bytes) {
   return `${number} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][unit]}`;
 }
 
+// A counter's value, to four digits.
+function humanValue(value, unit) {
+  const size = Math.abs(value), thousands = size < 1e4 ? 0 : Math.floor(Math.log10(size) / 3);
+  const number = thousands > 6 || (size < 1e-3 && size > 0) ? value.toExponential(2) :
+    Number((value / 1000 ** thousands).toPrecision(4)) + ["", "k", "M", "G", "T", "P", "E"][thousands];
+  return unit ? `${number} ${unit}` : number;
+}
+
 const channels = colour => [1, 3, 5].map(at => parseInt(colour.slice(at, at + 2), 16));
+const blend = (from, to, part) => from.map((value, i) => Math.round(value + (to[i] - value) * part));
 const inkOn = ([red, green, blue]) => 0.3 * red + 0.59 * green + 0.11 * blue > 150 ? INK : "#fff";
 
 // Sizes a canvas for the screen. Drawing is then in CSS pixels.

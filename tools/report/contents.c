@@ -8,6 +8,7 @@
 #include "stuck/output.h"
 #include "timeline.h"
 
+#include <libgen.h>
 #include <string.h>
 
 static json_object *rank_name(const statistics *all, const char *table, size_t row, const char *key)
@@ -21,13 +22,11 @@ static json_object *region_name(const statistics *all, const char *table, size_t
     return page_text(name ? name : "-", LONGEST_NAME);
 }
 
-/* Returns how many there was room for. */
-static size_t put_regions(json_object *contents, const statistics *all)
+static void put_regions(json_object *contents, const statistics *all)
 {
     enum { BYTES_OF_NUMBERS = 350, LONGEST_ESCAPE = 6 };
     json_object *list = json_put_array(contents, "regions");
-    size_t count = 0;
-    for (size_t bytes = 0;
+    for (size_t count = 0, bytes = 0;
          count < rows_of(all, "regions") && count < MOST_REGIONS && bytes < REGION_BYTES; count++) {
         json_object *row = json_append(list, row_json(all, "regions", count));
         json_object *name = json_put(row, "region", region_name(all, "regions", count));
@@ -35,7 +34,6 @@ static size_t put_regions(json_object *contents, const statistics *all)
         bytes += BYTES_OF_NUMBERS + LONGEST_ESCAPE * (size_t)json_object_get_string_len(name);
     }
     json_put(contents, "region_count", json_count(rows_of(all, "regions")));
-    return count;
 }
 
 static void put_ranks(json_object *contents, const statistics *all)
@@ -45,7 +43,8 @@ static void put_ranks(json_object *contents, const statistics *all)
     for (size_t i = 0; i < rows_of(all, "ranks") && i < MOST_RANKS_LISTED; i++) {
         json_object *row = json_append(list, row_json(all, "ranks", order[i]));
         json_put(row, "label", rank_name(all, "ranks", order[i], "rank"));
-        json_put(row, "position", json_count(order[i]));
+        json_put(row, "position",
+                 json_count(tarc_stats_cell(all->stats, "ranks", order[i], "rank").process->index));
     }
     free(order);
 }
@@ -64,7 +63,9 @@ static void put_delays(json_object *contents, const statistics *all)
 static void put_blocks(json_object *traffic, const statistics *all, size_t block)
 {
     json_object *labels = json_put_array(traffic, "labels");
-    size_t count = rows_of(all, "ranks");
+    size_t count = 0;
+    while (tarc_analysis_process(all->analysis, count))
+        count++;
     for (size_t first = 0; first < count; first += block) {
         size_t last = first + block < count ? first + block - 1 : count - 1;
         char *label = format_text(
@@ -143,41 +144,65 @@ static bool put_diagnosis(json_object *contents, const statistics *all)
     return true;
 }
 
-static void put_summary(json_object *contents, const statistics *all, const char *title)
+static void put_option(json_object *words, const char *option, const tarc_ranges *set)
+{
+    if (set->count == 0)
+        return;
+    char *text = ranges_text(set, SIZE_MAX);
+    json_append(words, json_text(option));
+    json_append(words, page_text(text, LONGEST_ARGUMENT));
+    free(text);
+}
+
+/* What the page needs to write the command for a part of itself. */
+static void put_origin(json_object *contents, const char *path, const filter *filter)
+{
+    char *copy = format_text("%s%s", *path == '-' ? "./" : "", path);
+    json_put(contents, "title", page_text(basename(copy), LONGEST_NAME));
+    json_put(contents, "archive", page_text(copy, LONGEST_ARGUMENT)); /* now without a last slash */
+    free(copy);
+    json_object *words = json_put_array(contents, "choice");
+    put_option(words, "--world", &filter->worlds);
+    put_option(words, "--rank", &filter->ranks);
+    put_option(words, "--location", &filter->locations);
+    json_put_flag(contents, "times_chosen", filter->from.is_given || filter->to.is_given);
+}
+
+static void put_summary(json_object *contents, const statistics *all)
 {
     const tarc_summary *summary = tarc_reader_summary(all->reader);
-    json_put(contents, "title", page_text(title, LONGEST_NAME));
     json_put(contents, "creator", page_text(summary->creator, LONGEST_LABEL));
     json_put(contents, "date",
              summary->date == TARC_NO_TIME ? NULL : json_text(human_date(summary->date).text));
-    json_put(contents, "summary", row_json(all, "summary", 0));
+    json_put_flag(contents, "several_worlds", summary->worlds > 1);
+    json_put(json_put(contents, "summary", row_json(all, "summary", 0)), "latest",
+             rank_name(all, "summary", 0, "late_rank"));
 }
 
-static bool put_all(json_object *contents, statistics *all, const char *title)
+static bool put_all(json_object *contents, statistics *all)
 {
     size_t block = 1;
     while (tarc_analysis_process(all->analysis, block * MOST_BLOCKS))
         block++;
-    if (tarc_stats_make(all->analysis, NULL, 0, &(tarc_stats_options){block, MOST_WAITS_DRAWN},
-                        &all->stats))
-        return false;
-    size_t named_regions = put_regions(contents, all);
-    if (!json_put(contents, "timeline", timeline_json(all, named_regions)) ||
+    tarc_stats_options options = {.ranks_in_block = block, .longest_waits = MOST_WAITS_DRAWN};
+    if (tarc_stats_make(all->analysis, NULL, 0, &options, &all->stats) ||
         !put_diagnosis(contents, all))
         return false;
-    put_summary(contents, all, title);
+    put_summary(contents, all);
+    put_regions(contents, all);
     put_ranks(contents, all);
     put_delays(contents, all);
     put_traffic(contents, all, block);
     put_notes(contents, all);
-    return true;
+    return put_timeline(contents, all);
 }
 
-json_object *report_contents(tarc_reader *reader, const char *title)
+json_object *report_contents(tarc_reader *reader, const char *path, const filter *filter)
 {
-    statistics all = {reader, open_analysis(reader), NULL};
+    statistics all = {reader, open_filtered_analysis(reader, filter), NULL};
     json_object *contents = json_new_object();
-    bool read = put_all(contents, &all, title);
+    put_origin(contents, path, filter);
+    bool read = put_all(contents, &all);
     progress_end();
     if (!read)
         json_object_put(contents);

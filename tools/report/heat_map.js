@@ -4,7 +4,7 @@ class HeatMap {
   static RAMP = ["#e3eef8", "#9cc6e6", "#4a90c9", "#225a9c", "#132c57"].map(channels);
 
   constructor(canvas, {labels, routes, ranks_in_block}) {
-    Object.assign(this, {canvas, labels, measure: "bytes", noun: ranks_in_block > 1 ? "ranks" : "rank"});
+    Object.assign(this, {canvas, labels, block: ranks_in_block, measure: "bytes", noun: ranks_in_block > 1 ? "ranks" : "rank"});
     this.routes = new Map();
     for (let i = 0; i < routes.length; i += 4) {
       const [from, to, messages, bytes] = routes.slice(i, i + 4);
@@ -14,7 +14,7 @@ class HeatMap {
 
   static shade(level) {
     const at = level * (HeatMap.RAMP.length - 1), low = Math.min(Math.floor(at), HeatMap.RAMP.length - 2);
-    return HeatMap.RAMP[low].map((value, i) => Math.round(value + (HeatMap.RAMP[low + 1][i] - value) * (at - low)));
+    return blend(HeatMap.RAMP[low], HeatMap.RAMP[low + 1], at - low);
   }
 
   // Linear from zero, unless the values span so much that this would hide the small ones.
@@ -48,6 +48,11 @@ class HeatMap {
       pen.fillRect(x, y, edge(this.left, route.to + 1) - x - gap, edge(this.top, route.from + 1) - y - gap);
       pen.fillStyle = inkOn(rgb);
       if (this.cell >= 56) pen.fillText(value, x + this.cell / 2, y + this.cell / 2, this.cell - 6);
+    }
+    if (this.chosen !== undefined) {
+      pen.strokeStyle = INK;
+      pen.strokeRect(this.left, this.top + this.chosen * this.cell, this.side, this.cell);
+      pen.strokeRect(this.left + this.chosen * this.cell, this.top, this.cell, this.side);
     }
     this.drawAxes(pen);
     this.drawScale(pen, scale, text);
@@ -87,8 +92,17 @@ class HeatMap {
     });
   }
 
+  senderAt(y) { return Math.floor((y - this.top) / this.cell); }
+
+  // What a rank, or block, has sent to and received from each that it talks to.
+  partnersOf(own) {
+    const none = {messages: 0, bytes: 0}, route = (from, to) => this.routes.get(from * this.labels.length + to) ?? none;
+    return this.labels.map((label, other) => ({label, other, sent: route(own, other), received: route(other, own)}))
+      .filter(({sent, received}) => sent.messages + received.messages > 0);
+  }
+
   describe(x, y) {
-    const from = Math.floor((y - this.top) / this.cell), to = Math.floor((x - this.left) / this.cell);
+    const from = this.senderAt(y), to = Math.floor((x - this.left) / this.cell);
     if (!this.labels[from] || !this.labels[to]) return [];
     const route = this.routes.get(from * this.labels.length + to);
     return [`${this.noun} ${this.labels[from]} to ${this.noun} ${this.labels[to]}`,

@@ -1,154 +1,200 @@
 #include "lane.h"
 
-/* On the wire, a code is one more than its value here. */
-enum { MIXED = 0 };
+#include <string.h>
 
 enum {
-    LONGEST_STEP = 5 + 1 + 2 + CATEGORIES,
-    USUAL_EXACT_STEP = 4,
-    USUAL_MIXED_STEP = 8,
-    RESERVE = 3 * LONGEST_STEP
+    NOTE_BYTES = 160,
+    LONGEST_NOTE = 2 + 4 * 10,
+    CLOSING_BYTES = LONGEST_MIXTURE + LONGEST_TIME, /* what a call that is drawn must yet write */
+    RESERVE = 2 * (CLOSING_BYTES + NOTE_BYTES + LONGEST_NOTE),
+    USUAL_CALL = 6,
+    USUAL_MIXTURE = 12,
+    CALLS_OF_GUESS = 64 /* how much the usual size weighs against what is measured */
 };
 
-static void put_number(lane *self, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        APPEND(self->bytes, (uint8_t)(number | 0x80));
-    APPEND(self->bytes, (uint8_t)number);
-}
+typedef struct call {
+    uint64_t begin, notes_left_out;
+    state state;
+    size_t note_bytes;
+    uint8_t notes[NOTE_BYTES];
+} call;
 
-static void put_step(lane *self, uint64_t length, uint32_t wire_code)
-{
-    put_number(self, length);
-    put_number(self, wire_code);
-    self->written += length;
-    self->steps++;
-}
+/* An open call, or at the bottom the time outside all calls. */
+typedef struct frame {
+    call call;
+    mixture inside; /* the calls in it that have ended, and are not written yet */
+    call first_inside;
+} frame;
 
-static void put_mixture(lane *self, uint64_t length, const mixture *mixture)
+struct lane {
+    steps steps;
+    ARRAY(frame) frames;
+    size_t drawn; /* the outermost frames, which have proved long enough and are written */
+    size_t budget;
+    uint64_t now, end, calls_left;
+    uint64_t resolution; /* what is shorter gets mixed with its neighbours */
+    uint64_t calls_written, mixtures_written, mixture_bytes;
+};
+
+static size_t room_of(const lane *self)
 {
-    uint64_t most = 1;
-    for (size_t i = 0; i < CATEGORIES; i++)
-        most = mixture->time[i] > most ? mixture->time[i] : most;
-    uint8_t weights[CATEGORIES];
-    unsigned mask = 0;
-    for (size_t i = 0; i < CATEGORIES; i++) {
-        weights[i] = (uint8_t)((mixture->time[i] * UINT8_MAX + most / 2) / most);
-        mask |= weights[i] ? 1u << i : 0;
-    }
-    put_step(self, length, MIXED);
-    APPEND(self->bytes, (uint8_t)mask);
-    APPEND(self->bytes, (uint8_t)(mask >> 8));
-    for (size_t i = 0; i < CATEGORIES; i++)
-        if (weights[i])
-            APPEND(self->bytes, weights[i]);
+    size_t taken = self->steps.bytes.count + self->drawn * CLOSING_BYTES + RESERVE;
+    return taken < self->budget ? self->budget - taken : 0;
 }
 
 /* Spreads the bytes that are left over the time that is left, so that a wrong guess of what a
  * step takes costs some detail and never breaks the budget. */
 static void choose_resolution(lane *self)
 {
-    size_t used = self->bytes.count;
-    if (used + RESERVE >= self->budget) {
+    double room = (double)room_of(self);
+    double call_bytes =
+        (double)(self->steps.bytes.count - self->mixture_bytes + USUAL_CALL * CALLS_OF_GUESS) /
+        (double)(self->calls_written + CALLS_OF_GUESS);
+    double mixture_bytes = (double)(self->mixture_bytes + USUAL_MIXTURE * CALLS_OF_GUESS) /
+                           (double)(self->mixtures_written + CALLS_OF_GUESS);
+    double time_left = self->end > self->now ? (double)(self->end - self->now) : 0;
+    if (room == 0)
         self->resolution = UINT64_MAX;
-        return;
-    }
-    uint64_t room = self->budget - RESERVE - used;
-    uint64_t step_bytes = self->steps ? used / self->steps + 1 : 0;
-    if (step_bytes < USUAL_MIXED_STEP)
-        step_bytes = USUAL_MIXED_STEP;
-    bool all_fit = self->changes_left <= room / USUAL_EXACT_STEP;
-    self->resolution = all_fit ? 0 : (self->length - self->written) * step_bytes / room;
-}
-
-lane lane_of_one(uint64_t length, size_t budget, uint64_t changes)
-{
-    lane made = {.budget = budget, .length = length, .changes_left = changes};
-    choose_resolution(&made);
-    return made;
-}
-
-lane lane_of_several(uint64_t length, size_t budget)
-{
-    size_t bin_count = budget / LONGEST_STEP;
-    return (lane){.budget = budget,
-                  .length = length,
-                  .bins = allocate(bin_count, sizeof(mixture)),
-                  .bin_length = length / bin_count + 1};
-}
-
-static void put_pending(lane *self)
-{
-    if (self->pending_length == 0)
-        return;
-    if (self->pending_is_mixed)
-        put_mixture(self, self->pending_length, &self->pending);
+    else if ((double)self->calls_left * call_bytes <= room)
+        self->resolution = 0;
     else
-        put_step(self, self->pending_length, self->pending_state.code + 1);
-    self->pending = (mixture){0};
-    self->pending_length = 0;
-    self->pending_is_mixed = false;
+        self->resolution = (uint64_t)(time_left * mixture_bytes / room) + 1;
 }
 
-static void add_in_order(lane *self, state state, uint64_t length)
+lane *lane_new(size_t budget, uint64_t calls, uint64_t end)
 {
-    self->changes_left -= self->changes_left > 0;
-    if (length >= self->resolution) {
-        put_pending(self);
-        put_step(self, length, state.code + 1);
-        return choose_resolution(self);
+    lane *self = allocate(1, sizeof *self);
+    *self = (lane){.drawn = 1, .budget = budget, .end = end, .calls_left = calls};
+    APPEND(self->frames, (frame){.call.state = {OUTSIDE, OUTSIDE}});
+    choose_resolution(self);
+    return self;
+}
+
+static void put_enter(lane *self, const call *call)
+{
+    put_step(&self->steps, STEP_ENTER, call->begin);
+    put_number(&self->steps, call->state.code);
+    self->calls_written++;
+}
+
+static uint64_t note_head(note_kind kind, size_t count)
+{
+    return 4 * (8 * count + kind) + STEP_NOTE;
+}
+
+static void put_leave(lane *self, const call *call, uint64_t time)
+{
+    if (room_of(self) > 0) {
+        put_bytes(&self->steps, call->notes, call->note_bytes);
+        if (call->notes_left_out > 0) {
+            put_number(&self->steps, note_head(NOTE_MORE, 1));
+            put_number(&self->steps, call->notes_left_out);
+        }
     }
-    self->pending_is_mixed |= self->pending_length > 0 && state.code != self->pending_state.code;
-    self->pending_state = state;
-    self->pending.time[state.category] += length;
-    self->pending_length += length;
-    if (self->pending_length >= self->resolution) {
-        put_pending(self);
+    put_step(&self->steps, STEP_LEAVE, time);
+}
+
+/* A short call with no other near it is cheaper as itself. */
+static void put_inside(lane *self, frame *frame)
+{
+    if (frame->inside.calls == 1) {
+        put_enter(self, &frame->first_inside);
+        put_leave(self, &frame->first_inside, frame->inside.end);
+    } else if (frame->inside.calls > 1) {
+        size_t before = self->steps.bytes.count;
+        put_mixture(&self->steps, &frame->inside);
+        self->mixture_bytes += self->steps.bytes.count - before;
+        self->mixtures_written++;
+    }
+    frame->inside.calls = 0;
+}
+
+/* Writes the beginnings of the open calls that have lasted long enough by now. */
+static void advance(lane *self, uint64_t time)
+{
+    self->now = time > self->now ? time : self->now;
+    while (self->now > 0 && self->drawn < self->frames.count &&
+           self->now - self->frames.at[self->drawn].call.begin >= self->resolution) {
+        put_inside(self, &self->frames.at[self->drawn - 1]);
+        put_enter(self, &self->frames.at[self->drawn++].call);
         choose_resolution(self);
     }
 }
 
-static void add_to_bins(const lane *self, state state, uint64_t begin, uint64_t end)
+void lane_enter(lane *self, state state, uint64_t time)
 {
-    for (uint64_t bin = begin / self->bin_length; begin < end; bin++) {
-        uint64_t edge = (bin + 1) * self->bin_length, until = end < edge ? end : edge;
-        self->bins[bin].time[state.category] += until - begin;
-        begin = until;
+    advance(self, time);
+    frame *caller = &self->frames.at[self->frames.count - 1];
+    if (self->drawn == self->frames.count && caller->inside.calls > 0 &&
+        self->now - caller->inside.begin >= self->resolution) {
+        put_inside(self, caller);
+        choose_resolution(self);
     }
+    must_have(ARRAY_RESERVE(self->frames, self->frames.count + 1) ? self : NULL);
+    frame *entered = &self->frames.at[self->frames.count++]; /* too large to clear for each call */
+    entered->call.begin = self->now;
+    entered->call.state = state;
+    entered->call.note_bytes = entered->call.notes_left_out = entered->inside.calls = 0;
 }
 
-void lane_add(lane *lane, state state, uint64_t begin, uint64_t end)
+static void mix_into(frame *caller, const frame *left, uint64_t end)
 {
-    if (lane->bins)
-        add_to_bins(lane, state, begin, end);
-    else
-        add_in_order(lane, state, end - begin);
+    mixture *all = &caller->inside;
+    if (all->calls == 0) {
+        *all = (mixture){.begin = left->call.begin, .end = left->call.begin};
+        memcpy(&caller->first_inside, &left->call, offsetof(call, notes) + left->call.note_bytes);
+    }
+    all->time[caller->call.state.category] += left->call.begin - all->end;
+    uint64_t own = end - left->call.begin;
+    if (left->inside.calls > 0) {
+        for (size_t i = 0; i < CATEGORIES; i++)
+            all->time[i] += left->inside.time[i];
+        own -= left->inside.end - left->inside.begin;
+    }
+    all->time[left->call.state.category] += own;
+    all->calls += 1 + left->inside.calls;
+    all->end = end;
 }
 
-static char *base64(const uint8_t *bytes, size_t size)
+void lane_leave(lane *self, uint64_t time)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    char *text = allocate(size / 3 + 2, 4), *end = text;
-    unsigned bits = 0, count = 0;
-    for (size_t i = 0; i < size; i++) {
-        bits = (bits & 0xff) << 8 | bytes[i];
-        for (count += 8; count >= 6; count -= 6)
-            *end++ = digits[bits >> (count - 6) & 63];
-    }
-    if (count > 0) /* atob() needs no padding */
-        *end = digits[bits << (6 - count) & 63];
-    return text;
+    advance(self, time);
+    frame *left = &self->frames.at[--self->frames.count];
+    if (self->now == 0)
+        return;
+    self->calls_left -= self->calls_left > 0;
+    if (self->drawn <= self->frames.count)
+        return mix_into(left - 1, left, self->now);
+    put_inside(self, left);
+    put_leave(self, &left->call, self->now);
+    self->drawn--;
+    choose_resolution(self);
 }
 
-char *lane_finish(lane *lane)
+void lane_note(lane *self, note_kind kind, const uint64_t *numbers, size_t count)
 {
-    put_pending(lane);
-    for (const mixture *bin = lane->bins; bin && lane->written < lane->length; bin++) {
-        uint64_t left = lane->length - lane->written;
-        put_mixture(lane, left < lane->bin_length ? left : lane->bin_length, bin);
+    if (self->frames.count == 1)
+        return;
+    call *open = &self->frames.at[self->frames.count - 1].call;
+    /* However many messages it has, there is room to say how long it lasted. */
+    size_t kept_free = kind < NOTE_SITE ? 24 : 0;
+    uint8_t note[LONGEST_NOTE];
+    size_t size = encode_number(note, note_head(kind, count));
+    for (size_t i = 0; i < count; i++)
+        size += encode_number(note + size, numbers[i]);
+    if (open->note_bytes + size + kept_free > NOTE_BYTES) {
+        open->notes_left_out++;
+        return;
     }
-    char *text = base64(lane->bytes.at, lane->bytes.count);
-    free(lane->bytes.at);
-    free(lane->bins);
-    return text;
+    memcpy(open->notes + open->note_bytes, note, size);
+    open->note_bytes += size;
+}
+
+steps lane_finish(lane *self)
+{
+    put_inside(self, &self->frames.at[0]);
+    steps written = self->steps;
+    free(self->frames.at);
+    free(self);
+    return written;
 }

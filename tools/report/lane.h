@@ -1,56 +1,26 @@
-/* One row of the timeline: what was innermost when, in a bounded number of bytes.
- *
- * The bytes are a series of steps, each a varint of its length and a varint of its code. After
- * MIXED come a 16-bit mask of categories, low byte first, and a byte of weight for each bit set.
- * steps.js reads them. */
+/* The row of one location: its nested calls, in a bounded number of bytes. It keeps every call
+ * while it can afford to, and otherwise mixes the short ones with their neighbours. */
 #ifndef TOOLS_REPORT_LANE_H
 #define TOOLS_REPORT_LANE_H
 
-#include "common/memory.h"
+#include "steps.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+enum { DEEPEST_CALL = 200 };
 
-/* FIRST_REGION plus n is the n-th costliest region. Codes below CATEGORIES have a colour each. */
-enum { ABSENT, OUTSIDE, OTHER_CODE, OTHER_MPI, FIRST_REGION, CATEGORIES = 16 };
+typedef struct lane lane;
 
-/* Times are in units such that the whole timeline is shorter than this. */
-#define LONGEST_TIMELINE ((uint64_t)1 << 35)
+/* About `calls` calls will follow, and the last ends at about `end`. */
+lane *lane_new(size_t budget, uint64_t calls, uint64_t end);
 
-typedef struct state {
-    uint32_t code, category;
-} state;
+/* Calls nest, at most DEEPEST_CALL deep. A time that steps back counts as the one before, and a
+ * call that ends at 0 is left out. */
+void lane_enter(lane *self, state state, uint64_t time);
+void lane_leave(lane *self, uint64_t time);
 
-typedef struct mixture {
-    uint64_t time[CATEGORIES];
-} mixture;
+/* Says something of the innermost open call, if there is one, in up to four numbers. */
+void lane_note(lane *self, note_kind kind, const uint64_t *numbers, size_t count);
 
-typedef struct lane {
-    ARRAY(uint8_t) bytes;
-    size_t budget;
-    uint64_t length; /* of the timeline */
-
-    /* A lane of one location keeps every change of state while it can afford to. */
-    uint64_t changes_left, steps, written;
-    uint64_t resolution; /* what is shorter gets mixed with its neighbours */
-    mixture pending;
-    uint64_t pending_length;
-    state pending_state;
-    bool pending_is_mixed;
-
-    /* A lane of several adds them up in bins. */
-    mixture *bins;
-    uint64_t bin_length;
-} lane;
-
-/* `changes` is about how many calls of lane_add() will follow. */
-lane lane_of_one(uint64_t length, size_t budget, uint64_t changes);
-lane lane_of_several(uint64_t length, size_t budget);
-
-/* Each location's stretches come in order and without gaps, from 0 to the timeline's length. */
-void lane_add(lane *lane, state state, uint64_t begin, uint64_t end);
-
-/* The bytes in base64, for the caller to free. Frees the rest. */
-char *lane_finish(lane *lane);
+/* Once all calls have been left. Frees the lane. */
+steps lane_finish(lane *self);
 
 #endif

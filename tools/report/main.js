@@ -5,7 +5,10 @@ function showHeader() {
   byId("title").textContent = report.title;
   byId("state").textContent = byId("state").className = report.summary.state;
   const date = report.date?.replace("T", " ").replace("Z", " UTC");
-  byId("origin").textContent = [date, report.creator].filter(Boolean).join(" \u00b7 ");
+  const {start_seconds, length, unit_seconds} = report.timeline;
+  const times = `only ${humanSeconds(length * unit_seconds)} from ${Number(start_seconds.toFixed(9))} s on`;
+  byId("origin").textContent = [report.times_chosen && times, report.choice.join(" "), date, report.creator]
+    .filter(Boolean).join(" \u00b7 ");
 
   byId("notes").append(...report.notes.map(note => element("li", "", note)));
   byId("notes").hidden = report.notes.length === 0;
@@ -18,7 +21,7 @@ function showSummary() {
   const {summary} = report, total = summary.thread_seconds;
   const forMessages = summary.late_sender_seconds + summary.late_receiver_seconds;
   const waited = forMessages + summary.late_arrival_seconds;
-  const [latest] = report.ranks, [costliest] = report.regions;
+  const [costliest] = report.regions;
   const tiles = [
     ["Length", humanSeconds(summary.seconds), `${counted(summary.ranks, "rank")}, ${counted(summary.events, "event")}`]];
   if (summary.mpi_seconds > 0)
@@ -29,7 +32,7 @@ function showSummary() {
   if (waited > 0)
     tiles.push(["Waiting for another rank", percent(waited, total),
                 `${percent(summary.late_arrival_seconds, total)} in collectives`],
-               ["Main cause of waiting", `rank ${latest.label}`, `${percent(latest.caused_seconds, waited)} of all waiting`]);
+               ["Main cause of waiting", `rank ${summary.latest}`, `${percent(summary.caused_seconds, waited)} of all waiting`]);
   if (summary.messages > 0)
     tiles.push(["Traffic", humanBytes(summary.bytes), `in ${counted(summary.messages, "message")}`]);
   byId("summary").append(...tiles.map(
@@ -37,20 +40,16 @@ function showSummary() {
 }
 
 function showTimeline() {
-  const {lanes, length, threads_in_lane} = report.timeline;
-  byId("timeline").hidden = lanes.length === 0 || length === 0;
+  const {lanes, curves, length} = report.timeline;
+  byId("timeline").hidden = lanes.length + curves.length === 0 || length === 0;
   if (byId("timeline").hidden) return null;
   const timeline = new Timeline(byId("lanes"), report.timeline);
-  addNavigation(timeline);
-  addTooltip(timeline.canvas, (x, y) => timeline.describe(x, y));
+  addTooltip(timeline.canvas, (x, y) => describePlace(timeline, x, y));
   byId("show-waits").hidden = timeline.waits.length === 0;
-  byId("timeline-hint").textContent = (threads_in_lane > 1 ? `${threads_in_lane} threads a row \u00b7 ` : "") +
-    "drag to zoom \u00b7 Shift and drag to move \u00b7 double-click for all";
-
-  const used = new Set([...report.summary.outside_seconds > 0 ? [OUTSIDE] : [],
-                        ...report.regions.map((_, i) => categoryOf(FIRST_REGION + i))]);
-  byId("legend").append(...[...used].map(
-    category => element("span", "", swatch(colours[category]), nameOf(category))));
+  byId("show-curves").hidden = curves.length <= Timeline.FIRST_CURVES;
+  byId("show-curves").textContent = `All ${curves.length} curves`;
+  byId("timeline-hint").textContent = "drag to zoom \u00b7 Shift and drag to move \u00b7 Escape to go back" +
+    (timeline.rows.some(row => row.depth > 1) ? " \u00b7 click a row's name for its nested calls" : "");
   return timeline;
 }
 
@@ -64,6 +63,12 @@ function showTraffic() {
       map.draw();
     });
   addTooltip(map.canvas, (x, y) => map.describe(x, y));
+  map.canvas.addEventListener("click", ({offsetY}) => {
+    if (!map.labels[map.senderAt(offsetY)]) return;
+    chooseRank(map.senderAt(offsetY) * map.block);
+    byId("partners").scrollIntoView({block: "nearest"});
+  });
+  byId("close-partners").addEventListener("click", () => chooseRank(undefined));
   addEventListener("resize", () => map.draw());
   map.draw();
   return map;
@@ -78,4 +83,4 @@ showProfile();
 showLateness();
 showSizes();
 // The canvases come last, when the page has its scroll bar and their width is final.
-const timeline = showTimeline(), heatMap = showTraffic();
+const timeline = showTimeline(), pilot = timeline && new Navigation(timeline), heatMap = showTraffic();

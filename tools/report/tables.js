@@ -17,8 +17,25 @@ function barColumn(heading, rows, value, colourOf) {
   return column(heading, value, row => bar(0, value(row) / most, colourOf(row)), "chart");
 }
 
-// Returns a function that shows only the rows that pass a test.
-function fillTable(table, rows, columns, firstSort) {
+// Says under a table that scrolls how many of its rows are still below.
+function showRowsBelow(box) {
+  const edge = box.getBoundingClientRect().bottom + 1, rows = [...box.querySelectorAll("tbody tr")];
+  const firstBelow = rows.findIndex(row => row.getBoundingClientRect().bottom > edge);
+  box.nextSibling.textContent = firstBelow < 0 ? "" : `\u25be ${counted(rows.length - firstBelow, "more row")}`;
+}
+
+for (const box of document.querySelectorAll(".scroll")) {
+  box.after(element("div", "more"));
+  box.addEventListener("scroll", () => showRowsBelow(box));
+  new ResizeObserver(() => showRowsBelow(box)).observe(box.firstChild);
+}
+
+// For rows that have a target in the timeline, whose title is then a function of the row.
+const jumpTo = title => row => row.target && (() => pilot?.jump(row.target, title(row)));
+
+// `actionOf` gives what a click on a row does, if anything. Returns a function that shows only the
+// rows that pass a test.
+function fillTable(table, rows, columns, firstSort, actionOf = () => null) {
   const body = element("tbody", "");
   let sorting = columns[firstSort], keep = () => true;
   const startsAscending = column => column.style === "name" || column.style === "text";
@@ -29,6 +46,14 @@ function fillTable(table, rows, columns, firstSort) {
     if (column.style === "name") cell.title = cell.textContent;
     return cell;
   }))]));
+
+  for (const [row, line] of lines) {
+    const act = actionOf(row);
+    if (!act) continue;
+    Object.assign(line, {className: "leads", tabIndex: 0, title: table.dataset.click});
+    line.addEventListener("keydown", event => event.key === "Enter" && act());
+    line.addEventListener("click", () => getSelection().isCollapsed && act());
+  }
 
   function refresh() {
     const compare = (a, b) => typeof a === "string" ? a.localeCompare(b) : a - b;
@@ -50,7 +75,7 @@ function fillTable(table, rows, columns, firstSort) {
     });
     return element("th", column.style, ...column.heading ? [button] : []);
   });
-  table.append(element("thead", "", element("tr", "", ...headings)), body);
+  table.replaceChildren(element("thead", "", element("tr", "", ...headings)), body);
   refresh();
   return test => {
     keep = test;
@@ -60,7 +85,7 @@ function fillTable(table, rows, columns, firstSort) {
 
 function showProfile() {
   const rows = report.regions, total = report.summary.thread_seconds;
-  const colour = new Map(rows.map((row, i) => [row, colours[categoryOf(FIRST_REGION + i)]]));
+  const colour = new Map(rows.map((row, i) => [row, colours[FIRST_REGION + i]]));
   const exclusive = row => row.exclusive_seconds;
   const spread = row => {
     const most = row.max_seconds || 1;
@@ -80,7 +105,7 @@ function showProfile() {
     field("Share", "exclusive_seconds", seconds => percent(seconds, total)),
     field("Inclusive", "inclusive_seconds", humanSeconds),
     field("Calls", "calls", humanCount),
-    ...report.summary.ranks > 1 ? overRanks : []], 1);
+    ...report.summary.ranks > 1 ? overRanks : []], 1, jumpTo(row => `The longest call of ${row.region}`));
   byId("profile-filter").addEventListener("input", ({target}) =>
     filter(row => row.region.toLowerCase().includes(target.value.trim().toLowerCase())));
   byId("profile-hint").textContent = rows.length === 0 ? "no region was entered" :
@@ -98,7 +123,10 @@ function showLateness() {
     field("receivers", "late_receiver_seconds", humanSeconds),
     field("collectives", "late_arrival_seconds", humanSeconds),
     field("In MPI", "mpi_seconds", humanSeconds),
-    field("Sent", "sent_bytes", humanBytes)], 1);
+    field("Sent", "sent_bytes", humanBytes)], 1, row => () => {
+    chooseRank(row.position);
+    byId("partners").scrollIntoView({block: "nearest"});
+  });
   if (ranks.length < report.summary.ranks)
     byId("ranks-hint").textContent = `the ${ranks.length} that caused most, of ${counted(report.summary.ranks, "rank")}`;
 
@@ -109,9 +137,30 @@ function showLateness() {
     barColumn("", waits, row => row.seconds, () => "#e2553f"),
     field("Times", "count", humanCount),
     column("For", row => row.late_rank, row => `rank ${row.label}`, "text"),
-    column("Cause", row => row.cause, row => row.cause.replace("_", " "), "text")], 1);
+    column("Cause", row => row.cause, row => row.cause.replace("_", " "), "text")], 1,
+  jumpTo(row => `The longest wait in ${row.region} for rank ${row.label}`));
   if (waits.length < report.wait_count)
     byId("waits-hint").textContent = `the ${waits.length} longest of ${humanCount(report.wait_count)}`;
+}
+
+// By its index among the processes; undefined chooses none.
+function chooseRank(process) {
+  if (timeline) timeline.chosenProcess = process;
+  pilot?.redraw();
+  byId("partners").hidden = !heatMap || process === undefined;
+  if (!heatMap) return;
+  heatMap.chosen = process === undefined ? undefined : Math.floor(process / heatMap.block);
+  heatMap.draw();
+  if (process === undefined) return;
+  const {noun, block, chosen, labels} = heatMap, partners = heatMap.partnersOf(chosen);
+  byId("partners-title").textContent =
+    `${noun} ${labels[chosen]} ${block > 1 ? "talk" : "talks"} to${partners.length ? "" : " nobody"}`;
+  byId("partner-list").hidden = partners.length === 0;
+  const side = (heading, key) => [column(heading, row => row[key].bytes, row => humanBytes(row[key].bytes)),
+                                  column("in messages", row => row[key].messages, row => humanCount(row[key].messages))];
+  fillTable(byId("partner-list"), partners, [
+    column("Partner", row => row.other, row => `${noun} ${row.label}`, "text"),
+    ...side("Sent to it", "sent"), ...side("Received from it", "received")], 1, row => () => chooseRank(row.other * block));
 }
 
 function showSizes() {

@@ -1,200 +1,173 @@
 #include "timeline.h"
 
 #include "budget.h"
-#include "common/text.h"
-#include "lane.h"
-
-/* A location that has calls. */
-typedef struct track {
-    const tarc_place *place;
-    const tarc_process *rank;
-    lane *lane;
-    uint64_t now;
-    state state;
-} track;
+#include "rows.h"
+#include "spans.h"
+#include "targets.h"
+#include "waits.h"
 
 typedef struct timeline {
-    const statistics *statistics;
-    const tarc_summary *summary;
+    const statistics *all;
+    rows rows;
+    span_list spans;
     size_t named_regions;
-    key_map states; /* by region */
-    unsigned shift; /* from ticks to the timeline's units */
-    uint64_t length;
-    ARRAY(track) tracks; /* by rank */
-    track **tracks_by_place;
-    ARRAY(lane) lanes;
-    size_t tracks_in_lane;
+    id_map states;   /* by region */
+    target *longest; /* by the row of a named region */
     bool closed_by_copy;
 } timeline;
 
-static uint64_t units_from_start(const timeline *self, uint64_t time)
+static state state_of(timeline *self, tarc_id region)
 {
-    uint64_t first = self->summary->first_time;
-    uint64_t units = time > first ? (time - first) >> self->shift : 0;
-    return units < self->length ? units : self->length;
-}
-
-static void advance(const timeline *self, track *track, uint64_t time, state next)
-{
-    uint64_t until = units_from_start(self, time);
-    if (until > track->now) {
-        lane_add(track->lane, track->state, track->now, until);
-        track->now = until;
-    }
-    track->state = next;
-}
-
-static state state_in(timeline *self, const tarc_slice *slice)
-{
-    if (!slice)
-        return (state){OUTSIDE, OUTSIDE};
-    map_entry *known = map_insert(&self->states, (tarc_key){slice->region, 0});
-    if (known->number == 0) {
-        size_t row = tarc_stats_region_row(self->statistics->stats, slice->region);
-        bool mpi = tarc_stats_cell(self->statistics->stats, "regions", row, "mpi").count;
+    uint64_t known;
+    if (!id_map_get(&self->states, region, &known)) {
+        size_t row = tarc_stats_region_row(self->all->stats, region);
+        bool mpi = tarc_stats_cell(self->all->stats, "regions", row, "mpi").count;
         uint64_t other = mpi ? OTHER_MPI : OTHER_CODE;
         uint64_t code = row < self->named_regions ? FIRST_REGION + row : other;
-        known->number = code << 32 | (code < CATEGORIES ? code : other);
+        known = code << 32 | (code < CATEGORIES ? code : other);
+        must_have(id_map_put(&self->states, region, known) ? self : NULL);
     }
-    return (state){known->number >> 32, (uint32_t)known->number};
+    return (state){known >> 32, (uint32_t)known};
+}
+
+/* NULL if the place has no row, or what begins at that time is beyond the axis. */
+static track *track_at(const timeline *self, const tarc_place *place, uint64_t time)
+{
+    return time <= self->rows.axis.last ? self->rows.by_place[place->index] : NULL;
 }
 
 static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
     timeline *self = context;
-    if (self->tracks_by_place[place->index])
-        advance(self, self->tracks_by_place[place->index], slice->begin, state_in(self, slice));
+    track *track = track_at(self, place, slice->begin);
+    if (track)
+        rows_enter(&self->rows, track, slice, state_of(self, slice->region));
     return TARC_OK;
 }
 
-/* The call that a rank is stuck in has no length yet, and is what the reader looks for. */
+static void note_how_it_is_cut(const timeline *self, lane *lane, const tarc_slice *slice)
+{
+    const axis *axis = &self->rows.axis;
+    if (slice->resumed)
+        lane_note(lane, NOTE_PART, &(uint64_t){PART_RESUMED}, 1);
+    if (slice->still_open)
+        lane_note(lane, NOTE_PART, &(uint64_t){PART_NEVER_LEFT}, 1);
+    if (slice->begin < axis->first || slice->end > axis->last)
+        lane_note(lane, NOTE_LASTED, &(uint64_t){(slice->end - slice->begin) >> axis->shift}, 1);
+}
+
+static void offer_as_target(const timeline *self, const target *call)
+{
+    if (call->code >= FIRST_REGION)
+        keep_longer(&self->longest[call->code - FIRST_REGION], call);
+}
+
 static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
     timeline *self = context;
+    const axis *axis = &self->rows.axis;
+    track *track = track_at(self, place, slice->begin);
+    if (!track)
+        return TARC_OK;
+    /* The call that a rank is stuck in has no length yet, and is what the reader looks for. */
     bool stuck = slice->still_open && (self->closed_by_copy || !place->info->closed);
-    if (self->tracks_by_place[place->index])
-        advance(self, self->tracks_by_place[place->index], stuck ? UINT64_MAX : slice->end,
-                state_in(self, slice->caller));
+    uint64_t end = stuck ? UINT64_MAX : slice->end;
+    state caller =
+        slice->caller ? state_of(self, slice->caller->region) : (state){OUTSIDE, OUTSIDE};
+    if (track->lane)
+        note_how_it_is_cut(self, track->lane, slice);
+    rows_leave(&self->rows, track, slice, end, caller);
+    if (end >= axis->first)
+        offer_as_target(self, &(target){on_axis(axis, slice->begin), on_axis(axis, end), track->row,
+                                        state_of(self, slice->region).code,
+                                        slice->caller ? caller.code : 0, .exists = true});
     return TARC_OK;
 }
 
-static int by_rank(const void *left, const void *right)
+static tarc_status end_span(void *context, tarc_span_info *span)
 {
-    ORDER(((const track *)left)->place->slot, ((const track *)right)->place->slot);
-    return 0;
+    timeline *self = context;
+    const axis *axis = &self->rows.axis;
+    const track *track = span->began_on ? track_at(self, span->began_on, span->begin) : NULL;
+    if (!track || span->end < axis->first)
+        return TARC_OK;
+    target call = {
+        on_axis(axis, span->begin),        on_axis(axis, span->end), track->last_row_of_rank,
+        state_of(self, span->region).code, .exists = true,           .is_span = true};
+    spans_add(&self->spans, (drawn_span){call.begin, call.end, call.code, call.row});
+    offer_as_target(self, &call);
+    return TARC_OK;
 }
 
-static void lay_out(timeline *self)
+static void note_message(const timeline *self, lane *lane, const tarc_place *place,
+                         const tarc_event *event, note_kind kind)
 {
-    const statistics *all = self->statistics;
-    const tarc_place *place;
-    for (size_t i = 0; (place = tarc_analysis_place(all->analysis, i)); i++)
-        if (tarc_stats_calls(all->stats, i) > 0)
-            APPEND(self->tracks,
-                   (track){.place = place,
-                           .rank = tarc_analysis_process(all->analysis, place->process)});
-    SORT(self->tracks, by_rank);
-    size_t count = self->tracks.count;
-    self->tracks_in_lane = count > MOST_LANES ? (count - 1) / MOST_LANES + 1 : 1;
-    self->lanes.count = (count + self->tracks_in_lane - 1) / self->tracks_in_lane;
-    self->lanes.at = allocate(self->lanes.count, sizeof(lane));
-    self->tracks_by_place = allocate(self->summary->locations, sizeof(track *));
-    for (size_t i = 0; i < count; i++) {
-        track *track = &self->tracks.at[i];
-        size_t budget = LANE_BYTES / self->lanes.count, index = track->place->index;
-        self->tracks_by_place[index] = track;
-        track->lane = &self->lanes.at[i / self->tracks_in_lane];
-        if (self->tracks_in_lane == 1)
-            *track->lane =
-                lane_of_one(self->length, budget, 2 * tarc_stats_calls(all->stats, index) + 3);
-        else if (i % self->tracks_in_lane == 0)
-            *track->lane = lane_of_several(self->length, budget);
-        advance(self, track, track->place->info->first_time, state_in(self, NULL));
-    }
+    tarc_mpi_send_fields message = tarc_as_mpi_send(event); /* all four kinds begin alike */
+    const tarc_location_info *peer =
+        tarc_reader_peer(self->all->reader, message.communicator, place->info, message.receiver);
+    uint64_t numbers[] = {peer ? peer->world + 1 : 0, peer ? (uint32_t)(peer->rank + 1) : 0,
+                          message.msg_tag, message.msg_length};
+    lane_note(lane, kind, numbers, 4);
 }
 
-static bool fill_lanes(timeline *self)
+static tarc_status take_event(void *context, const tarc_place *place, const tarc_event *event)
 {
-    tarc_status status = tarc_walk(self->statistics->analysis,
-                                   &(tarc_visitor){self, .begin = begin_slice, .end = end_slice});
-    for (size_t i = 0; i < self->tracks.count; i++) {
-        track *track = &self->tracks.at[i];
-        advance(self, track, track->place->info->last_time, (state){ABSENT, ABSENT});
-        advance(self, track, UINT64_MAX, track->state);
-    }
-    return status == TARC_OK;
+    timeline *self = context;
+    bool sends = event->kind == TARC_EVENT_MPI_SEND || event->kind == TARC_EVENT_MPI_ISEND;
+    bool receives = event->kind == TARC_EVENT_MPI_RECV || event->kind == TARC_EVENT_MPI_IRECV;
+    const track *track = sends || receives ? track_at(self, place, event->time) : NULL;
+    if (track && track->lane)
+        note_message(self, track->lane, place, event, sends ? NOTE_SEND : NOTE_RECEIVE);
+    return TARC_OK;
 }
 
-static json_object *lane_label(const timeline *self, size_t number)
+/* What is left once the walk has added all else, before base64. */
+static size_t room_for_calls(const timeline *self, json_object *contents)
 {
-    const track *tracks = self->tracks.at, *end = tracks + self->tracks.count;
-    const track *first = tracks + number * self->tracks_in_lane;
-    const track *last =
-        (size_t)(end - first) > self->tracks_in_lane ? first + self->tracks_in_lane - 1 : end - 1;
-    short_text from = rank_label(self->statistics, first->rank);
-    bool shares_rank = (first > tracks && first[-1].rank == first->rank) ||
-                       (first + 1 < end && first[1].rank == first->rank);
-    const char *thread = first == last && shares_rank ? first->place->info->name : NULL;
-    char *label =
-        first->rank != last->rank
-            ? format_text("ranks %s-%s", from.text, rank_label(self->statistics, last->rank).text)
-            : format_text("rank %s%s%s", from.text, thread ? ", " : "", thread ? thread : "");
-    json_object *text = page_text(label, LONGEST_LABEL);
-    free(label);
-    return text;
+    size_t taken =
+        FRAME_BYTES + page_bytes(contents) + SPAN_BYTES + self->named_regions * TARGET_BYTES;
+    return (PAGE_BYTES - taken) / 4 * 3;
 }
 
-/* Five numbers for each wait: its kind, the lanes of waiter and culprit, beginning and length. */
-static void put_waits(json_object *object, const timeline *self)
+static void put_axis(json_object *object, const timeline *self)
 {
-    json_object *list = json_put_array(object, "waits");
-    const tarc_wait *wait;
-    for (size_t i = 0; (wait = tarc_stats_wait(self->statistics->stats, i)); i++) {
-        const track *waiter = self->tracks_by_place[wait->waiter->index];
-        const track *culprit = self->tracks_by_place[wait->culprit->index];
-        if (!waiter || !culprit)
-            continue;
-        uint64_t begin = units_from_start(self, wait->begin);
-        json_append(list, json_count(wait->kind));
-        json_append(list, json_count((uint64_t)(waiter->lane - self->lanes.at)));
-        json_append(list, json_count((uint64_t)(culprit->lane - self->lanes.at)));
-        json_append(list, json_count(begin));
-        json_append(list, json_count(units_from_start(self, wait->end) - begin));
-    }
-}
-
-json_object *timeline_json(const statistics *statistics, size_t named_regions)
-{
-    timeline self = {statistics, tarc_reader_summary(statistics->reader), named_regions,
-                     .closed_by_copy =
-                         tarc_archive_property(statistics->reader, TARC_PROPERTY_UNFINISHED)};
-    uint64_t ticks = self.summary->last_time - self.summary->first_time;
-    while (ticks >> self.shift >= LONGEST_TIMELINE)
-        self.shift++;
-    self.length = ticks >> self.shift;
-    lay_out(&self);
-    bool read = fill_lanes(&self);
-
-    json_object *object = json_new_object();
-    json_put(object, "length", json_count(self.length));
+    const tarc_summary *summary = tarc_reader_summary(self->all->reader);
+    const axis *axis = &self->rows.axis;
+    json_put(object, "length", json_count(axis->length));
+    json_put(object, "start_seconds", json_real(seconds_from_start(summary, axis->first)));
     json_put(object, "unit_seconds",
-             json_real(ticks_to_seconds(self.summary, (uint64_t)1 << self.shift)));
-    json_put(object, "threads_in_lane", json_count(self.tracks_in_lane));
-    json_object *lanes = json_put_array(object, "lanes");
-    for (size_t i = 0; i < self.lanes.count; i++) {
-        json_object *entry = json_append(lanes, json_new_object());
-        json_put(entry, "label", lane_label(&self, i));
-        char *steps = lane_finish(&self.lanes.at[i]);
-        json_put(entry, "steps", must_have(json_object_new_string(steps)));
-        free(steps);
-    }
-    put_waits(object, &self);
-    free(self.lanes.at);
-    free(self.tracks.at);
-    key_map_free(&self.states);
-    free(self.tracks_by_place);
-    if (read)
-        return object;
-    json_object_put(object);
-    return NULL;
+             json_real(ticks_to_seconds(summary, (uint64_t)1 << axis->shift)));
+}
+
+bool put_timeline(json_object *contents, const statistics *all)
+{
+    enum { BYTES_OF_A_BUSY_CALL = 20 };
+    json_object *regions = json_object_object_get(contents, "regions");
+    tarc_range times = tarc_analysis_times(all->analysis);
+    timeline self = {all, rows_lay_out(all, axis_between(times.first, times.last)),
+                     .named_regions = json_object_array_length(regions),
+                     .closed_by_copy =
+                         tarc_archive_property(all->reader, TARC_PROPERTY_UNFINISHED)};
+    self.longest = allocate(self.named_regions, sizeof(target));
+    json_object *object = json_put(contents, "timeline", json_new_object());
+    put_axis(object, &self);
+    json_put(object, "threads_in_lane", json_count(self.rows.tracks_in_row));
+    json_object *lanes = json_put(object, "lanes", rows_json(&self.rows));
+    put_waits(object, &self.rows, json_object_object_get(contents, "waits"));
+    size_t room = room_for_calls(&self, contents);
+    json_put(object, "calls_that_fit", json_count(room / BYTES_OF_A_BUSY_CALL));
+    rows_begin(&self.rows, room);
+
+    tarc_status status =
+        tarc_walk(all->analysis, &(tarc_visitor){&self, .event = take_event, .begin = begin_slice,
+                                                 .end = end_slice, .span_end = end_span});
+
+    for (size_t i = 0; i < self.named_regions; i++)
+        put_target(json_object_array_get_idx(regions, i), &self.longest[i]);
+    json_put(object, "span_lanes", spans_json(&self.spans, &self.rows));
+    json_put_array(object, "curves");
+    rows_finish(&self.rows, lanes);
+    id_map_free(&self.states);
+    free(self.longest);
+    return status == TARC_OK;
 }

@@ -6,19 +6,22 @@ import os
 import select
 import subprocess
 
-from support.build import require
+from .build import require
 
 TIMEOUT = 120
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-extensions",
-         "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--remote-debugging-pipe"]
+         "--no-proxy-server", "--remote-debugging-pipe"]
 
 
 class Browser:
-    """One tab. `complaints` has the page's errors, and `requests` all that it asked for."""
+    """One tab. `complaints` has the page's errors, and `requests` all that it asked for. Of
+    the network it reaches only `port` of localhost."""
 
-    def __init__(self, profile):
-        flags = [*FLAGS, f"--user-data-dir={profile}"]
+    def __init__(self, profile, port=None):
+        allowed = f"MAP localhost:{port} 127.0.0.1:{port}, " if port else ""
+        flags = [*FLAGS, f"--user-data-dir={profile}",
+                 f"--host-resolver-rules={allowed}MAP * ~NOTFOUND"]
         if os.geteuid() == 0:  # it refuses to start otherwise
             flags.append("--no-sandbox")
         self._process = subprocess.Popen(
@@ -72,7 +75,10 @@ class Browser:
                   deviceScaleFactor=scale, mobile=False)
 
     def open(self, path, fragment=""):
-        for url in ("about:blank", path.as_uri() + fragment):
+        return self.visit(path.as_uri() + fragment)
+
+    def visit(self, address):
+        for url in ("about:blank", address):
             self.complaints, self.requests, self._loaded = [], [], False
             self.call("Page.navigate", url=url)
             while not self._loaded:
@@ -107,6 +113,10 @@ class Browser:
         box = self.box(selector)
         centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         self.drag(centre, centre)
+
+    def press(self, key):
+        for action in "keyDown", "keyUp":
+            self.call("Input.dispatchKeyEvent", type=action, key=key)
 
     def screenshot(self):
         self.value("0")
