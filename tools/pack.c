@@ -12,33 +12,14 @@
 #include <tarc/pack.h>
 #include <unistd.h>
 
-typedef struct request {
-    writing writing;
-    const char *input, *output;
-} request;
-
 static const struct argp_option options[] = {
     {"output", 'o', "FILE", 0, "The file to write, or - for standard output", 0},
     {"force", 'f', NULL, 0, "Replace FILE if it is a tarc archive", 0},
     {0}};
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *wanted = state->input;
-    if (key == 'o')
-        wanted->output = text;
-    else if (key == 'f')
-        wanted->writing.options.force = true;
-    else if (key == ARGP_KEY_END && !wanted->output)
-        usage_error("name the file with -o; the archive itself is never changed");
-    else
-        return parse_archive_path(key, text, &wanted->input);
-    return 0;
-}
-
 static const struct argp parser = {
     .options = options,
-    .parser = parse_option,
+    .parser = parse_copying,
     .args_doc = "-o FILE ARCHIVE",
     .doc = "Copy a finished archive into one ZIP file, which every verb reads in place.\v"
            "Examples:\n"
@@ -61,7 +42,7 @@ static tarc_status copy_to_standard_output(FILE *packed, const char *name)
 }
 
 /* By way of a file, because the result is read back before anyone gets it. */
-static tarc_status pack_to_standard_output(const request *wanted, tarc_merge_result *result)
+static tarc_status pack_to_standard_output(const copying *wanted, tarc_merge_result *result)
 {
     const char *temporary = getenv("TMPDIR");
     file_path directory, file;
@@ -86,7 +67,7 @@ static tarc_status pack_to_standard_output(const request *wanted, tarc_merge_res
 
 static int run(int argc, char **argv)
 {
-    request wanted = {0};
+    copying wanted = {0};
     parse_arguments(&parser, argc, argv, 0, &wanted);
     bool is_piped = strcmp(wanted.output, "-") == 0;
     if (is_piped && isatty(STDOUT_FILENO))

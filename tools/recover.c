@@ -10,11 +10,6 @@
 
 #include <inttypes.h>
 
-typedef struct request {
-    writing writing;
-    const char *input, *output;
-} request;
-
 /* The reader only gives ranks and times a meaning. */
 typedef struct losses {
     tarc_reader *reader;
@@ -26,23 +21,9 @@ static const struct argp_option options[] = {
     {"force", 'f', NULL, 0, "Replace OUT if it is a tarc archive", 0},
     {0}};
 
-static error_t parse_option(int key, char *text, struct argp_state *state)
-{
-    request *wanted = state->input;
-    if (key == 'o')
-        wanted->output = text;
-    else if (key == 'f')
-        wanted->writing.options.force = true;
-    else if (key == ARGP_KEY_END && !wanted->output)
-        usage_error("name the output with -o; the archive itself is never changed");
-    else
-        return parse_archive_path(key, text, &wanted->input);
-    return 0;
-}
-
 static const struct argp parser = {
     .options = options,
-    .parser = parse_option,
+    .parser = parse_copying,
     .args_doc = "-o OUT ARCHIVE",
     .doc = "Write a clean, closed archive with all that can be read of an unfinished or damaged "
            "one, which stays as it is. List what was lost, by location and time.\v"
@@ -105,7 +86,7 @@ static void print_losses(losses *found)
 
 static int run(int argc, char **argv)
 {
-    request wanted = {.writing.options.check = true};
+    copying wanted = {.writing.options.check = true};
     parse_arguments(&parser, argc, argv, 0, &wanted);
     losses found = {.reader = open_archive(wanted.input)};
     if (!found.reader)

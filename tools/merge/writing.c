@@ -1,5 +1,6 @@
 #include "merge/writing.h"
 
+#include "common/arguments.h"
 #include "common/messages.h"
 #include "common/progress.h"
 #include "common/units.h"
@@ -102,6 +103,20 @@ static void show_problem(void *context, const tarc_problem *problem)
         say("%s", problem->message);
     else if (++self->warnings <= MOST_WARNINGS)
         warning("%s", problem->message);
+}
+
+error_t parse_copying(int key, char *text, struct argp_state *state)
+{
+    copying *wanted = state->input;
+    if (key == 'o')
+        wanted->output = text;
+    else if (key == 'f')
+        wanted->writing.options.force = true;
+    else if (key == ARGP_KEY_END && !wanted->output)
+        usage_error("name the output with -o; the archive itself is never changed");
+    else
+        return parse_archive_path(key, text, &wanted->input);
+    return 0;
 }
 
 void writing_begin(writing *self)

@@ -1,4 +1,5 @@
-/* What merge, recover and convert share: their options, their messages, and stopping cleanly. */
+/* What merge, recover, pack and convert share: their options, their messages, and stopping cleanly.
+ */
 #ifndef TOOLS_WRITING_H
 #define TOOLS_WRITING_H
 
@@ -17,6 +18,13 @@ typedef struct writing {
 
 /* A child parser, whose input is a zeroed `writing`: --effort, --recompress and the filters. */
 extern const struct argp writing_parser;
+
+/* For a verb that makes one archive of another: it takes -o, -f and the input. */
+typedef struct copying {
+    writing writing;
+    const char *input, *output;
+} copying;
+error_t parse_copying(int key, char *text, struct argp_state *state);
 
 /* Completes the options, and has SIGINT, SIGTERM and SIGHUP cancel. */
 void writing_begin(writing *self);
