@@ -95,13 +95,23 @@ int64_t tarc_error_rank(void)
     return latest->status == TARC_OK ? -1 : latest->rank;
 }
 
+/* Looking for a translation takes locks, and calls free(NULL). */
+static const char *text_of_errno(int error_number, char *text, size_t size)
+{
+#if __GLIBC_PREREQ(2, 32)
+    if (strerrordesc_np(error_number))
+        return strerrordesc_np(error_number);
+#endif
+    return strerror_r(error_number, text, size);
+}
+
 static void describe(tarc_status status, int error_number, const char *format, va_list *arguments)
 {
     failure next = {.status = status, .error_number = error_number, .rank = -1};
     char cause[128] = "";
     if (error_number != 0) {
         char text[sizeof cause - 2];
-        snprintf(cause, sizeof cause, ": %s", strerror_r(error_number, text, sizeof text));
+        snprintf(cause, sizeof cause, ": %s", text_of_errno(error_number, text, sizeof text));
     }
     /* A very long path is cut, rather than the cause behind it. */
     vsnprintf(next.message, sizeof next.message - strlen(cause), format, *arguments);

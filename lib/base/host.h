@@ -1,10 +1,9 @@
-/* What the machine provides: clocks, its name, unique keys and threads. */
+/* What the machine provides: clocks, its name and unique keys. */
 #ifndef TARC_BASE_HOST_H
 #define TARC_BASE_HOST_H
 
 #include "support/units.h"
 
-#include <pthread.h>
 #include <tarc/schema.h>
 
 /* Both have the signature of a writer's clock, and ignore their argument. */
@@ -40,8 +39,5 @@ tarc_key random_key(void);
 
 /* A version 5 UUID; its bytes in order are `low` and then `high`, little-endian. */
 tarc_key random_uuid(void);
-
-/* pthread_create() for a thread that takes no signal: they are the program's. */
-int thread_start(pthread_t *thread, void *(*run)(void *), void *context);
 
 #endif

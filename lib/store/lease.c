@@ -36,8 +36,15 @@ bool store_is_on_network(const store *archive)
                                      0xca451a4e /* bcachefs */,
                                      0x2011bab0 /* exFAT */};
     struct statfs facts;
-    if (TEMP_FAILURE_RETRY(statfs(archive->path, &facts)) != 0)
-        return true;
+    /* One that is yet to be made will be where the nearest directory above it is. */
+    file_path path;
+    path_format(&path, "%s", archive->path);
+    while (TEMP_FAILURE_RETRY(statfs(*path.text ? path.text : "/", &facts)) != 0) {
+        char *slash = strrchr(path.text, '/');
+        if (errno != ENOENT || !slash)
+            return true;
+        *slash = '\0';
+    }
     for (size_t i = 0; i < sizeof local / sizeof *local; i++)
         if ((uint32_t)facts.f_type == local[i])
             return false;

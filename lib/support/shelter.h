@@ -55,6 +55,10 @@ TARC_API uintptr_t tarc_private_shelter(void (*function)(void), const uintptr_t 
 /* Whether tarc started the calling thread. Such a thread is always in the shelter. */
 TARC_API bool tarc_private_is_own_thread(void);
 
+/* For a caller that may open an archive at `path`, with default options, from inside the program's
+ * allocator. It starts the threads which that will need. */
+TARC_API void tarc_private_stand_by(const char *path);
+
 /* tarc's own memory, for lib/support/own_memory.c. */
 TARC_API bool tarc_private_wants_own_memory(void);
 TARC_API bool tarc_private_owns(const void *block);

@@ -1,5 +1,6 @@
 /* A process that joins the archive on its own at its first event, and closes it when it exits. */
 #include "alone.h"
+#include "threads.h"
 
 #include <errno.h>
 #include <tarc/launcher.h>
@@ -8,20 +9,23 @@
 /* Libraries' constructors may record before the one below has decided. */
 static atomic_bool holds_events = true;
 
+static void open_alone(const char *output)
+{
+    tarc_options options = session_options();
+    options.auxiliary = true;
+    options.creator = "tarc " PACKAGE_VERSION " tracer";
+    tarc_archive *archive = NULL;
+    if (output && tarc_open(output, &options, &archive) != TARC_OK)
+        warn_once("running untraced: %s", tarc_error_message());
+    else if (tarc_about(archive)->warning)
+        warn_once("%s", tarc_about(archive)->warning);
+    recording_begin(archive);
+}
+
 session_state session_begin_alone(void)
 {
-    if (session_claim()) {
-        const char *output = session_output();
-        tarc_options options = session_options();
-        options.auxiliary = true;
-        options.creator = "tarc " PACKAGE_VERSION " tracer";
-        tarc_archive *archive = NULL;
-        if (output && tarc_open(output, &options, &archive) != TARC_OK)
-            warn_once("running untraced: %s", tarc_error_message());
-        else if (tarc_about(archive)->warning)
-            warn_once("%s", tarc_about(archive)->warning);
-        recording_begin(archive);
-    }
+    if (session_claim())
+        SHELTERED_VOID(open_alone, session_output());
     return session.state;
 }
 
@@ -33,10 +37,10 @@ bool hold_or_begin(thread *self, held_kind kind, site *place, double value)
     return false;
 }
 
-static void close_alone(void)
+static void close_alone(tarc_archive *archive)
 {
     recording_end();
-    if (tarc_close(session.archive) != TARC_OK)
+    if (tarc_close(archive) != TARC_OK)
         warn_here("the trace is incomplete: %s", tarc_error_message());
     else if (!setting("TARC_JOB") && tarc_launcher_rank() == TARC_NO_RANK)
         (void)tarc_reindex(session_output()); /* no `tarc run` will, and no other rank */
@@ -46,13 +50,13 @@ static void finish(int status, void *unused)
 {
     (void)status, (void)unused;
     thread *self = &this_thread;
-    if (self->writing) /* a signal handler has interrupted a hook */
+    if (self->writing && !thread_abandon_hook(self)) /* a signal handler has interrupted a hook */
         return;
     self->inside = true;
     if (session_is(SESSION_EARLY) && held_any())
         session_begin_alone();
     if (session_is(SESSION_TRACING) && !session.closes_together)
-        close_alone();
+        SHELTERED_VOID(close_alone, session.archive);
 }
 
 /* What a library gives to on_exit() this early runs after all destructors. */

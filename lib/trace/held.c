@@ -1,8 +1,6 @@
 #include "held.h"
 
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { MOST_EVENTS = 1 << 16, MOST_THREADS = 1024 };
 
@@ -19,7 +17,7 @@ typedef struct held_event {
 typedef struct holder {
     thread *thread; /* NULL if it has ended */
     tarc_writer *writer;
-    bool is_main;
+    pid_t id;
 } holder;
 
 static pthread_mutex_t held_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -74,21 +72,26 @@ static bool has_room(const thread *self, uint64_t now)
            (event_count == 0 || now - events[0].nanoseconds < LONGEST_HOLD);
 }
 
-bool held_add(thread *self, held_kind kind, site *place, double value)
+static bool add(thread *self, held_kind kind, site *place, const double *value)
 {
     pthread_mutex_lock(&held_lock);
     uint64_t now = monotonic_nanoseconds();
     bool is_held = session_is(SESSION_EARLY) && (kind == HELD_LEAVE || has_room(self, now));
     if (is_held) {
         if (!self->holder) {
-            holders[holder_count++] = (holder){self, NULL, syscall(SYS_gettid) == getpid()};
+            holders[holder_count++] = (holder){self, NULL, thread_id()};
             self->holder = (uint32_t)holder_count;
         }
         promised += kind == HELD_ENTER ? 2 : kind == HELD_COUNT;
-        events[event_count++] = (held_event){now, place, value, self->holder - 1, kind};
+        events[event_count++] = (held_event){now, place, *value, self->holder - 1, kind};
     }
     pthread_mutex_unlock(&held_lock);
     return is_held;
+}
+
+bool held_add(thread *self, held_kind kind, site *place, double value)
+{
+    return SHELTERED(add, self, kind, place, &value);
 }
 
 bool held_any(void)
@@ -128,8 +131,8 @@ static void write_event(const held_event *event)
 static void write_events(tarc_writer *(*open_writer)(bool is_main))
 {
     for (holder *each = holders; each < holders + holder_count; each++) {
-        thread *owner = each->thread;
-        each->writer = owner && owner->writer ? owner->writer : open_writer(each->is_main);
+        thread *owner = each->thread = thread_is_alive(each->id) ? each->thread : NULL;
+        each->writer = owner && owner->writer ? owner->writer : open_writer(each->id == getpid());
     }
     for (size_t index = 0; index < event_count; index++)
         write_event(&events[index]);

@@ -75,7 +75,7 @@ void site_set_up(site *place, bool off_by_default)
 }
 
 /* Two threads may race here; they get the same id. */
-tarc_id site_define(site *place)
+static tarc_id define(site *place)
 {
     tarc_archive *archive = session.archive;
     if (place->unit) {
@@ -88,4 +88,9 @@ tarc_id site_define(site *place)
                                         place->paradigm, TARC_REGION_FLAG_NONE, nothing, 0, 0);
     place->region = region;
     return region;
+}
+
+tarc_id site_define(site *place)
+{
+    return SHELTERED(define, place);
 }

@@ -12,10 +12,13 @@
 #include "support/shelter.h"
 #include "support/units.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <tarc/tarc.h>
 #include <time.h>
+#include <unistd.h>
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
@@ -38,6 +41,18 @@ static inline uint64_t monotonic_nanoseconds(void)
 static inline void sleep_microseconds(long microseconds)
 {
     nanosleep(&(struct timespec){.tv_nsec = microseconds * 1000}, NULL);
+}
+
+static inline pid_t thread_id(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
+
+/* A thread whose first hook comes after its destructors, as in the free() that the C library calls
+ * then, ends unnoticed. Ask before touching the variables of another. */
+static inline bool thread_is_alive(pid_t id)
+{
+    return syscall(SYS_tgkill, getpid(), id, 0) == 0 || errno != ESRCH;
 }
 
 /* The tracer's only output: a line on standard error. `once` is for what every process finds out on
@@ -157,9 +172,25 @@ typedef struct subject {
 void region_enter(const subject *region);
 void region_leave(const subject *region);
 
+/* A position is a stack pointer. This is the one with which the current function was called. */
+#if defined(__clang__) && defined(__aarch64__)
+#define CALLER_POSITION ((uintptr_t)__builtin_frame_address(0) + 16)
+#else
+#define CALLER_POSITION ((uintptr_t)__builtin_dwarf_cfa())
+#endif
+
+/* The same for a compiled function, which has that position. */
+void function_enter(const void *code, uintptr_t position);
+void function_leave(const void *code, uintptr_t position);
+
+/* Ends the functions that a jump between these positions leaves. */
+void regions_jump(uintptr_t from, uintptr_t to);
+
 /* A source that writes events itself sets `inside`, and holds the archive while it writes. */
 typedef struct thread {
-    bool inside;         /* in the tracer or a traced library: what it calls is not recorded */
+    /* In the tracer or a traced library: what it calls is not recorded. True, or the position of a
+     * hook that a signal handler may leave for good. */
+    uintptr_t inside;
     atomic_bool writing; /* the archive must stay open */
     bool listed;
     uint32_t holder; /* its number among those with early events, from 1; or 0 */
@@ -168,11 +199,14 @@ typedef struct thread {
 
     ARRAY(struct frame) frames; /* the regions of the program's own that it is in */
     key_map known;              /* sites and counters that it has looked up before */
-    struct thread *next, **link;
+    size_t tallied;             /* how many of the frames `known` has counted */
+    uint64_t unrecorded;        /* calls that were made while it was inside */
+    struct listing *listing;
 } thread;
 
 extern _Thread_local thread this_thread __attribute__((tls_model("initial-exec")));
 
+/* False for a thread of tarc's own, and if memory ran out. */
 bool thread_enlist(thread *self);
 
 /* thread_hold(), for a thread that is listed. */

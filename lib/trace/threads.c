@@ -4,6 +4,7 @@
 #include "held.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -12,8 +13,17 @@
 
 _Thread_local thread this_thread __attribute__((tls_model("initial-exec")));
 
+/* Not in the thread's own variables: see thread_is_alive(). */
+typedef struct listing {
+    thread *thread;
+    pid_t id;
+    struct listing *next, **link;
+} listing;
+
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
-static thread *all_threads;
+static listing *all_threads;
+static uint64_t unrecorded; /* of the threads that have ended */
+static atomic_bool was_interrupted;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 static atomic_bool is_claimed;
@@ -22,6 +32,10 @@ void thread_unwind(thread *self, size_t depth)
 {
     while (self->frames.count > depth) {
         const frame *top = &self->frames.at[--self->frames.count];
+        if (self->tallied > self->frames.count) {
+            self->tallied = self->frames.count;
+            key_map_find(&self->known, tally_key(top->site))->number--;
+        }
         if (!top->recorded ||
             (session_is(SESSION_EARLY) && held_add(self, HELD_LEAVE, top->site, 0)))
             continue;
@@ -30,26 +44,51 @@ void thread_unwind(thread *self, size_t depth)
     }
 }
 
-/* While the thread is listed, it has a writer only if the archive is open. */
-static void end_thread(void *context)
+/* What the C library calls on behalf of the shelter is no call of the program's. */
+void thread_count_unrecorded(thread *self)
 {
-    thread *self = context;
+    if (tarc_private_wants_own_memory())
+        return;
+    __atomic_fetch_add(&self->unrecorded, 1, __ATOMIC_RELAXED);
+    if (self->writing || self->inside != true)
+        was_interrupted = true;
+}
+
+bool thread_abandon_hook(thread *self)
+{
+    if (self->inside <= true)
+        return false;
+    thread_release(self);
+    self->inside = false;
+    return true;
+}
+
+/* While the thread is listed, it has a writer only if the archive is open. */
+static void end_thread(thread *self)
+{
     self->inside = true;
     pthread_mutex_lock(&list_lock);
     thread_unwind(self, 0);
     held_forget_thread(self);
     if (self->writer)
         tarc_writer_close(self->writer);
-    if (self->link) {
-        *self->link = self->next;
-        if (self->next)
-            self->next->link = self->link;
-    }
+    *self->listing->link = self->listing->next;
+    if (self->listing->next)
+        self->listing->next->link = self->listing->link;
+    unrecorded += self->unrecorded;
     pthread_mutex_unlock(&list_lock);
+    free(self->listing);
     free(self->frames.at);
     key_map_free(&self->known);
     /* Later destructors must not put it back on the list, which it would never leave. */
     *self = (thread){.inside = true, .listed = true};
+}
+
+/* It asks to be called again, after the program's own destructors have had a turn. */
+static void notice_end(void *turn)
+{
+    if (turn != &this_thread || pthread_setspecific(exit_key, &exit_key) != 0)
+        SHELTERED_VOID(end_thread, &this_thread);
 }
 
 /* A forked child has none of the other threads and none of the writers. Once the parent has begun
@@ -62,35 +101,56 @@ static void leave_to_parent(void)
     pthread_mutex_init(&list_lock, NULL);
     held_drop_all();
     self->holder = 0;
-    all_threads = self->link ? self : NULL;
-    self->link = self->link ? &all_threads : NULL;
-    self->next = NULL;
+    if ((all_threads = self->listing))
+        *all_threads = (listing){self, thread_id(), NULL, &all_threads};
+    unrecorded = self->unrecorded = 0;
+    was_interrupted = false;
     self->writer = NULL;
-    for (size_t depth = 0; depth < self->frames.count; depth++)
+    for (size_t depth = 0; depth < self->frames.count; depth++) {
         self->frames.at[depth].recorded = false;
+        self->frames.at[depth].region = TARC_NO_ID;
+    }
 }
 
-__attribute__((constructor)) static void watch_for_forks(void)
+static bool make_exit_key(void)
 {
-    if (session_output())
-        pthread_atfork(NULL, NULL, leave_to_parent);
+    if (!has_exit_key)
+        has_exit_key = pthread_key_create(&exit_key, notice_end) == 0;
+    return has_exit_key;
+}
+
+/* Early, since the C library allocates for all but a process's first 32 keys. */
+__attribute__((constructor)) static void watch_threads_and_forks(void)
+{
+    if (!session_output())
+        return;
+    pthread_atfork(NULL, NULL, leave_to_parent);
+    pthread_mutex_lock(&list_lock);
+    make_exit_key();
+    pthread_mutex_unlock(&list_lock);
+}
+
+static void enlist(thread *self)
+{
+    listing *entry = self->listed ? NULL : malloc(sizeof *entry);
+    pthread_mutex_lock(&list_lock);
+    if (entry && make_exit_key() && pthread_setspecific(exit_key, self) == 0) {
+        *entry = (listing){self, thread_id(), all_threads, &all_threads};
+        if (all_threads)
+            all_threads->link = &entry->next;
+        all_threads = self->listing = entry;
+        self->errno_place = &errno;
+        self->listed = true;
+    } else {
+        free(entry);
+    }
+    pthread_mutex_unlock(&list_lock);
 }
 
 bool thread_enlist(thread *self)
 {
-    pthread_mutex_lock(&list_lock);
-    if (!has_exit_key)
-        has_exit_key = pthread_key_create(&exit_key, end_thread) == 0;
-    self->listed = has_exit_key && pthread_setspecific(exit_key, self) == 0;
-    if (self->listed) {
-        self->errno_place = &errno;
-        self->next = all_threads;
-        self->link = &all_threads;
-        if (all_threads)
-            all_threads->link = &self->next;
-        all_threads = self;
-    }
-    pthread_mutex_unlock(&list_lock);
+    if (!tarc_private_is_own_thread())
+        SHELTERED_VOID(enlist, self);
     return self->listed;
 }
 
@@ -104,9 +164,14 @@ static tarc_writer *open_writer(bool is_main)
     return tarc_writer_open(session.archive, location);
 }
 
+static tarc_writer *give_writer(thread *self)
+{
+    return self->writer = open_writer(thread_id() == getpid());
+}
+
 tarc_writer *thread_open_writer(thread *self)
 {
-    return self->writer = open_writer(syscall(SYS_gettid) == getpid());
+    return SHELTERED(give_writer, self);
 }
 
 bool session_claim(void)
@@ -114,18 +179,22 @@ bool session_claim(void)
     if (!atomic_exchange(&is_claimed, true))
         return session_is(SESSION_EARLY);
     while (session_is(SESSION_EARLY))
-        sleep_microseconds(100);
+        SHELTERED_VOID(sleep_microseconds, 100);
     return false;
 }
 
-void recording_begin(tarc_archive *archive)
+static void begin(thread *self, tarc_archive *archive)
 {
-    thread *self = &this_thread;
     session.archive = archive;
     /* Before any other thread can: messages are addressed to the first writer. */
     if (archive && (self->listed || thread_enlist(self)))
         command_define(archive, tarc_writer_location(thread_open_writer(self)));
     held_release(self->writer, open_writer);
+}
+
+void recording_begin(tarc_archive *archive)
+{
+    SHELTERED_VOID(begin, &this_thread, archive);
 }
 
 void recording_pause(bool paused)
@@ -147,17 +216,43 @@ static void fence_all_threads(void)
         sleep_microseconds(10000); /* far longer than a store stays in a processor's buffer */
 }
 
-void recording_end(void)
+static void report_unrecorded(tarc_writer *writer)
+{
+    if (unrecorded == 0 || !session.archive)
+        return;
+    if (!writer)
+        writer = open_writer(thread_id() == getpid());
+    tarc_count(writer, tarc_counter(session.archive, "unrecorded calls", ""), (double)unrecorded);
+    if (was_interrupted)
+        warn_once("%" PRIu64 " call%s not recorded, because a signal handler interrupted the "
+                  "tracer. Each process's number is in the counter 'unrecorded calls'",
+                  unrecorded, unrecorded == 1 ? " was" : "s were");
+    unrecorded = 0;
+}
+
+static void end(thread *self)
 {
     session.state = SESSION_OVER;
     pthread_mutex_lock(&list_lock);
     if (all_threads && all_threads->next)
         fence_all_threads();
-    for (thread *other = all_threads; other; other = other->next) {
-        while (other != &this_thread && other->writing)
+    for (listing *entry = all_threads; entry; entry = entry->next)
+        while (entry->thread != self && thread_is_alive(entry->id) && entry->thread->writing)
             sleep_microseconds(100);
+    tarc_writer *own_writer = self->writer;
+    for (listing *entry = all_threads; entry; entry = entry->next) {
+        thread *other = entry->thread;
+        if (!thread_is_alive(entry->id))
+            continue;
+        unrecorded += __atomic_exchange_n(&other->unrecorded, 0, __ATOMIC_RELAXED);
         thread_unwind(other, 0);
         other->writer = NULL;
     }
+    report_unrecorded(own_writer);
     pthread_mutex_unlock(&list_lock);
+}
+
+void recording_end(void)
+{
+    SHELTERED_VOID(end, &this_thread);
 }

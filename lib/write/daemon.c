@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/process.h"
 #include "base/shelter.h"
+#include "base/threads.h"
 
 /* After main() has called pthread_exit(), a process lives until its last thread ends, and nothing
  * announces the last but one. So daemons count the threads in /proc, but only from when a thread

@@ -96,6 +96,11 @@ static void limit_budget(stage *buffers)
     buffers->budget = most < buffers->budget ? most : buffers->budget;
 }
 
+bool syncer_is_needed(const store *archive, const tarc_options *options)
+{
+    return options->sync_ns > 0 || (!is_turned_off(options) && store_is_on_network(archive));
+}
+
 tarc_status syncer_make(stage *buffers, const tarc_options *options, part_statement *statement,
                         syncer **made)
 {

@@ -8,6 +8,9 @@
 
 typedef struct syncer syncer;
 
+/* Whether an archive in this place needs the thread, if it takes a stage. */
+bool syncer_is_needed(const store *archive, const tarc_options *options);
+
 /* Before the part's statement is written, whose lease it fills in. *made is NULL if there is
  * nothing to do. The stage must stay valid until syncer_stop(). */
 tarc_status syncer_make(stage *buffers, const tarc_options *options, part_statement *statement,

@@ -1,7 +1,7 @@
 #include "write/helper.h"
 
-#include "base/host.h"
 #include "base/shelter.h"
+#include "base/threads.h"
 
 #include <stdlib.h>
 

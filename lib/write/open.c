@@ -1,6 +1,7 @@
 /* tarc_open(): the root makes the archive, each rank its own part, and all agree on the result. */
 #include "base/host.h"
 #include "base/process.h"
+#include "base/threads.h"
 #include "coll/rendezvous.h"
 #include "coll/sync.h"
 #include "write/archive.h"
@@ -380,6 +381,15 @@ tarc_status tarc_open_sized(const char *path, const tarc_options *options, size_
     return given.collective || given.rendezvous
                ? open_archive(path, options, options_size, archive)
                : SHELTERED(open_archive, path, options, options_size, archive);
+}
+
+void tarc_private_stand_by(const char *path)
+{
+    tarc_options options = {0};
+    store files = {0};
+    if (settings_complete(&options) == TARC_OK && store_locate(&files, path, NULL) == TARC_OK)
+        threads_stand_by(options.helper_thread + syncer_is_needed(&files, &options));
+    store_free(&files);
 }
 
 tarc_status tarc_create(const char *path, const char *job, const char *creator)

@@ -154,7 +154,8 @@ def test_libtarc_exports_what_its_headers_declare_and_nothing_else():
 
 @pytest.mark.unsanitized
 def test_only_tarcs_names_are_exported_and_those_that_a_library_stands_in_for():
-    foreign = {"libtarc-pmpi.so": "p?mpi[xr]?_|__cyg_profile_func_", "libtarc-otf2.so": "otf2_"}
+    foreign = {"libtarc-pmpi.so": "p?mpi[xr]?_|__cyg_profile_func_|(_*|sig)longjmp",
+               "libtarc-otf2.so": "otf2_"}
     libraries = [path.name for path in LIBRARIES.glob("libtarc*.so")]
     assert {"libtarc.so", "libtarc-merge.so"} <= set(libraries)
     assert [(library, name) for library in libraries for name in symbols(library, "--defined-only")

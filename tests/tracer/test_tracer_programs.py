@@ -103,7 +103,9 @@ def test_own_regions_counters_and_functions(mpi, builder, tmp_path, clock):
           for verb in ("create", "set", "call")),
         ("main", relax), (relax, "MPI_Barrier"), ("main", "MPI_Finalize")]
     assert archive.calls(**{"in": "background"})["spin()"] > 10
-    assert fields(archive.of("Metric"), "values") == [([{"name": "residual", "value": 0.25}],)] * 2
+    assert fields(archive.of("Metric", rank=1), "values") == [
+        ([{"name": "residual", "value": 0.25}],),
+        ([{"name": "unrecorded calls", "value": 1}],)]  # that of the error handler
     assert archive.matched_messages() == 0
 
     assert 0.199 < archive.seconds_in("sleep", rank=0) < archive.info["seconds"] < elapsed

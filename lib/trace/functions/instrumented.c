@@ -5,12 +5,12 @@ TARC_API void __cyg_profile_func_enter(void *function, void *caller)
 {
     (void)caller;
     if (!session_is(SESSION_OVER))
-        region_enter(&(subject){NULL, function, TARC_PARADIGM_COMPILER, TARC_REGION_ROLE_FUNCTION});
+        function_enter(function, CALLER_POSITION);
 }
 
 TARC_API void __cyg_profile_func_exit(void *function, void *caller)
 {
     (void)caller;
     if (!session_is(SESSION_OVER))
-        region_leave(&(subject){NULL, function, TARC_PARADIGM_COMPILER, TARC_REGION_ROLE_FUNCTION});
+        function_leave(function, CALLER_POSITION);
 }
