@@ -27,6 +27,9 @@ AS_IF([test "$PYTHON" = : && test ! -f "$srcdir/include/tarc/records.h"],
       [AC_MSG_ERROR([building from a clone needs Python 3.9 or later])])
 
 PKG_CHECK_MODULES([CORE], [libzstd >= 1.4.0 uuid >= 2.31 libxxhash >= 0.8.0])
+dnl Only its headers: it is loaded when it is needed.
+PKG_CHECK_MODULES([LIBDW], [libdw >= 0.171])
+CORE_CFLAGS="$CORE_CFLAGS $LIBDW_CFLAGS"
 TARC_CHECK_TOOLS
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

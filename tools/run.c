@@ -20,6 +20,7 @@ enum {
     KEY_INDEPENDENT,
     KEY_INCLUDE,
     KEY_EXCLUDE,
+    KEY_NO_SITES,
     KEY_CLOCK,
     KEY_DEADLINE
 };
@@ -68,6 +69,7 @@ static const struct argp_option options[] = {
      "Leave out the regions that match these shell patterns, separated by commas", 0},
     {"include", KEY_INCLUDE, "PATTERNS", 0,
      "Record these regions even if they are excluded, or off by default like MPI_Wtime", 0},
+    {"no-sites", KEY_NO_SITES, NULL, 0, "Do not record where calls are made", 0},
     {"independent", KEY_INDEPENDENT, NULL, 0,
      "Let the tracer send no messages of its own, so that only some programs of a job need be "
      "traced",
@@ -99,6 +101,9 @@ static const char *take_tracer_option(int key, const char *text)
     case KEY_EXCLUDE:
         add_to_variable("TARC_EXCLUDE", text, ",");
         return "--exclude";
+    case KEY_NO_SITES:
+        set_variable("TARC_SITES", "0");
+        return "--no-sites";
     case KEY_CLOCK:
         if (strcasecmp(text, "cycles") != 0 && strcasecmp(text, "monotonic") != 0)
             usage_error("--clock is cycles or monotonic, not '%s'", text);

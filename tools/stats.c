@@ -6,7 +6,7 @@
 #include "stats/output.h"
 #include "verb.h"
 
-#define TABLE_NAMES "summary, regions, spread, ranks, waits, traffic or sizes"
+#define TABLE_NAMES "summary, regions, sites, spread, ranks, waits, traffic or sizes"
 
 enum { OPTION_CSV = 0x200 };
 
@@ -55,7 +55,8 @@ static const struct argp parser = {
     .parser = parse_option,
     .children =
         (const struct argp_child[]){{.argp = &archive_parser}, {.argp = &filter_parser}, {0}},
-    .doc = "Show time and calls by region and their spread over the ranks, the time spent waiting "
+    .doc = "Show time and calls by region and call site, their spread over the ranks, the "
+           "time spent waiting "
            "for late senders, late receivers and late arrivals at collectives and who caused it, "
            "and the messages by pair of ranks and by size.\v"
            "Examples:\n"

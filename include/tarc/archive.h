@@ -132,7 +132,8 @@ TARC_API tarc_status tarc_set_property(tarc_archive *archive, const char *name, 
 TARC_API tarc_status tarc_create(const char *path, const char *job, const char *creator);
 
 /* Writes the index of an archive whose processes joined it and have ended. Does nothing if the
- * index already covers them all. A failure leaves the archive readable as it was. */
+ * index already covers them all. Also stores the names of call sites and functions that it finds in
+ * the binaries, for a killed job too. A failure leaves the archive readable as it was. */
 TARC_API tarc_status tarc_reindex(const char *path);
 
 /* Call it before replacing an archive. TARC_ERROR_EXISTS if a process that writes it, or its

@@ -189,6 +189,15 @@ TARC_API const tarc_problem *tarc_reader_problem(tarc_reader *reader, size_t ind
  * goes to the problem list; the status is only for a failure to check. */
 TARC_API tarc_status tarc_reader_check(tarc_reader *reader);
 
+/* The attributes of an Enter that say where the call was made: a string that names the function, or
+ * else a binary and an offset; and a SourceCodeLocation, if there was debug information. */
+#define TARC_ATTRIBUTE_CALLER "tarc::caller"
+#define TARC_ATTRIBUTE_SOURCE "tarc::source"
+
+/* Their two values as one number. Either may be TARC_NO_ID, and both give 0. */
+#define TARC_SITE(caller, source)                                                                  \
+    ((uint64_t)(tarc_id)((caller) + 1) << 32 | (tarc_id)((source) + 1))
+
 enum {
     TARC_RAW_IDS = 1,  /* references as they were written: neither mapped nor unified */
     TARC_RAW_TIMES = 2 /* times as they were written */

@@ -69,8 +69,8 @@ typedef struct tarc_definition /* Frozen */ {
 /* A change to a location's events, which are numbered from 0 as they are read. */
 typedef struct tarc_edit /* Owned */ {
     uint64_t number, time;
-    uint32_t kind; /* of an event to add before that one, or at the end; 0 drops that one */
-    uint64_t fields[3];
+    uint32_t kind;      /* of an event to add before that one, or at the end; 0 drops that one */
+    uint64_t fields[3]; /* an Enter has its TARC_SITE() behind its region */
 } tarc_edit;
 
 typedef enum tarc_field_type {

@@ -49,7 +49,8 @@ static tarc_status add(const planner *self, const tarc_place *place, tarc_edit e
 static tarc_status add_call(const planner *self, const tarc_place *place, uint64_t number,
                             uint64_t time, tarc_slice *call, bool enters)
 {
-    tarc_edit edit = {number, time, enters ? TARC_EVENT_ENTER : TARC_EVENT_LEAVE, {call->region}};
+    tarc_edit edit = {
+        number, time, enters ? TARC_EVENT_ENTER : TARC_EVENT_LEAVE, {call->region, call->site}};
     if (call->calling_context != TARC_NO_ID)
         edit = (tarc_edit){number,
                            time,

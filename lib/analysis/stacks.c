@@ -214,8 +214,10 @@ static tarc_status apply(stacks *self, const step *step)
         TRY(self->before_step(self->visitor->context, step, task));
     if (step->action > LEAVE)
         return take_task_step(self, step, task);
-    tarc_slice call = {
-        .begin = step->time, .region = (tarc_id)step->fields[0], .calling_context = TARC_NO_ID};
+    tarc_slice call = {.begin = step->time,
+                       .region = (tarc_id)step->fields[0],
+                       .calling_context = TARC_NO_ID,
+                       .site = step->site};
     if (step->kind >= TARC_EVENT_CALLING_CONTEXT_ENTER) {
         const tarc_definition *context = tarc_reader_find(
             self->extent.analysis->reader, TARC_SPACE_CALLING_CONTEXT, step->fields[0]);
@@ -278,16 +280,23 @@ static const struct {
     [TARC_EVENT_TASK_END] = {TARC_EVENT_TASK_CREATE, 1, END},
 };
 
+tarc_status stacks_enter(stacks *self, const tarc_place *place, uint64_t time, tarc_id region,
+                         uint64_t site)
+{
+    return push(
+        self, place,
+        (tarc_slice){.begin = time, .region = region, .calling_context = TARC_NO_ID, .site = site});
+}
+
 tarc_status stacks_feed(stacks *self, const tarc_place *place, const tarc_event *event,
                         uint64_t number)
 {
     uint32_t kind = event->kind;
     bool plain = self->postponed.count == 0;
+    const site_attributes *known = &self->extent.analysis->site_attributes;
     if (plain && kind == TARC_EVENT_ENTER)
-        return push(self, place,
-                    (tarc_slice){.begin = event->time,
-                                 .region = (tarc_id)event->fields[0],
-                                 .calling_context = TARC_NO_ID});
+        return stacks_enter(self, place, event->time, (tarc_id)event->fields[0],
+                            site_of(known, event));
     if (plain && kind == TARC_EVENT_LEAVE)
         return leave(self, place, (tarc_id)event->fields[0], event->time);
     if (kind > TARC_EVENT_TASK_END || steps_by_kind[kind].field_count == 0)
@@ -297,7 +306,8 @@ tarc_status stacks_feed(stacks *self, const tarc_place *place, const tarc_event 
                  number,
                  steps_by_kind[kind].action,
                  steps_by_kind[kind].kind,
-                 {0, TARC_NO_TASK, TARC_NO_ID}};
+                 {0, TARC_NO_TASK, TARC_NO_ID},
+                 site_of(known, event)};
     for (size_t i = 0; i < steps_by_kind[kind].field_count; i++)
         next.fields[i] = event->fields[i];
     return take(self, &next);

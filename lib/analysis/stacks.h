@@ -13,7 +13,7 @@ typedef struct step {
     uint64_t time, number;
     action action;
     uint32_t kind; /* for a task, that of the event that creates one like it */
-    uint64_t fields[3];
+    uint64_t fields[3], site;
 } step;
 
 typedef struct task {
@@ -56,6 +56,10 @@ tarc_status stacks_start_at(stacks *self, const tarc_place *place, tarc_cursor *
 /* Takes any event, and ignores those that move no stack. */
 tarc_status stacks_feed(stacks *self, const tarc_place *place, const tarc_event *event,
                         uint64_t number);
+
+/* The same for an Enter, while no step is put off. */
+tarc_status stacks_enter(stacks *self, const tarc_place *place, uint64_t time, tarc_id region,
+                         uint64_t site);
 
 /* Takes the steps that were put off. Call it before looking at a stack at a later time. */
 tarc_status stacks_catch_up(stacks *self);

@@ -82,7 +82,9 @@ tarc_status tarc_analysis_open_sized(tarc_reader *reader, const tarc_analysis_op
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "there is no archive to analyse");
     tarc_analysis *self = calloc(1, sizeof *self);
     NEED(self);
-    *self = (tarc_analysis){.reader = reader, .summary = tarc_reader_summary(reader)};
+    *self = (tarc_analysis){.reader = reader,
+                            .summary = tarc_reader_summary(reader),
+                            .site_attributes = site_attributes_of(reader)};
     tarc_status status = take_options(&self->options, sizeof self->options, options, options_size);
     if (status == TARC_OK && (status = lay_out(self)) == TARC_OK)
         *analysis = self;

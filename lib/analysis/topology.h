@@ -2,6 +2,7 @@
 #ifndef TARC_ANALYSIS_TOPOLOGY_H
 #define TARC_ANALYSIS_TOPOLOGY_H
 
+#include "analysis/sites.h"
 #include "analysis/tails.h"
 #include "support/map.h"
 
@@ -15,6 +16,7 @@ struct tarc_analysis {
     uint64_t *ids; /* by slot */
     key_map places_by_id;
     tails tails;
+    site_attributes site_attributes;
 
     tarc_range times; /* that the tables are about; 0 to UINT64_MAX for all */
     bool *left_out;   /* by index, or NULL */

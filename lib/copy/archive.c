@@ -31,6 +31,7 @@ tarc_status tarc_private_target_open(const char *path, const char *creator, cons
     copy_target *target = *opened = calloc(1, sizeof *target);
     if (!target)
         return fail_memory();
+    pthread_mutex_init(&target->names_lock, NULL);
     TRY(store_locate(&target->files, path, NULL));
     TRY(anchor_make(&target->head, creator, job, ARCHIVE_FINAL));
     return store_create_unsealed(&target->files);
@@ -38,6 +39,7 @@ tarc_status tarc_private_target_open(const char *path, const char *creator, cons
 
 tarc_status tarc_private_target_seal(copy_target *target)
 {
+    TRY(names_store(&target->names, &target->files, &target->head, false));
     TRY(store_seal(&target->files, &target->head));
     return tarc_reindex(target->files.path);
 }
@@ -46,6 +48,7 @@ void tarc_private_target_free(copy_target *target)
 {
     if (!target)
         return;
+    names_free(&target->names);
     anchor_free(&target->head);
     store_free(&target->files);
     free(target);
@@ -79,7 +82,10 @@ tarc_status tarc_private_copy_open(copy_target *target, tarc_reader *reader, con
         copy->ends[i] = empty_stream(reader->locations.at[i].end.stream);
     for (size_t i = 0; i < reader->parts.count; i++)
         TRY(create_like(target, &reader->parts.at[i].place, &copy->places[i]));
-    return TARC_OK;
+    pthread_mutex_lock(&target->names_lock);
+    tarc_status status = names_add_all(&target->names, &reader->names);
+    pthread_mutex_unlock(&target->names_lock);
+    return status;
 }
 
 static int compare_streams(const void *left_pointer, const void *right_pointer)

@@ -76,11 +76,37 @@ static tarc_status to_written_id(editor *self, tarc_space space, uint64_t *id)
     return TARC_OK;
 }
 
+static uint64_t site_number(const call_site *site)
+{
+    return site ? TARC_SITE(site->attributes[0].value,
+                            site->count > 1 ? site->attributes[1].value : TARC_NO_ID)
+                : 0;
+}
+
+/* Several written regions are read as one, each with another site. */
+static tarc_status to_written_call(editor *self, uint64_t *region, uint64_t site)
+{
+    const event_stream *input = self->input;
+    const part_state *part = input->walk.location->part;
+    bool is_listed = self->written_calls.count > 0 || input->walk.reader->sites.count == 0;
+    for (size_t id = 0; !is_listed && id < part->details->ids.spaces[TARC_SPACE_REGION].dense.count;
+         id++)
+        NEED(key_map_put(&self->written_calls,
+                         (tarc_key){stream_unified_id(input, TARC_SPACE_REGION, id),
+                                    site_number(stream_site(input, id))},
+                         id));
+    return key_map_get(&self->written_calls, (tarc_key){*region, site}, region)
+               ? TARC_OK
+               : to_written_id(self, TARC_SPACE_REGION, region);
+}
+
 static tarc_status add_event(editor *self, tarc_edit edit, stream_output *output)
 {
     const tarc_kind *kind = tarc_kind_of(edit.kind);
     for (size_t i = 0; i < kind->field_count; i++)
-        if (kind->fields[i].space != TARC_SPACE_NONE)
+        if (edit.kind == TARC_EVENT_ENTER)
+            TRY(to_written_call(self, &edit.fields[0], edit.fields[1]));
+        else if (kind->fields[i].space != TARC_SPACE_NONE)
             TRY(to_written_id(self, kind->fields[i].space, &edit.fields[i]));
     uint64_t time = written_time(self->input->walk.location, edit.time);
     if (time > self->window.greatest && self->window.least <= self->window.greatest)

@@ -13,8 +13,9 @@ typedef struct {
     const event_stream *input;
     time_range window;
     size_t done;
-    uint64_t latest_time; /* of the output */
-    key_map written_ids;  /* by space and unified id; a space that is there has an entry for -1 */
+    uint64_t latest_time;  /* of the output */
+    key_map written_ids;   /* by space and unified id; a space that is there has an entry for -1 */
+    key_map written_calls; /* by unified region and site; empty until it is needed */
 } editor;
 
 /* The written times that are read as from `from` to `to`. */

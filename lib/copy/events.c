@@ -136,5 +136,6 @@ tarc_status tarc_private_copy_location(archive_copy *copy, size_t index)
     decoder_free(&work.unpacker);
     bytes_free(&work.payload);
     key_map_free(&work.editor.written_ids);
+    key_map_free(&work.editor.written_calls);
     return failure_raise(&first);
 }

@@ -11,6 +11,8 @@ struct copy_target {
     store files;
     anchor head;
     atomic_uint_least64_t parts;
+    pthread_mutex_t names_lock;
+    code_names names; /* of all inputs */
 };
 
 struct archive_copy {

@@ -107,7 +107,7 @@ tarc_status catalog_write_index(const catalog *summary, const store *archive, co
 {
     bytes records = {0};
     catalog_put(summary, &records);
-    tarc_status status = store_write_index(archive, head, &records, durable);
+    tarc_status status = store_write_summary(archive, INDEX_STREAM, head, &records, durable);
     bytes_free(&records);
     return status;
 }

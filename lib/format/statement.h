@@ -80,6 +80,12 @@ typedef struct {
     uint64_t dropped; /* events that had no stream to go to */
 } part_end_statement;
 
+/* Only in the file of names. Texts: identity, the CodeRegion's name, function, symbol, file. */
+enum { STATEMENT_CODE_NAME = 530 };
+typedef struct {
+    uint64_t use, offset, line;
+} code_name_statement;
+
 enum { HOLDS_DECLARATIONS = 1 };
 
 /* Only in the index: what a reader would have learnt from finding and reading the journal. */

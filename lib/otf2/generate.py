@@ -16,7 +16,7 @@ SNAPSHOT_EVENTS = """MeasurementOnOff Enter MpiSend MpiIsend MpiIsendComplete Mp
 # An attribute can hold any of OTF2's enumerations, also these, which no record uses.
 OTHER_ENUMERATIONS = """Boolean FileType FileSubstrate ThumbnailType MetricValueProperty
     MetricTiming CollectiveRoot""".split()
-TARC_ENUMERATIONS = ("MapMode", "WaitReason")
+TARC_ENUMERATIONS = ("CodeUse", "MapMode", "WaitReason")
 
 # For the rare cases of a busy function, whose usual case then needs no stack frame.
 APART = "__attribute__((noinline)) static OTF2_ErrorCode"

@@ -1,6 +1,7 @@
 /* Opening and closing a reader, and what it tells without reading events. */
 #include "base/host.h"
 #include "read/segments.h"
+#include "read/sites.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -126,6 +127,7 @@ static tarc_status interpret_catalog(tarc_reader *reader, bool with_definitions)
     TRY(reader_find_living(reader));
     TRY(reader_list_streams(reader));
     sum_up_streams(reader);
+    TRY(reader_find_names(reader));
     if (!reader->summary.caller_ids && (with_definitions || reader->sources.count > 1))
         TRY(reader_unify(reader));
     TRY(reader_finish_locations(reader));
@@ -177,6 +179,8 @@ tarc_status tarc_reindex(const char *path)
     tarc_status status = open_catalog(path, &(tarc_reader_options){0}, &reader);
     if (status == TARC_OK && worth_indexing(reader))
         status = catalog_write_index(&reader->contents, &reader->files, &reader->head, true);
+    if (status == TARC_OK && !reader->files.packed)
+        status = names_complete(&reader->files, &reader->head, &reader->contents.definitions, true);
     tarc_reader_close(reader);
     return status;
 }
@@ -191,8 +195,10 @@ void tarc_reader_close(tarc_reader *reader)
         free(reader->parts.at[i].details);
         salvaged_free(&reader->parts.at[i].salvaged);
     }
-    for (size_t i = 0; i < reader->sources.count; i++)
+    for (size_t i = 0; i < reader->sources.count; i++) {
         translation_free(&reader->sources.at[i].unified);
+        id_map_free(&reader->sources.at[i].site_by_region);
+    }
     for (size_t i = 0; i < reader->locations.count; i++)
         free(reader->locations.at[i].offsets.at);
     free(reader->parts.at);
@@ -205,6 +211,8 @@ void tarc_reader_close(tarc_reader *reader)
     key_map_free(&reader->side_members);
     key_map_free(&reader->known_problems);
     id_map_free(&reader->location_by_id);
+    names_free(&reader->names);
+    free(reader->sites.at);
     table_free(&reader->unified);
     catalog_free(&reader->contents);
     anchor_free(&reader->head);

@@ -28,7 +28,7 @@ static tarc_status check_covers(tarc_reader *reader, const part_places *places, 
 static tarc_status load_index(tarc_reader *reader, const part_places *places)
 {
     bytes records = {0};
-    tarc_status status = store_read_index(&reader->files, &reader->head, &records);
+    tarc_status status = store_read_summary(&reader->files, INDEX_STREAM, &reader->head, &records);
     if (status == TARC_OK)
         status = catalog_add_records(&reader->contents, &records);
     bytes_free(&records);

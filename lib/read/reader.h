@@ -4,6 +4,7 @@
 #define TARC_READ_READER_H
 
 #include "defs/catalog.h"
+#include "names/names.h"
 #include "read/timeline.h"
 
 #include <pthread.h>
@@ -49,6 +50,7 @@ typedef struct {
     const definition_table *table;
     const part_state *declarer; /* NULL for the catalog's */
     id_translation unified;
+    id_map site_by_region; /* for the CodeRegions of calls: an index of the reader's `sites` */
     const tarc_definition *clock_properties;
 } id_source;
 
@@ -68,6 +70,12 @@ typedef struct {
     size_t first_part, part_count;
 } world_state;
 
+/* What is added to an Enter: the caller, and perhaps the file and line. */
+typedef struct {
+    tarc_attribute attributes[2];
+    uint32_t count;
+} call_site;
+
 enum { PARADIGM_LIMIT = 256 };
 
 struct tarc_reader {
@@ -82,6 +90,8 @@ struct tarc_reader {
     ARRAY(world_state) worlds;
     key_map world_by_key;
     ARRAY(id_source) sources;
+    code_names names;
+    ARRAY(call_site) sites;
     definition_table unified;
     const definition_table *definitions; /* `unified`, or with caller_ids the one source's */
     const tarc_definition *comm_locations[PARADIGM_LIMIT];

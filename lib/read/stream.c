@@ -56,6 +56,38 @@ uint64_t stream_unified_id(const event_stream *stream, tarc_space space, uint64_
     return table_find(&reader->unified, space, id) ? id | TARC_UNRESOLVED : id;
 }
 
+const call_site *stream_site(const event_stream *stream, uint64_t region)
+{
+    const tarc_reader *reader = stream->walk.reader;
+    const part_state *part = stream->walk.location->part;
+    const id_source *source = &reader->sources.at[part->source];
+    if (reader->sites.count == 0 || source->declarer)
+        return NULL;
+    if (stream->mapping_tables)
+        id_map_get(&stream->mapping_tables[TARC_SPACE_REGION], region, &region);
+    uint64_t index;
+    return id_map_get(&part->details->ids.spaces[TARC_SPACE_REGION], region, &region) &&
+                   id_map_get(&source->site_by_region, region, &index)
+               ? &reader->sites.at[index]
+               : NULL;
+}
+
+/* Behind the Enter's own attributes, so that its columns keep their places. */
+static tarc_status add_site(chunk *events, chunk_symbol *entry, const call_site *site)
+{
+    tarc_event *event = &entry->event;
+    if (event->attribute_count + site->count > TARC_MAX_ATTRIBUTES)
+        return TARC_OK;
+    size_t own = sizeof *entry->words + event->attribute_count * sizeof(tarc_attribute);
+    uint64_t *words = arena_take(&events->memory, own + sizeof site->attributes);
+    NEED(words);
+    memcpy(mempcpy(words, entry->words, own), site->attributes, sizeof site->attributes);
+    event->fields = entry->words = words;
+    event->attributes = (const tarc_attribute *)(words + 1);
+    event->attribute_count += site->count;
+    return TARC_OK;
+}
+
 static void prepare_symbol(const event_stream *stream, chunk_symbol *entry, unsigned flags)
 {
     const location_state *location = stream->walk.location;
@@ -79,12 +111,19 @@ static void prepare_symbol(const event_stream *stream, chunk_symbol *entry, unsi
 }
 
 /* References are in the symbols, so that an event costs no look-up. */
-static void prepare_chunk(event_stream *stream, unsigned flags)
+static tarc_status prepare_chunk(event_stream *stream, unsigned flags)
 {
     const location_state *location = stream->walk.location;
     chunk *events = &stream->events;
-    for (size_t i = 0; i < events->dictionary.count; i++)
-        prepare_symbol(stream, &events->dictionary.at[i], flags);
+    for (size_t i = 0; i < events->dictionary.count; i++) {
+        chunk_symbol *entry = &events->dictionary.at[i];
+        const call_site *site = entry->event.kind == TARC_EVENT_ENTER && !(flags & TARC_RAW_IDS)
+                                    ? stream_site(stream, entry->words[0])
+                                    : NULL;
+        prepare_symbol(stream, entry, flags);
+        if (site)
+            TRY(add_site(events, entry, site));
+    }
     for (size_t i = 0; i < events->stack.outermost.count; i++) {
         tarc_open_region *open = &events->stack.outermost.at[i];
         /* A chunk that was copied past a cut remembers times that its stream no longer has. */
@@ -99,6 +138,7 @@ static void prepare_chunk(event_stream *stream, unsigned flags)
     if (!(flags & TARC_RAW_TIMES))
         timeline_convert(&location->part->clock, &location->offsets, events->times.at,
                          events->count);
+    return TARC_OK;
 }
 
 static void forget_chunk(event_stream *stream)
@@ -117,10 +157,9 @@ static tarc_status load_chunk(event_stream *stream, stream_tools *tools, chunk_f
             return TARC_OK;
         tarc_status status =
             chunk_decode(&tools->unpacker, &tools->payload, header.events, &stream->events);
-        if (status == TARC_OK) {
+        if (status == TARC_OK && (status = prepare_chunk(stream, tools->flags)) == TARC_OK) {
             stream->next = 0;
             stream->events_before = header.events_before;
-            prepare_chunk(stream, tools->flags);
             return TARC_OK;
         }
         forget_chunk(stream);

@@ -36,6 +36,9 @@ tarc_status stream_refill(event_stream *stream, stream_tools *tools);
 /* What readers are given for a reference as it was written. */
 uint64_t stream_unified_id(const event_stream *stream, tarc_space space, uint64_t id);
 
+/* Where an Enter of a region, as it was written, is called from; or NULL. */
+const call_site *stream_site(const event_stream *stream, uint64_t region);
+
 tarc_status stream_seek_time(event_stream *stream, stream_tools *tools, uint64_t time);
 tarc_status stream_seek_event(event_stream *stream, stream_tools *tools, uint64_t index);
 

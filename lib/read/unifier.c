@@ -1,5 +1,7 @@
 #include "read/unifier.h"
 
+#include "read/sites.h"
+
 #include <stdlib.h>
 
 enum { NAME_FIELD = 1 };
@@ -31,8 +33,10 @@ static tarc_status adopt(importer *import, const table_entry *entry)
     id_source *source = import->source;
     const tarc_definition *definition = &entry->definition;
     uint32_t kind = definition->kind;
-    if (kind == TARC_DEFINITION_WORLD)
+    if (kind == TARC_DEFINITION_WORLD || kind == TARC_DEFINITION_CODE_FILE)
         return TARC_OK;
+    if (kind == TARC_DEFINITION_CODE_REGION)
+        return sites_adopt(work->reader, source, definition);
     /* OTF2 allows one definition for each paradigm, and one value for each of its properties. */
     if (kind == TARC_DEFINITION_PARADIGM || kind == TARC_DEFINITION_PARADIGM_PROPERTY) {
         tarc_key paradigm = {definition->fields[0],

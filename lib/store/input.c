@@ -41,11 +41,11 @@ tarc_status store_read_anchor(const store *archive, stream_id stream, anchor *he
     return input_close(&frames.file, anchor_read(head, &frames, archive->path));
 }
 
-tarc_status store_read_index(const store *archive, const anchor *head, bytes *records)
+tarc_status store_read_summary(const store *archive, stream_id stream, const anchor *head,
+                               bytes *records)
 {
     frame_file frames;
-    TRY(store_open(&(part_place){.archive = archive, .id = head->statement.uuid}, INDEX_STREAM,
-                   &frames));
+    TRY(store_open(&(part_place){.archive = archive, .id = head->statement.uuid}, stream, &frames));
     return input_close(&frames.file, index_read(&frames, head, records));
 }
 
@@ -76,6 +76,8 @@ tarc_status store_visit_files(const store *archive, file_visitor *visit, void *c
     const part_place *whole = WHOLE_ARCHIVE(archive);
     TRY(visit_file(&tour, STREAM_NAME(whole, ANCHOR_STREAM)));
     tarc_status status = visit_file(&tour, STREAM_NAME(whole, INDEX_STREAM));
+    TRY(status == TARC_ERROR_NOT_FOUND ? TARC_OK : status);
+    status = visit_file(&tour, STREAM_NAME(whole, NAMES_STREAM));
     TRY(status == TARC_ERROR_NOT_FOUND ? TARC_OK : status);
     return layout_walk(whole, ENTRY_PARTS, ENTRY_EVENTS, visit_entry, &tour);
 }

@@ -27,6 +27,7 @@ const char *store_name(file_path *room, const part_place *part, stream_id stream
                                         [-SHARED_EVENTS] = "/" SHARED_NAME,
                                         [-ANCHOR_STREAM] = "/" ANCHOR_NAME,
                                         [-INDEX_STREAM] = "/" INDEX_NAME,
+                                        [-NAMES_STREAM] = "/" NAMES_NAME,
                                         [-ALL_PARTS] = "/" PARTS_NAME};
     const store *archive = part->archive;
     char numbered[64] = "/" JOURNAL_NAME;
@@ -38,7 +39,8 @@ const char *store_name(file_path *room, const part_place *part, stream_id stream
     else if (stream >= 0 && stream != JOURNAL_STREAM)
         snprintf(numbered, sizeof numbered, "/%" PRId64 EVENTS_ENDING, stream);
     const char *name = stream < 0 ? names[-stream] : numbered;
-    if (stream == ANCHOR_STREAM || stream == INDEX_STREAM || stream == ALL_PARTS)
+    if (stream == ANCHOR_STREAM || stream == INDEX_STREAM || stream == NAMES_STREAM ||
+        stream == ALL_PARTS)
         path_format(room, "%s%s", store_root(archive), name);
     else if (stream == STAGE_STREAM && archive->stages)
         path_format(room, "%s/" KEY_FORMAT "." STAGE_NAME, archive->stages, part->id.high,

@@ -6,6 +6,7 @@
 
 #define ANCHOR_NAME "anchor"
 #define INDEX_NAME "index"
+#define NAMES_NAME "names"
 #define PARTS_NAME "parts"
 #define LEASE_ENDING ".lease"
 

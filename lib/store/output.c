@@ -92,17 +92,18 @@ tarc_status store_discard(store_output *output)
 }
 
 /* It is looked for first: another archive may have its old name by now. */
-static tarc_status replace_index(const store *archive, const bytes *contents, bool durable)
+static tarc_status replace_summary(const store *archive, stream_id stream, const bytes *contents,
+                                   bool durable)
 {
     store_follow(archive);
-    const char *path = STREAM_NAME(WHOLE_ARCHIVE(archive), INDEX_STREAM);
+    const char *path = STREAM_NAME(WHOLE_ARCHIVE(archive), stream);
     file_path temporary;
     TRY(path_temporary(&temporary, path));
     return file_replace(path, temporary.text, contents, durable);
 }
 
-tarc_status store_write_index(const store *archive, const anchor *head, const bytes *records,
-                              bool durable)
+tarc_status store_write_summary(const store *archive, stream_id stream, const anchor *head,
+                                const bytes *records, bool durable)
 {
     if (archive->packed)
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "'%s' is packed, and so cannot be changed",
@@ -110,7 +111,7 @@ tarc_status store_write_index(const store *archive, const anchor *head, const by
     bytes contents = {0};
     tarc_status status = index_build(&contents, head, records);
     if (status == TARC_OK)
-        status = FOLLOWING(archive, replace_index(archive, &contents, durable));
+        status = FOLLOWING(archive, replace_summary(archive, stream, &contents, durable));
     bytes_free(&contents);
     return status;
 }

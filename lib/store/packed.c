@@ -65,7 +65,7 @@ static tarc_status keep_own_members(const char *path, struct packed *packed)
         zip_member member = contents->members.at[i];
         member.name = starts_with(member.name, top.text) ? member.name + strlen(top.text) : "";
         if (strcmp(member.name, ANCHOR_NAME) != 0 && strcmp(member.name, INDEX_NAME) != 0 &&
-            !starts_with(member.name, PARTS_NAME "/")) {
+            strcmp(member.name, NAMES_NAME) != 0 && !starts_with(member.name, PARTS_NAME "/")) {
             packed->holds_more = true;
             continue;
         }

@@ -64,7 +64,7 @@ static bool is_temporary(const char *name)
 static bool belongs_in_archive(const char *name)
 {
     return strcmp(name, ANCHOR_NAME) == 0 || strcmp(name, INDEX_NAME) == 0 ||
-           strcmp(name, PARTS_NAME) == 0 || is_temporary(name);
+           strcmp(name, NAMES_NAME) == 0 || strcmp(name, PARTS_NAME) == 0 || is_temporary(name);
 }
 
 static bool is_hidden_archive(const char *name)
@@ -131,6 +131,7 @@ static tarc_status remove_found(const store *archive, const char *named, doomed_
         TRY(check_holds_only(named, is_hidden_archive));
     TRY(remove_temporaries(archive->path));
     TRY(remove_if_there(STREAM_NAME(whole, INDEX_STREAM)));
+    TRY(remove_if_there(STREAM_NAME(whole, NAMES_STREAM)));
     for (const char *name = NULL; (name = next_name(&doomed->names, name));) {
         file_path path;
         TRY(path_format(&path, "%s%s", archive->path, name));

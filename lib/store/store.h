@@ -31,10 +31,11 @@ typedef struct {
     bool in_segments;           /* it is being written with a bounded tail */
 } part_place;
 
-/* The number of a location's events, JOURNAL_STREAM, or one of those below. The last two belong to
- * no part, but to WHOLE_ARCHIVE. */
+/* The number of a location's events, JOURNAL_STREAM, or one of those below. The last three belong
+ * to no part, but to WHOLE_ARCHIVE. */
 typedef int64_t stream_id;
 enum { WHOLE_PART = -1, STAGE_STREAM = -2, ANCHOR_STREAM = -3, INDEX_STREAM = -4 };
+enum { NAMES_STREAM = -10 };
 #define SEGMENT_STREAM(number)                                                                     \
     (((stream_id)1 << 32) + (stream_id)(number)) /* of a bounded tail                              \
                                                   */
@@ -116,11 +117,12 @@ tarc_status store_visit_files(const store *archive, file_visitor *visit, void *c
 /* From ANCHOR_STREAM, or its copy in INDEX_STREAM. Free `head` after any result. */
 tarc_status store_read_anchor(const store *archive, stream_id stream, anchor *head);
 
-/* Reading appends its records, if it is whole and belongs to `head`. A write that fails leaves the
- * old index, or none. */
-tarc_status store_read_index(const store *archive, const anchor *head, bytes *records);
-tarc_status store_write_index(const store *archive, const anchor *head, const bytes *records,
-                              bool durable);
+/* For INDEX_STREAM or NAMES_STREAM. Reading appends its records, if it is whole and belongs to
+ * `head`. A write that fails leaves the old one, or none. */
+tarc_status store_read_summary(const store *archive, stream_id stream, const anchor *head,
+                               bytes *records);
+tarc_status store_write_summary(const store *archive, stream_id stream, const anchor *head,
+                                const bytes *records, bool durable);
 
 /* Fails only for reasons other than damage, such as memory. Free `records` after any result. */
 tarc_status store_read_journal(const part_place *part, journal_contents *journal);

@@ -1,6 +1,5 @@
 /* The program's own regions and counters: those of <tarc/app.h>, and those of its code. */
 #include "alone.h"
-#include "symbols.h"
 #include "threads.h"
 
 #include <pthread.h>
@@ -9,7 +8,15 @@
 #include <tarc/app.h>
 
 static pthread_mutex_t sites_lock = PTHREAD_MUTEX_INITIALIZER;
-static key_map all_sites; /* by the address of the code, or a hash of the name */
+static key_map all_sites; /* by a hash of the name */
+
+/* The name is for code that is in no file. */
+static site compiled_function = {.name = "function",
+                                 .symbol = "function",
+                                 .paradigm = TARC_PARADIGM_COMPILER,
+                                 .role = TARC_REGION_ROLE_FUNCTION,
+                                 .region = TARC_NO_ID,
+                                 .use = SITE_FUNCTION};
 
 static inline uint64_t hash_of(const char *name, const char *unit)
 {
@@ -20,7 +27,7 @@ static inline uint64_t hash_of(const char *name, const char *unit)
 static site *new_site(const subject *wanted, const char *unit)
 {
     site *place = malloc(sizeof *place);
-    char *symbol = wanted->name ? strdup(wanted->name) : function_symbol(wanted->code);
+    char *symbol = strdup(wanted->name);
     char *own_unit = unit ? strdup(unit) : NULL;
     if (!place || !symbol || (unit && !own_unit)) {
         free(own_unit);
@@ -28,8 +35,7 @@ static site *new_site(const subject *wanted, const char *unit)
         free(symbol);
         return NULL;
     }
-    *place = (site){wanted->name ? symbol : readable_name(symbol), symbol, wanted->paradigm,
-                    .role = wanted->role, .unit = own_unit};
+    *place = (site){symbol, symbol, wanted->paradigm, .role = wanted->role, .unit = own_unit};
     site_set_up(place, false);
     return place;
 }
@@ -64,7 +70,9 @@ static site *learn_site(thread *self, const subject *wanted, const char *unit, u
 /* Only a counter has a unit. */
 static ALWAYS_INLINE site *find_site(thread *self, const subject *wanted, const char *unit)
 {
-    uint64_t key = wanted->name ? hash_of(wanted->name, unit) : (uintptr_t)wanted->code;
+    if (!wanted->name)
+        return site_at(&compiled_function, wanted->code);
+    uint64_t key = hash_of(wanted->name, unit);
     const map_entry *known = key_map_find(&self->known, (tarc_key){key, 0});
     return known ? known->pointer : SHELTERED(learn_site, self, wanted, unit, key);
 }

@@ -1,5 +1,5 @@
 /* What the user has asked for: whether to trace, into what, and which sites. */
-#include "source.h"
+#include "modules.h"
 #include "support/run_notes.h"
 
 #include <fnmatch.h>
@@ -78,6 +78,10 @@ void site_set_up(site *place, bool off_by_default)
 static tarc_id define(site *place)
 {
     tarc_archive *archive = session.archive;
+    if (place->module) {
+        place->region = define_in_module(archive, place);
+        return place->region;
+    }
     if (place->unit) {
         place->region = tarc_counter(archive, place->name, place->unit);
         return place->region;

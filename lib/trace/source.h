@@ -106,7 +106,8 @@ uint64_t earlier_time(uint64_t nanoseconds);
 /* What site_at() makes of a site and an address. */
 typedef enum site_use {
     SITE_CALL, /* readers see the site's own region, and the caller as attributes of its Enter */
-    SITE_CONSTRUCT /* a region for each place, such as "omp parallel in solve at solver.c:40" */
+    SITE_CONSTRUCT, /* a region for each place, such as "omp parallel in solve at solver.c:40" */
+    SITE_FUNCTION   /* the function that starts there */
 } site_use;
 
 /* Anything that can be entered. It exists before the archive does, and gets its definition when it
@@ -118,11 +119,12 @@ typedef struct site {
     bool excluded;
     _Atomic tarc_id region; /* TARC_NO_ID until it is defined */
     uint8_t use;
+    const char *unit; /* of a counter, whose id `region` is; otherwise NULL */
 
     /* Only in those that site_at() made. */
     struct site *kind;
     const void *code;
-    const char *unit; /* of a counter, whose id `region` is; otherwise NULL */
+    struct module *module; /* NULL if the place is not to be recorded */
 } site;
 
 /* Once it is described: applies the include and exclude patterns. */
@@ -143,9 +145,9 @@ typedef struct site_cache {
 extern HIDDEN const site_cache *_Atomic known_sites;
 site *site_at_slowly(site *kind, const void *code);
 
-static inline size_t site_cache_home(const void *code)
+static inline size_t site_cache_home(const site *kind, const void *code)
 {
-    return (uintptr_t)code * 0x9e3779b97f4a7c15u >> 40;
+    return ((uintptr_t)kind + (uintptr_t)code) * 0x9e3779b97f4a7c15u >> 36;
 }
 
 /* `kind`, which is set up, at the place that a call returns to. The result is never NULL or freed,
@@ -154,14 +156,14 @@ static inline size_t site_cache_home(const void *code)
 static inline site *site_at(site *kind, const void *code)
 {
     const site_cache *cache = atomic_load_explicit(&known_sites, memory_order_acquire);
-    site *found = atomic_load_explicit(&cache->slots[site_cache_home(code) & cache->mask],
+    site *found = atomic_load_explicit(&cache->slots[site_cache_home(kind, code) & cache->mask],
                                        memory_order_acquire);
     if (__builtin_expect(found && found->code == code && found->kind == kind, 1))
         return found;
     return site_at_slowly(kind, code);
 }
 
-/* A piece of the program, known by its name or else by the address of its code. */
+/* A piece of the program, known by its name; or else a compiled function, by its address. */
 typedef struct subject {
     const char *name;
     const void *code;

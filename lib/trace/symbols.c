@@ -1,15 +1,13 @@
-/* dladdr() knows only exported functions, so the full symbol table is read from the file. */
+/* dladdr() knows only exported functions, so the symbol table is read from the file. */
 #include "symbols.h"
-#include "support/map.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <fcntl.h>
-#include <link.h>
+#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct image {
@@ -17,8 +15,11 @@ typedef struct image {
     size_t size;
 } image;
 
-static key_map names;      /* by address; they point into images, which stay mapped */
-static key_map files_read; /* by the address that the file is loaded at */
+/* It points into an image, which stays mapped. */
+typedef struct symbol_table {
+    ARRAY(const Elf64_Sym *) functions; /* by address, and the one that counts last */
+    const char *texts;
+} symbol_table;
 
 static image map_file(const char *path)
 {
@@ -40,81 +41,107 @@ static const void *part(image file, uint64_t offset, uint64_t size)
                                                                            : NULL;
 }
 
-static void add_functions(image file, const Elf64_Shdr *table, const Elf64_Shdr *strings,
-                          uintptr_t bias)
+static int by_address(const void *left_pointer, const void *right_pointer)
 {
-    const Elf64_Sym *symbols = part(file, table->sh_offset, table->sh_size);
-    const char *texts = part(file, strings->sh_offset, strings->sh_size);
-    if (!symbols || !texts || strings->sh_size == 0 || texts[strings->sh_size - 1] != '\0')
-        return;
-    for (size_t index = 0; index < table->sh_size / sizeof *symbols; index++) {
-        const Elf64_Sym *symbol = &symbols[index];
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
-            symbol->st_name < strings->sh_size)
-            key_map_put(&names, (tarc_key){bias + symbol->st_value, 0},
-                        (uintptr_t)(texts + symbol->st_name));
-    }
+    const Elf64_Sym *left = *(const Elf64_Sym *const *)left_pointer;
+    const Elf64_Sym *right = *(const Elf64_Sym *const *)right_pointer;
+    ORDER(left->st_value, right->st_value);
+    ORDER(symbol_rank(left->st_info), symbol_rank(right->st_info));
+    ORDER(right, left);
+    return 0;
 }
 
-static void read_symbols(const struct link_map *loaded)
+static void add_functions(symbol_table *table, image file, const Elf64_Shdr *section,
+                          const Elf64_Shdr *strings)
 {
-    image file = map_file(*loaded->l_name ? loaded->l_name : "/proc/self/exe");
+    const Elf64_Sym *symbols = part(file, section->sh_offset, section->sh_size);
+    table->texts = part(file, strings->sh_offset, strings->sh_size);
+    if (!symbols || !table->texts || strings->sh_size == 0 ||
+        table->texts[strings->sh_size - 1] != '\0')
+        return;
+    for (size_t index = 0; index < section->sh_size / sizeof *symbols; index++) {
+        const Elf64_Sym *symbol = &symbols[index];
+        if (symbol_rank(symbol->st_info) > 0 && symbol->st_value > 0 &&
+            symbol->st_name < strings->sh_size)
+            (void)ARRAY_PUSH(table->functions, symbol);
+    }
+    SORT(table->functions, by_address);
+}
+
+static void read_symbols(symbol_table *table, const char *path)
+{
+    image file = map_file(path);
     const Elf64_Ehdr *header = part(file, 0, sizeof *header);
     if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
         return;
     const Elf64_Shdr *sections = part(file, header->e_shoff, header->e_shnum * sizeof *sections);
-    for (size_t index = 0; sections && index < header->e_shnum; index++) {
-        const Elf64_Shdr *section = &sections[index];
-        if (section->sh_type == SHT_SYMTAB && section->sh_link < header->e_shnum)
-            add_functions(file, section, &sections[section->sh_link], loaded->l_addr);
-    }
+    const Elf64_Shdr *fullest = NULL;
+    for (size_t index = 0; sections && index < header->e_shnum; index++)
+        if (sections[index].sh_type == SHT_SYMTAB ||
+            (sections[index].sh_type == SHT_DYNSYM && !fullest))
+            fullest = &sections[index];
+    if (fullest && fullest->sh_link < header->e_shnum)
+        add_functions(table, file, fullest, &sections[fullest->sh_link]);
 }
 
-/* In a stripped file, dladdr() may still know the name. It is slow, and so is asked last. */
-char *function_symbol(const void *function)
+static const char *symbol_around(const symbol_table *table, uint64_t offset, bool is_inside)
 {
-    tarc_key address = {(uintptr_t)function, 0};
-    Dl_info place = {.dli_fname = "?"};
-    struct link_map *loaded = NULL;
-    if (!key_map_find(&names, address) &&
-        dladdr1(function, &place, (void **)&loaded, RTLD_DL_LINKMAP)) {
-        map_entry *file = key_map_insert(&files_read, (tarc_key){(uintptr_t)place.dli_fbase, 0});
-        if (file && file->number++ == 0)
-            read_symbols(loaded);
+    size_t low = 0;
+    for (size_t high = table->functions.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (table->functions.at[middle]->st_value <= offset)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    const map_entry *name = key_map_find(&names, address);
-    if (name || (place.dli_saddr == function && place.dli_sname))
-        return strdup(name ? name->pointer : place.dli_sname);
-    char *text;
-    uintptr_t offset = (uintptr_t)function - (loaded ? loaded->l_addr : 0);
-    return asprintf(&text, "%s+%#zx", basename(place.dli_fname), offset) < 0 ? NULL : text;
+    const Elf64_Sym *before = low > 0 ? table->functions.at[low - 1] : NULL;
+    return before && (offset == before->st_value ||
+                      (is_inside && offset - before->st_value < before->st_size))
+               ? table->texts + before->st_name
+               : NULL;
 }
 
-static char *demangled(const char *symbol)
+static demangler *demangle;
+static void (*free_demangled)(void *);
+
+/* It allocates, and a function of the program's allocator may be the one to be named. In a
+ * namespace of its own it has a C library of its own. */
+void prepare_to_demangle(void)
 {
-    typedef char *demangler(const char *symbol, char *buffer, size_t *size, int *status);
-    static demangler *demangle;
-    static bool searched;
-    if (!searched) {
-        searched = true;
-        demangle = (demangler *)dlsym(RTLD_DEFAULT, "__cxa_demangle");
-        void *runtime = demangle ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
-        if (runtime)
-            demangle = (demangler *)dlsym(runtime, "__cxa_demangle");
-        (void)dlerror();
-    }
-    int status;
-    return demangle ? demangle(symbol, NULL, NULL, &status) : NULL;
+    static bool has_tried;
+    if (has_tried)
+        return;
+    has_tried = true;
+    void *runtime = dlmopen(LM_ID_NEWLM, DEMANGLER_LIBRARY, RTLD_NOW);
+    if (runtime && (free_demangled = (void (*)(void *))dlsym(runtime, "free")))
+        demangle = (demangler *)dlsym(runtime, DEMANGLER_SYMBOL);
+    (void)dlerror();
 }
 
-const char *readable_name(const char *symbol)
+static char *readable(char *symbol)
 {
-    char *name = NULL;
-    const char *mark = strstr(symbol, "_MOD_");
-    if (strncmp(symbol, "_Z", 2) == 0)
-        name = demangled(symbol);
-    else if (strncmp(symbol, "__", 2) == 0 && mark && mark > symbol + 2 &&
-             asprintf(&name, "%.*s::%s", (int)(mark - symbol - 2), symbol + 2, mark + 5) < 0)
-        name = NULL;
-    return name ? name : symbol;
+    if (strncmp(symbol, "_Z", 2) != 0) {
+        tidy_fortran_name(symbol);
+        return symbol;
+    }
+    prepare_to_demangle();
+    char *name = demangle ? demangle(symbol, NULL, NULL, &(int){0}) : NULL;
+    if (!name)
+        return symbol;
+    free(symbol);
+    symbol = strdup(name);
+    free_demangled(name);
+    return symbol;
+}
+
+char *function_name(module *in, uint64_t offset, bool is_inside)
+{
+    if (!in->symbols && (in->symbols = calloc(1, sizeof *in->symbols)))
+        read_symbols(in->symbols, in->path);
+    const char *symbol = in->symbols ? symbol_around(in->symbols, offset, is_inside) : NULL;
+    char *name;
+    if (!symbol)
+        return asprintf(&name, "%s+0x%" PRIx64, basename(in->path), offset) < 0 ? NULL : name;
+    name = strndup(symbol, symbol_length(symbol, is_inside));
+    return name ? readable(name) : NULL;
 }

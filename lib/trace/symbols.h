@@ -1,13 +1,15 @@
-/* The names of compiled functions. Callers take turns. */
+/* The names of compiled functions, which a traced process needs only to apply filters. Callers are
+ * in the shelter, and take turns. */
 #ifndef TRACE_SYMBOLS_H
 #define TRACE_SYMBOLS_H
 
-/* The linker's name for the function, or FILE+OFFSET if its file was stripped. The caller frees
- * it. NULL if memory ran out. */
-char *function_symbol(const void *function);
+#include "modules.h"
 
-/* The name as the source has it, for C++ and for gfortran's modules, or else `symbol` itself.
- * It is never freed. */
-const char *readable_name(const char *symbol);
+/* The function that starts at an offset, or that the offset `is_inside`, as readers name it. The
+ * caller frees it. NULL if memory ran out. */
+char *function_name(module *in, uint64_t offset, bool is_inside);
+
+/* Loads now what that would load at the first C++ name. */
+void prepare_to_demangle(void);
 
 #endif

@@ -1,6 +1,7 @@
 /* tarc_close(): each rank ends its part, catalogs go up the tree, and the root writes the index. */
 #include "coll/rendezvous.h"
 #include "defs/catalog.h"
+#include "names/names.h"
 #include "write/archive.h"
 #include "write/durability.h"
 #include "write/settings.h"
@@ -83,8 +84,14 @@ static void merge_index(tarc_archive *archive, team_status *status)
     if (archive->ranks.backend.rank == 0 && team_has_load(status))
         failure_keep(&status->first, catalog_write_index(&summary, &archive->files, &archive->head,
                                                          archive->options.durable));
-    catalog_free(&summary);
+    bool is_named =
+        archive->ranks.backend.rank == 0 && archive->options.collective && team_has_load(status);
     team_broadcast(&archive->ranks, status, NULL, 0);
+    /* Readers can still find what cannot be stored now, so the trace is no less complete. */
+    if (is_named)
+        SHELTERED_VOID(names_complete, &archive->files, &archive->head, &summary.definitions,
+                       archive->options.durable);
+    catalog_free(&summary);
 }
 
 static tarc_status report(team_status *status)

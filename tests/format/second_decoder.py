@@ -21,6 +21,8 @@ STRING, ATTRIBUTE, LOCATION, REGION, GROUP, METRIC, COMM = range(7)
 LOCATION_GROUP, SYSTEM_TREE_NODE, METRIC_MEMBER, IO_PARADIGM = 14, 15, 18, 21
 CLOCK_PROPERTIES, MAPPING_TABLE, CLOCK_OFFSET, COMM_NAME = 256, 257, 258, 402
 METRIC_INSTANCE, PART, PROPERTY = 273, 514, 519
+CODE_FILE, CODE_REGION, CODE_NAME = 410, 411, 530
+CALL, CONSTRUCT, FUNCTION = range(3)
 CALLER_CLOCK = 2
 
 # What an id means, if unifying decides its number. Equal things have equal `identity`.
@@ -237,14 +239,35 @@ class Archive:
                 epochs.setdefault(other.about.reference_domain, other.about.reference_epoch)
         return epochs[part.about.reference_domain] - min(epochs.values())
 
-    def _read_index(self):
-        """Its definitions, once checked against the journals; None if it is out of date."""
-        data, anchor = ((self.path / name).read_bytes() for name in ("index", "anchor"))
+    def place(self, definitions, region):
+        """A CodeRegion's name for readers, and if it is a call, its function, file and line."""
+        record = definitions.by_id[REGION, region]
+        _, name, _, _, use, identity, offset = record.values
+        name, identity = (definitions.name(STRING, each) for each in (name, identity))
+        function, file, line = next((
+            (stated.texts[2], stated.texts[4], stated.values[2])
+            for stated in self._summary("names")
+            if (stated.kind, *stated.values[:2], *stated.texts[:2])
+            == (CODE_NAME, use, offset, identity, name)), ("", "", 0))
+        function = function or next(
+            f"{Path(definitions.name(STRING, each.values[1])).name}+{offset:#x}"
+            for each in definitions.all
+            if each.kind == CODE_FILE and definitions.name(STRING, each.values[0]) == identity)
+        if use == CONSTRUCT:
+            return f"{name} in {function}" + f" at {Path(file).name}:{line}" * (line > 0), None
+        return (name, (function, file, line)) if use == CALL else (function, None)
+
+    def _summary(self, name):
+        data, anchor = ((self.path / each).read_bytes() for each in (name, "anchor"))
         assert data.startswith(anchor)
         row = list(frames(data, self.about.uuid_low ^ self.about.uuid_high, len(anchor)))
         assert [(frame.sequence, frame.events) for frame in row] == [
             (number, len(row)) for number in range(len(row))]
-        records = list(form.records(b"".join(map(form.content, row))))
+        return list(form.records(b"".join(map(form.content, row))))
+
+    def _read_index(self):
+        """Its definitions, once checked against the journals; None if it is out of date."""
+        records = self._summary("index")
         starts = [number for number, record in enumerate(records) if record.kind == PART]
         if set(statements(records, "Part")) != {part.about for part in self.parts}:
             return None

@@ -12,6 +12,7 @@ from support.build import LIBRARIES, SOURCE, built, tarc_path
 from support.otf2_writer import Writer
 from support.process import TIMEOUT, run, tarc, tarc_json
 from support.script import WORLD, Script
+from support.tracing import trace
 
 import journal_editor
 import second_frames as form
@@ -215,8 +216,31 @@ def test_mpi_ranks(mpi, tmp_path):
     assert len(archive.parts) == 3 and archive.index
 
 
+@pytest.mark.parametrize("mpi", ["mpich"], indirect=True)
+@pytest.mark.parametrize("flag", ["-g", "-s"])
+def test_places_in_the_code(mpi, builder, path, flag):
+    program = builder.build(f"instrumented-sites{flag}-{mpi.name}", mpi.mpicc, ["sites.c"], flag,
+                            "-finstrument-functions")
+    printed = trace(mpi, 1, path, program)
+    sources = {each["self"]: (each["file"], each["line_number"])
+               for each in printed.definitions("SourceCodeLocation")}
+    archive = Archive(path)
+    (location,) = archive.locations
+    ours = [archive.place(location.part.definitions, event.values[0])
+            for event in location.events if TABLE.kinds[event.kind].name == "Enter"]
+
+    def site(caller, source=None):
+        return caller["value"], *(sources[source["value"]] if source else ("", 0))
+
+    assert ours == [(event["region"], site(*event["attributes"]) if "attributes" in event else None)
+                    for event in printed.of("Enter")]
+    assert {bool(call) for _, call in ours} == {True, False}
+    assert ("exchange", None) in ours or flag == "-s"
+
+
 def test_the_cycle_clock(mpi, tmp_path):
-    mpi.run(2, tarc_path(), "run", "--clock", "cycles", "-o", tmp_path / "a.tarc", "--",
+    mpi.run(2, tarc_path(), "run", "--clock", "cycles", "--no-sites",
+            "-o", tmp_path / "a.tarc", "--",
             built(f"examples/sort-{mpi.name}"))
     archive = compare(tmp_path / "a.tarc")
     assert archive.met["calibration"] or CLOCK_SOURCE.read_text().strip() != "tsc"

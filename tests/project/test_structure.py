@@ -7,7 +7,7 @@ import pytest
 from support.build import BUILD, LIBRARIES, SOURCE, require
 from support.process import run
 
-FOUNDATION = {"base", "schema", "format", "store", "codec", "defs"}
+FOUNDATION = {"base", "schema", "format", "store", "codec", "defs", "names"}
 
 # The other parts whose private headers a part may include.
 MAY_USE = {
@@ -19,6 +19,7 @@ MAY_USE = {
     "lib/store": {"base", "format"},
     "lib/codec": {"base", "schema", "format"},
     "lib/defs": {"base", "schema", "format", "store"},
+    "lib/names": {"base", "schema", "format", "store", "defs"},
     "lib/coll": {"base", "format"},
     "lib/write": FOUNDATION | {"coll"},
     "lib/read": FOUNDATION,
@@ -154,7 +155,7 @@ def test_libtarc_exports_what_its_headers_declare_and_nothing_else():
 
 @pytest.mark.unsanitized
 def test_only_tarcs_names_are_exported_and_those_that_a_library_stands_in_for():
-    foreign = {"libtarc-pmpi.so": "p?mpi[xr]?_|__cyg_profile_func_|(_*|sig)longjmp",
+    foreign = {"libtarc-pmpi.so": "p?mpi[xr]?_|dlclose$|__cyg_profile_func_|(_*|sig)longjmp",
                "libtarc-otf2.so": "otf2_"}
     libraries = [path.name for path in LIBRARIES.glob("libtarc*.so")]
     assert {"libtarc.so", "libtarc-merge.so"} <= set(libraries)

@@ -60,9 +60,9 @@ def test_the_table_has_the_arguments_of_mpi_h(mpi):
 
 
 def story(archive):
-    """Each rank's events, without their times."""
+    """Each rank's events, without their times and sites."""
     return [[{name: value for name, value in event.items()
-              if name not in ("time", "seconds", "location")}
+              if name not in ("time", "seconds", "location", "attributes")}
              for event in archive.events if event["rank"] == rank] for rank in range(2)]
 
 
@@ -281,6 +281,11 @@ def test_lammps_agrees_with_an_independent_count(mpi, builder, tmp_path):
     for rank in range(4):
         sizes = [send["msg_length"] for send in archive.of("MpiSend", "MpiIsend", rank=rank)]
         assert f"rank {rank} sent {len(sizes)} messages of {sum(sizes)} bytes" in counted
+    callers = {row["caller"]: row["calls"] for row in archive.ask("stats")["sites"]
+               if row["region"] == "MPI_Send"}
+    assert sum(callers.values()) == archive.calls()["MPI_Send"]
+    assert {f"LAMMPS_NS::CommBrick::{name}" for name in (
+        "forward_comm(int)", "reverse_comm()", "borders()")} <= set(callers)
     check_as_otf2(archive)
 
 

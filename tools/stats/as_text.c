@@ -5,7 +5,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { TOP_REGIONS = 15, TOP_RANKS = 8, TOP_WAITS = 5, TOP_ROUTES = 8, WIDEST_MATRIX = 8 };
+enum {
+    TOP_REGIONS = 15,
+    TOP_SITES = 8,
+    TOP_RANKS = 8,
+    TOP_WAITS = 5,
+    TOP_ROUTES = 8,
+    WIDEST_MATRIX = 8
+};
 
 short_text rank_label(const statistics *all, const tarc_process *process)
 {
@@ -151,6 +158,18 @@ static bool print_matrix(const statistics *all)
     return true;
 }
 
+/* Without callers, the table would only repeat the regions. */
+static void print_sites(const statistics *all)
+{
+    size_t row = 0, count = rows_of(all, "sites");
+    while (row < count && !tarc_stats_cell(all->stats, "sites", row, "caller").name)
+        row++;
+    if (row == count)
+        return;
+    printf("\nSites\n");
+    print_rows(all, tarc_table_named("sites"), NULL, TOP_SITES);
+}
+
 void print_overview(const statistics *all)
 {
     size_t *order = ranks_by_blame(all);
@@ -159,6 +178,7 @@ void print_overview(const statistics *all)
     if (rows_of(all, "regions") > 0) {
         printf("\nRegions (min, mean and max are a rank's exclusive time)\n");
         print_rows(all, tarc_table_named("regions"), NULL, TOP_REGIONS);
+        print_sites(all);
         printf("\nRanks%s\n", many && waited ? " that caused the most waiting" : "");
         print_rows(all, tarc_table_named("ranks"), many ? order : NULL, TOP_RANKS);
     } else {

@@ -52,6 +52,10 @@ static json_object *thread_json(const tarc_reader *reader, const tarc_thread *th
     json_put(object, "delay_seconds", json_real(process ? (double)process->delay_ns / 1e9 : 0));
     json_put(object, "state", json_text(states[thread->state]));
     json_put(object, "call", reference_json(reader, TARC_SPACE_REGION, thread->call));
+    tarc_site site = tarc_site_of(reader, thread->call == TARC_NO_ID ? 0 : thread->site);
+    json_put(object, "caller", site.caller ? json_text(site.caller) : NULL);
+    json_put(object, "file", site.file ? json_text(site.file) : NULL);
+    json_put(object, "line", site.line ? json_count(site.line) : NULL);
     json_put(object, "seconds", json_real(seconds_since(reader, thread, thread->since)));
     json_put_flag(object, "at_least", thread->at_least);
     json_put(object, "until", json_text(thread->by_wall_clock ? "now" : "last_event"));

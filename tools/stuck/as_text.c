@@ -42,6 +42,8 @@ static void print_groups(const tarc_reader *reader, const tarc_diagnosis *diagno
         print_line(stream, "%s%s%s: %s", ranks, *group->thread ? ", " : "", group->thread,
                    group->state);
         print_duration(group, stream);
+        if (*group->caller)
+            print_line(stream, "    called by %s", group->caller);
         if (group->example->stack.count > (group->example->state == TARC_THREAD_POLLING ? 0 : 1))
             print_line(stream, "    stack: %s", group->stack);
         free(ranks);
@@ -116,8 +118,7 @@ static void print_caveats(tarc_reader *reader, FILE *stream)
     for (size_t i = 0; (problem = tarc_reader_problem(reader, i)); i++)
         if (problem->kind == TARC_PROBLEM_UNFINISHED && strstr(problem->message, "no stage"))
             print_line(stream, "this may be out of date: %s", problem->message);
-        else if (problem->kind == TARC_PROBLEM_NOTE &&
-                 tarc_reader_summary(reader)->beginning_dropped)
+        else if (problem->kind == TARC_PROBLEM_NOTE)
             print_line(stream, "note: %s", problem->message);
 }
 

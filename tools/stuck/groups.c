@@ -90,6 +90,12 @@ static void write_wait(const writer *self, const tarc_waits_for_fields *wait)
     write_name(self, ", on ", TARC_SPACE_COMM, wait->communicator);
 }
 
+static tarc_site shown_site(const tarc_reader *reader, const tarc_thread *thread)
+{
+    tarc_site site = tarc_site_of(reader, thread->state == TARC_THREAD_FINISHED ? 0 : thread->site);
+    return (tarc_site){site.caller ? site.caller : "", site.file, site.file ? site.line : 0};
+}
+
 static void write_state(const writer *self)
 {
     const tarc_thread *thread = self->thread;
@@ -104,6 +110,9 @@ static void write_state(const writer *self)
         write_name(self, "outside any traced call, after ", TARC_SPACE_REGION, thread->last_call);
     else
         (void)fputs("outside any traced call", self->stream);
+    tarc_site site = shown_site(self->reader, thread);
+    if (site.line > 0)
+        (void)fprintf(self->stream, " at %s:%" PRIu32, basename(site.file), site.line);
     for (size_t i = 0; i < thread->waits.count && i < MOST_WAITS_SHOWN; i++) {
         (void)fputs(i == 0 ? " " : thread->any_will_do ? "; or " : "; and ", self->stream);
         write_wait(self, &thread->waits.at[i]);
@@ -156,6 +165,7 @@ static group group_of_one(const tarc_reader *reader, const tarc_thread *thread, 
     group alone = {.thread = written(write_thread, writer),
                    .state = written(write_state, writer),
                    .stack = written(write_stack, writer),
+                   .caller = shown_site(reader, thread).caller,
                    .example = thread,
                    .least_seconds = seconds,
                    .most_seconds = seconds};
@@ -171,6 +181,7 @@ static tarc_key likeness(const group *group)
                                thread->by_wall_clock);
     key = tarc_key_derive(key, group->thread, strlen(group->thread));
     key = tarc_key_derive(key, group->state, strlen(group->state));
+    key = tarc_key_derive(key, group->caller, strlen(group->caller));
     return tarc_key_derive(key, group->stack, strlen(group->stack));
 }
 

@@ -7,9 +7,10 @@
 /* The texts have names as they are in the archive. */
 typedef struct group {
     tarc_ranges ranks;
-    char *thread; /* "" for a process with only one */
-    char *state;  /* such as "in MPI_Recv from 0, tag 7, on MPI_COMM_WORLD" */
-    char *stack;  /* such as "main > solve > MPI_Recv" */
+    char *thread;       /* "" for a process with only one */
+    char *state;        /* such as "in MPI_Recv at solver.c:212 from 0, tag 7, on MPI_COMM_WORLD" */
+    char *stack;        /* such as "main > solve > MPI_Recv" */
+    const char *caller; /* "" if it is unknown */
     const tarc_thread *example;
     double least_seconds, most_seconds; /* NaN for threads without events */
 } group;

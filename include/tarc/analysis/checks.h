@@ -86,6 +86,8 @@ typedef struct tarc_thread /* Owned */ {
     uint64_t until;     /* now if its process lives, or else the archive's last event */
     bool by_wall_clock; /* which of the two */
     bool at_least;      /* it has polled for as far back as was read */
+
+    uint64_t site; /* of `call`, or without one of `last_call`, for tarc_site_of() */
 } tarc_thread;
 
 /* A collective that some thread waits in. Members that have left it are in none of the sets. */

@@ -87,7 +87,16 @@ typedef struct tarc_slice /* Owned */ {
     uint32_t unwind_distance, depth;
     bool resumed;    /* it is not the call's first slice */
     bool still_open; /* it ends only because the location's events do */
+    uint64_t site;   /* where the call was made, or 0 */
 } tarc_slice;
+
+/* What is not known is NULL, or 0. */
+typedef struct tarc_site /* Frozen */ {
+    const char *caller, *file;
+    uint32_t line;
+} tarc_site;
+
+TARC_API tarc_site tarc_site_of(const tarc_reader *reader, uint64_t site);
 
 /* A call that is on no stack. One that never ends lasts until the last event of its process. */
 typedef struct tarc_span_info /* Owned */ {

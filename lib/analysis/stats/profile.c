@@ -50,6 +50,14 @@ static inline cost *cost_of(profiler *self, const tarc_place *place, tarc_id reg
     return recent->cost;
 }
 
+/* NULL if memory ran out. */
+static inline site_cost *site_in(const profiler *self, cost *cost, tarc_id region, uint64_t site)
+{
+    if (!cost->latest_site || cost->latest_site->id != region || cost->latest_site->site != site)
+        cost->latest_site = site_cost_of(&self->profile->sites, region, site);
+    return cost->latest_site;
+}
+
 static caller *caller_at(const profiler *self, const tarc_place *place)
 {
     return &self->callers[place->slot - self->profile->extent.first_slot];
@@ -91,6 +99,10 @@ static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice 
         analysis->is_filtered ? filtered_ticks(self, place, slice) : slice->end - slice->begin;
     bool is_call = !slice->resumed && is_counted_in(analysis, place, slice->begin, slice->end);
     cost->calls += is_call;
+    site_cost *site = site_in(self, cost, slice->region, slice->site);
+    NEED(site);
+    site->calls += is_call;
+    site->exclusive_ticks += (double)(ticks - slice->inner_ticks);
     cost->exclusive_ticks += ticks - slice->inner_ticks;
     cost->inclusive_ticks += --cost->open == 0 ? ticks : 0;
     if (!cost->ends_unnoticed)
@@ -174,6 +186,7 @@ static tarc_status take_calls(profiler *self, const tarc_event **next)
     cost *cost = NULL;
     do {
         uint64_t begin = event->time, region = event->fields[0];
+        uint64_t site = site_of(&turns->extent.analysis->site_attributes, event);
         if (!cost || region != region_of_cost) {
             NEED(cost = cost_of(self, place, (tarc_id)region));
             region_of_cost = region;
@@ -181,10 +194,12 @@ static tarc_status take_calls(profiler *self, const tarc_event **next)
         *next = event = turns_next(turns);
         if (!event || event->kind != TARC_EVENT_LEAVE || turns->place != place ||
             event->fields[0] != region || event->time < begin || cost->ends_unnoticed)
-            return stacks_feed(&self->pass.stacks, place,
-                               &(tarc_event){begin, .kind = TARC_EVENT_ENTER, .fields = &region},
-                               0);
+            return stacks_enter(&self->pass.stacks, place, begin, (tarc_id)region, site);
         uint64_t ticks = event->time - begin;
+        site_cost *own = site_in(self, cost, (tarc_id)region, site);
+        NEED(own);
+        own->calls++;
+        own->exclusive_ticks += (double)ticks;
         cost->calls++;
         cost->exclusive_ticks += ticks;
         cost->inclusive_ticks += cost->open == 0 ? ticks : 0;
@@ -250,6 +265,7 @@ void profile_free(tarc_profile *profile)
 {
     regions_free(&profile->regions);
     free(profile->costs.at);
+    site_costs_free(&profile->sites);
     free(profile->contacts.at);
     arena_free(&profile->memory);
 }

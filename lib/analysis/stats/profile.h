@@ -3,7 +3,7 @@
 #define TARC_ANALYSIS_PROFILE_H
 
 #include "analysis/collectives.h"
-#include "analysis/regions.h"
+#include "analysis/stats/site_costs.h"
 
 /* Of one region on one location. */
 typedef struct cost {
@@ -12,6 +12,7 @@ typedef struct cost {
     uint64_t calls, inclusive_ticks, exclusive_ticks;
     uint32_t open;       /* slices on the stack; only the outermost adds to inclusive time */
     bool ends_unnoticed; /* a probe or a send, whose end no event but the Leave shows */
+    site_cost *latest_site;
 } cost;
 
 typedef ARRAY(cost) cost_list;
@@ -38,6 +39,7 @@ struct tarc_profile {
     extent extent;
     region_table regions;
     cost_list costs;
+    site_costs sites;
     uint64_t events;         /* that a filter has let through */
     ARRAY(contact) contacts; /* unless they were joined at once */
     arena memory;            /* of those */

@@ -47,6 +47,7 @@ static tarc_status take_profile(joiner *self, const tarc_profile *profile)
         if (is_selected(self->stats->analysis, own.place))
             NEED(ARRAY_PUSH(self->stats->costs.all, own));
     }
+    TRY(site_costs_add(&self->stats->sites, &profile->sites));
     self->stats->events += profile->events;
     for (size_t i = 0; i < profile->contacts.count; i++)
         TRY(take_contact(self, profile->contacts.at[i]));
@@ -116,6 +117,7 @@ static tarc_status join(joiner *self, tarc_profile *const *profiles, size_t coun
     TRY(channels_finish(&self->channels));
     TRY(late_partners_finish(&self->partners));
     TRY(meetings_finish(&self->meetings));
+    TRY(site_costs_finish(&stats->sites, &stats->regions));
     NEED(!stats->regions.failed);
     traffic_finish(&stats->traffic);
     TRY(waits_finish(&stats->waits));
@@ -169,6 +171,7 @@ void tarc_stats_free(tarc_stats *stats)
     waits_free(&stats->waits);
     traffic_free(&stats->traffic);
     costs_free(&stats->costs);
+    site_costs_free(&stats->sites);
     regions_free(&stats->regions);
     free(stats->by_process);
     free(stats->ranks.at);

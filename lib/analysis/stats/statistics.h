@@ -13,6 +13,7 @@ struct tarc_stats {
     ARRAY(uint32_t) ranks; /* the processes that have a selected location */
     uint64_t events;
     costs costs;
+    site_costs sites;
     traffic traffic;
     waits waits;
 };

@@ -160,6 +160,37 @@ static tarc_row spread_row(const tarc_stats *all, size_t index)
     }};
 }
 
+static const tarc_column site_columns[] = {
+    {TARC_COLUMN_SHARE, "share", NULL, NULL},
+    {TARC_COLUMN_SECONDS, "exclusive", "exclusive_seconds", NULL},
+    {TARC_COLUMN_COUNT, "calls", "calls", NULL},
+    {TARC_COLUMN_NAME, "region", "region", NULL},
+    {TARC_COLUMN_NAME, "at", NULL, NULL},
+    {TARC_COLUMN_NAME, "caller", "caller", NULL},
+    {TARC_COLUMN_NAME, NULL, "file", NULL},
+    {TARC_COLUMN_COUNT, NULL, "line", NULL},
+};
+
+static size_t site_count(const tarc_stats *all)
+{
+    return all->sites.rows.count;
+}
+
+static tarc_row site_row(const tarc_stats *all, size_t index)
+{
+    const site_cost *site = &all->sites.rows.at[index];
+    return (tarc_row){{
+        {.real = ratio(site->exclusive_ticks, all->costs.ticks)},
+        seconds(all, site->exclusive_ticks),
+        {.count = site->calls},
+        {.name = site->region},
+        {.name = site->file_and_line},
+        {.name = site->place.caller},
+        {.name = site->place.file},
+        {.count = site->place.line},
+    }};
+}
+
 static const tarc_column rank_columns[] = {
     {TARC_COLUMN_PROCESS, "rank", "rank", "world"},
     {TARC_COLUMN_SECONDS, "thread time", "thread_seconds", NULL},
@@ -297,6 +328,7 @@ static const tarc_table tables[] = {
     {"waits", COLUMNS(wait_columns), delay_count, wait_row},
     {"traffic", COLUMNS(traffic_columns), route_count, traffic_row},
     {"sizes", COLUMNS(size_columns), size_count, size_row},
+    {"sites", COLUMNS(site_columns), site_count, site_row},
 };
 
 const tarc_table *tarc_table_at(size_t index)

@@ -22,6 +22,7 @@ typedef struct scan {
     size_t waiting_depth;
     int64_t open_collectives;
     uint64_t first_time, last_time, waiting_since;
+    uint64_t poll_site, last_site; /* of the latest poll, and of the last call that it left */
 } scan;
 
 /* What the survey's threads point to. */
@@ -123,6 +124,11 @@ static tarc_status note_event(scan *scan, const tarc_event *event)
         scan->polled.count = 0;
     if (event->kind == TARC_EVENT_WAITS_FOR)
         return note_wait(scan, tarc_as_waits_for(event), event->time);
+    const tarc_slice *call = stacks_top(&scan->stacks, scan->thread->place);
+    if (event->kind == TARC_EVENT_LEAVE)
+        scan->last_site = call && call->region == tarc_as_leave(event).region ? call->site : 0;
+    if (event->kind == TARC_EVENT_ENTER && scan->activity.in_poll)
+        scan->poll_site = site_of(&scan->survey->analysis->site_attributes, event);
     TRY(stacks_feed(&scan->stacks, scan->thread->place, event, 0));
     TRY(stacks_catch_up(&scan->stacks));
     /* Calls made inside a blocking one, such as a reduction's function, do not end the wait. */
@@ -156,6 +162,8 @@ static tarc_status take_stack(tarc_thread *thread, const stacks *stacks)
     const lane *lane = lane_of(stacks, thread->place);
     if (thread->state != TARC_THREAD_POLLING)
         thread->call = lane->open.count ? stacks_top(stacks, thread->place)->region : TARC_NO_ID;
+    if (thread->state != TARC_THREAD_POLLING && lane->open.count > 0)
+        thread->site = stacks_top(stacks, thread->place)->site;
     thread->stack.count = 0;
     for (size_t i = 0; i < lane->open.count && i < TARC_MAX_STACK_DEPTH; i++)
         NEED(ARRAY_PUSH(thread->stack,
@@ -177,6 +185,7 @@ static tarc_status follow_tail(scan *scan, tarc_cursor *cursor)
     scan->survey->processes[thread->place->process].has_tasks |= scan->stacks.tasks.capacity > 0;
     TRY(tarc_cursor_status(cursor));
     scan->overtaken = tarc_cursor_overtaken(cursor);
+    thread->site = scan->last_site;
     return take_stack(thread, &scan->stacks);
 }
 
@@ -189,6 +198,7 @@ static tarc_status read_tail(scan *scan, uint64_t events)
     scan->thread->waits.count = scan->polled.count = scan->polled_earlier.count = 0;
     scan->thread->last_call = TARC_NO_ID;
     scan->open_collectives = 0;
+    scan->poll_site = scan->last_site = 0;
     scan->first_time = scan->last_time = TARC_NO_TIME;
     tarc_cursor *cursor;
     tarc_status status = activity_begin(&scan->activity, analysis, &scan->survey->regions,
@@ -263,6 +273,7 @@ static tarc_status settle_state(scan *scan, bool read_all)
     } else if (is_polling(scan)) {
         thread->state = TARC_THREAD_POLLING;
         thread->call = scan->activity.poll;
+        thread->site = scan->poll_site;
         thread->since = scan->activity.since;
         thread->at_least = !scan->activity.progressed && !read_all;
         ((surveyed *)thread)->in_poll = scan->activity.in_poll;

@@ -25,7 +25,7 @@ typedef struct route {
     hook *_Atomic handler; /* set after the rest, and only if its calls are traced */
     const mpi_function *function;
     proceeder *proceed;
-    tarc_id region; /* TARC_NO_ID if it is excluded */
+    site *callee; /* NULL if it is excluded */
 } route;
 
 extern const mpi_function mpi_functions[];
@@ -34,7 +34,11 @@ extern site mpi_sites[]; /* one for each function */
 extern const entry_point entry_points[];
 extern HIDDEN route routes[]; /* one for each entry point */
 
-word intercept(unsigned entry, word *arguments);
+/* An entry point's number below its return address, which leaves the top 16 bits free. */
+enum { ENTRY_BITS = 16 };
+#define ORIGIN(entry) ((word)__builtin_return_address(0) << ENTRY_BITS | (entry))
+
+word intercept(word origin, word *arguments);
 
 /* What the program would have called without the tracer. Never NULL. */
 void *find_target(unsigned entry);

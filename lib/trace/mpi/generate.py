@@ -11,7 +11,7 @@ FLAGS = {"large", "persistent", "collective", "neighbours", "real", "trivia"}
 # The dispatcher acts on these in any language, so it need not see them reach the C library.
 NO_PROFILING_ENTRY = {"plain", "init", "finalize", "pcontrol"}
 C_ONLY = re.compile(r"^MPI_T_|_c2f(08)?$|_f(08)?2c$|_(from|to)int$")
-# Shims that fit hand their words to the dispatcher in registers, with the entry's number.
+# Shims that fit hand their words to the dispatcher in registers, with their origin.
 REGISTER_WORDS = 5
 
 
@@ -121,13 +121,13 @@ def gatherer(count: int) -> str:
     """One function for each arity puts the words into an array, which keeps the shims tiny."""
     size = "NARROW_WORDS" if count <= 8 else "WIDE_WORDS"
     return (f"static __attribute__((noinline)) word gather_{count}({parameters(count)}, "
-            f"unsigned entry) {{ word words[1 + {size}] = {{0, {passed(count)}}}; "
-            "return intercept(entry, words); }")
+            f"word origin) {{ word words[1 + {size}] = {{0, {passed(count)}}}; "
+            "return intercept(origin, words); }")
 
 
 def shim(number: int, entry: Entry, function: Function) -> Iterator[str]:
     count, first = max(entry.words, REGISTER_WORDS), entry.symbols[0]
-    result, value = "word", f"gather_{count}({passed(count)}, {number})"
+    result, value = "word", f"gather_{count}({passed(count)}, ORIGIN({number}))"
     if "real" in function.marks:
         result, value = "double", f"tarc_bits_to_double({value})"
     yield f"TARC_API {result} {first}({parameters(count)}) {{ return {value}; }}"

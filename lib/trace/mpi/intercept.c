@@ -15,6 +15,7 @@ typedef struct invocation {
     int *errno_place;
     int error_number; /* what the program is to see in errno */
     tarc_id region;
+    const void *caller; /* where it returns to; only on the slow way */
 } invocation;
 
 typedef word narrow_function(word, word, word, word, word, word, word, word);
@@ -136,15 +137,22 @@ static inline void come_out(invocation *running)
     self->inside = false;
 }
 
-/* The way of nearly every call. The thread is inside, and holds the archive. */
-static ALWAYS_INLINE word trace(thread *self, const route *way, word *arguments, int error_number)
+static inline tarc_id region_at(site *callee, const void *caller)
 {
+    return callee ? site_region(site_at(callee, caller)) : TARC_NO_ID;
+}
+
+/* The way of nearly every call. The thread is inside, and holds the archive. */
+static ALWAYS_INLINE word trace(thread *self, const route *way, word *arguments, int error_number,
+                                const void *caller)
+{
+    tarc_id region = region_at(way->callee, caller);
     __attribute__((cleanup(come_out))) invocation running = {
         .call = {way->function, arguments, .proceed = way->proceed},
         .target = atomic_load_explicit(&way->target, memory_order_relaxed),
         .errno_place = self->errno_place,
         .error_number = error_number,
-        .region = way->region,
+        .region = region,
     };
     enter(self, &running);
     atomic_load_explicit(&way->handler, memory_order_relaxed)(&running.call);
@@ -153,10 +161,10 @@ static ALWAYS_INLINE word trace(thread *self, const route *way, word *arguments,
     return running.result;
 }
 
-static tarc_id region_of(const entry_point *point)
+static site *callee_of(const entry_point *point)
 {
     site *place = &mpi_sites[point->function];
-    return place->excluded ? TARC_NO_ID : site_region(place);
+    return place->excluded ? NULL : place;
 }
 
 /* False if its calls have nothing to record. The thread holds the archive. */
@@ -171,7 +179,7 @@ static bool pave(route *way, const entry_point *point)
     if (!way->handler) {
         way->function = function;
         way->proceed = proceeders[shape_of(point)];
-        way->region = region_of(point);
+        way->callee = callee_of(point);
         way->handler = !handler                      ? hook_nothing
                        : point->binding == BINDING_C ? handler
                                                      : hook_fortran;
@@ -210,7 +218,7 @@ static void start_tracing(thread *self, invocation *running, const entry_point *
     begin_with_mpi(stop_tracing);
     if (!loaded_hooks || thread_hold(self) != SESSION_TRACING || session.paused)
         return;
-    tarc_id region = region_of(point);
+    tarc_id region = region_at(callee_of(point), running->caller);
     if (region != TARC_NO_ID) {
         tarc_enter_at(thread_writer(self), open ? began : earlier_time(began), region);
         tarc_leave(self->writer, region);
@@ -221,7 +229,7 @@ static void start_tracing(thread *self, invocation *running, const entry_point *
 static void finalize(thread *self, invocation *running, const entry_point *point)
 {
     if (thread_hold(self) == SESSION_TRACING) {
-        running->region = region_of(point);
+        running->region = region_at(callee_of(point), running->caller);
         enter(self, running);
     }
     thread_release(self);
@@ -252,7 +260,8 @@ static word run_outermost(thread *self, const invocation *outermost, unsigned en
         start_tracing(self, &running, point);
     } else if (kind != BEHAVIOUR_PCONTROL && loaded_hooks && thread_hold(self) == SESSION_TRACING &&
                routes[entry].target && pave(&routes[entry], point)) {
-        return trace(self, &routes[entry], running.call.arguments, running.error_number);
+        return trace(self, &routes[entry], running.call.arguments, running.error_number,
+                     running.caller);
     } else {
         if (kind == BEHAVIOUR_PCONTROL)
             control(&running, point);
@@ -295,14 +304,16 @@ static void run_inner(thread *self, invocation *running, const entry_point *poin
     thread_release(self);
 }
 
-static __attribute__((noinline)) word intercept_slowly(unsigned entry, word *arguments)
+static __attribute__((noinline)) word intercept_slowly(unsigned entry, word *arguments,
+                                                       const void *caller)
 {
     thread *self = &this_thread;
     const entry_point *point = &entry_points[entry];
     invocation running = {
         .call = {.function = &mpi_functions[point->function], .arguments = arguments},
         .errno_place = &errno,
-        .error_number = errno};
+        .error_number = errno,
+        .caller = caller};
     running.target = atomic_load_explicit(&routes[entry].target, memory_order_relaxed);
     if (!running.target)
         running.target = find_target(entry);
@@ -323,8 +334,10 @@ static __attribute__((noinline)) word intercept_slowly(unsigned entry, word *arg
     return running.result;
 }
 
-word intercept(unsigned entry, word *arguments)
+word intercept(word origin, word *arguments)
 {
+    unsigned entry = origin & ((1u << ENTRY_BITS) - 1);
+    const void *caller = (const void *)(origin >> ENTRY_BITS);
     thread *self = &this_thread;
     const route *way = &routes[entry];
     if (__builtin_expect(atomic_load_explicit(&way->handler, memory_order_acquire) &&
@@ -332,9 +345,9 @@ word intercept(unsigned entry, word *arguments)
                          1)) {
         self->inside = true;
         if (__builtin_expect(thread_hold_again(self) == SESSION_TRACING, 1))
-            return trace(self, way, arguments, *self->errno_place);
+            return trace(self, way, arguments, *self->errno_place, caller);
         thread_release(self);
         self->inside = false;
     }
-    return intercept_slowly(entry, arguments);
+    return intercept_slowly(entry, arguments, caller);
 }

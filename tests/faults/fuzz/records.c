@@ -74,7 +74,7 @@ static void seed_index(void)
     for (unsigned mode = 0; mode < MIXTURES; mode++) {
         const base_archive *base = base_for(mode + 1);
         bytes records = {0};
-        MUST(store_read_index(&base->files, &base->head, &records));
+        MUST(store_read_summary(&base->files, INDEX_STREAM, &base->head, &records));
         seed_save(mode, &records);
         bytes_free(&records);
     }
@@ -84,7 +84,7 @@ static void run_index(uint8_t mode, span input)
 {
     const base_archive *base = base_for(mode % MIXTURES + 1);
     bytes records = {(uint8_t *)input.at, input.left, input.left, false};
-    MUST(store_write_index(&base->files, &base->head, &records, false));
+    MUST(store_write_summary(&base->files, INDEX_STREAM, &base->head, &records, false));
     read_everything(base);
 }
 
