@@ -6,7 +6,8 @@
 #include "stats/output.h"
 #include "verb.h"
 
-#define TABLE_NAMES "summary, regions, sites, spread, ranks, waits, traffic or sizes"
+#define TABLE_NAMES                                                                                \
+    "summary, regions, sites, spread, ranks, waits, traffic, sizes, paths, tasks, counters or io"
 
 enum { OPTION_CSV = 0x200 };
 

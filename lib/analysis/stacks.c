@@ -135,6 +135,14 @@ static tarc_status resume(stacks *self, task *task, const tarc_place *place, uin
     task->running = true;
     task->base = lane->open.count;
     TRY(switched(self, task));
+    tarc_id region = (tarc_id)task->first.fields[2];
+    if (self->shows_tasks && !task->has_run && task->first.kind == TARC_EVENT_TASK_CREATE &&
+        region != TARC_NO_ID)
+        TRY(push(
+            self, place,
+            (tarc_slice){
+                .begin = time, .region = region, .calling_context = TARC_NO_ID, .is_task = true}));
+    task->has_run = true;
     while (task->saved.count > 0) {
         tarc_slice *again = &task->saved.at[--task->saved.count];
         again->begin = time;

@@ -19,7 +19,7 @@ typedef struct step {
 typedef struct task {
     step first;              /* its creation, or else the first turn */
     const tarc_place *place; /* where it runs, or last ran */
-    bool running;
+    bool running, has_run;
     unsigned mark;           /* the watcher's own */
     size_t base;             /* while it runs: the depth of its outermost slice */
     ARRAY(tarc_slice) saved; /* while it is suspended: innermost first */
@@ -39,6 +39,8 @@ typedef struct stacks {
      * Enter or Leave that is taken as it is fed; and when a task has begun or stopped running. */
     tarc_status (*before_step)(void *context, const step *step, task *task);
     tarc_status (*after_switch)(void *context, task *task);
+
+    bool shows_tasks; /* a task that was created with a region runs inside a call of it */
 
     lane *lanes;
     key_map tasks, open_regions;

@@ -36,7 +36,11 @@ static void print_cell(tarc_column_type type, tarc_cell cell)
         printf(" %s", cell.name ? cell.name : "-");
     else if (type == TARC_COLUMN_PROCESS)
         printf(" %" PRIu32, cell.process ? cell.process->rank : TARC_NO_RANK);
-    else if (type == TARC_COLUMN_SECONDS || type == TARC_COLUMN_SHARE)
+    else if (type == TARC_COLUMN_PLACE)
+        printf(" %" PRIu64, cell.place ? cell.place->info->id : TARC_NO_LOCATION);
+    else if (type == TARC_COLUMN_PATH)
+        printf(" %" PRIu32 ":%s", cell.path->position, cell.path->name);
+    else if (type != TARC_COLUMN_FLAG && type != TARC_COLUMN_COUNT && type != TARC_COLUMN_BYTES)
         printf(" %.9g", cell.real);
     else
         printf(" %" PRIu64, cell.count);

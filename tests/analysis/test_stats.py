@@ -255,12 +255,14 @@ def test_overview(small_job):
 2 ranks, 8 events, 62.0 s
 2 min 3 s of thread time: 0.0% in no region, 51.2% in MPI, 48.8% waiting
 rank 1 caused the most waiting: 60.0 s of 60.0 s
+parallel efficiency 48.4% = load balance 50.0% x communication 96.8%
+look first at the load balance: some ranks have much more work than others
 
 Regions (min, mean and max are a rank's exclusive time)
-share  exclusive  inclusive  calls  min    mean     max  on rank  region
-50.4%     62.0 s     62.0 s      1  0 s  31.0 s  62.0 s        0  MPI_Recv
-48.8%     60.0 s     60.0 s      1  0 s  30.0 s  60.0 s        1  solve
- 0.8%     1.00 s     1.00 s      1  0 s  500 ms  1.00 s        1  MPI_Send
+share  exclusive  inclusive  calls  min    mean     max  on rank  longest      at  region
+50.4%     62.0 s     62.0 s      1  0 s  31.0 s  62.0 s        0   62.0 s     0 s  MPI_Recv
+48.8%     60.0 s     60.0 s      1  0 s  30.0 s  60.0 s        1   60.0 s     0 s  solve
+ 0.8%     1.00 s     1.00 s      1  0 s  500 ms  1.00 s        1   1.00 s  60.0 s  MPI_Send
 
 Ranks
 rank  thread time  in MPI  waited  caused waits      sent  received

@@ -70,6 +70,14 @@ short_text human_seconds(double seconds)
                      fabs(fmod(small, 60)), hours ? "min" : "s");
 }
 
+short_text human_real(double number)
+{
+    double size = fabs(number);
+    if (size < 999.5 || size >= 999999999.5)
+        return formatted("%.4g", number);
+    return formatted("%s%s", number < 0 ? "-" : "", human_count((uint64_t)round(size)).text);
+}
+
 short_text human_date(uint64_t nanoseconds)
 {
     short_text result = {{0}};

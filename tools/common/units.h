@@ -12,6 +12,7 @@ typedef struct short_text {
 short_text human_count(uint64_t count);      /* 1,234,567 */
 short_text human_bytes(uint64_t bytes);      /* 512 B, 1.18 MiB */
 short_text human_seconds(double seconds);    /* 840 ns, 12.5 ms, 3 min 20 s */
+short_text human_real(double number);        /* 0.125, 1,234, 1.3e+09 */
 short_text human_date(uint64_t nanoseconds); /* since 1970, as 2025-01-31T09:30:00Z */
 short_text exact_real(double number);        /* the shortest that reads back the same */
 

@@ -2,6 +2,7 @@
 #include "output.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,8 +46,21 @@ static void print_cell(tarc_column_type type, tarc_cell cell)
         break;
     case TARC_COLUMN_SECONDS:
     case TARC_COLUMN_SHARE:
-        printf("%s", exact_real(cell.real).text);
+    case TARC_COLUMN_REAL:
+    case TARC_COLUMN_BANDWIDTH:
+        if (isfinite(cell.real))
+            printf("%s", exact_real(cell.real).text);
         break;
+    case TARC_COLUMN_PLACE:
+        if (cell.place)
+            printf("%" PRIu64, cell.place->info->id);
+        break;
+    case TARC_COLUMN_PATH: {
+        char *text = path_text(cell.path, SIZE_MAX);
+        print_name(text);
+        free(text);
+        break;
+    }
     case TARC_COLUMN_PROCESS:
         print_rank(cell.process);
         break;

@@ -4,6 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static void append_path(json_object *list, const tarc_path *path)
+{
+    if (path->caller)
+        append_path(list, path->caller);
+    json_append(list, json_text(path->name));
+}
+
 static void put_cell(json_object *object, const tarc_column *column, tarc_cell cell)
 {
     switch (column->type) {
@@ -19,7 +26,15 @@ static void put_cell(json_object *object, const tarc_column *column, tarc_cell c
         break;
     case TARC_COLUMN_SECONDS:
     case TARC_COLUMN_SHARE:
+    case TARC_COLUMN_REAL:
+    case TARC_COLUMN_BANDWIDTH:
         json_put(object, column->key, json_real(cell.real));
+        break;
+    case TARC_COLUMN_PLACE:
+        json_put(object, column->key, cell.place ? json_count(cell.place->info->id) : NULL);
+        break;
+    case TARC_COLUMN_PATH:
+        append_path(json_put_array(object, column->key), cell.path);
         break;
     case TARC_COLUMN_PROCESS:
         json_put(object, column->world_key, cell.process ? json_count(cell.process->world) : NULL);

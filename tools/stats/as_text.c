@@ -2,7 +2,7 @@
 #include "common/text.h"
 #include "output.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -14,18 +14,7 @@ enum {
     WIDEST_MATRIX = 8
 };
 
-short_text rank_label(const statistics *all, const tarc_process *process)
-{
-    short_text label = {"?"};
-    if (!process || process->rank == TARC_NO_RANK)
-        return label;
-    if (tarc_reader_summary(all->reader)->worlds > 1)
-        (void)snprintf(label.text, sizeof label.text, "%" PRIu32 ":%" PRIu32, process->world,
-                       process->rank);
-    else
-        (void)snprintf(label.text, sizeof label.text, "%" PRIu32, process->rank);
-    return label;
-}
+enum { TOP_ROWS = 8, CALLS_IN_A_PATH = 4 };
 
 static int by_blame(const void *left, const void *right, void *context)
 {
@@ -49,8 +38,22 @@ size_t *ranks_by_blame(const statistics *all)
     return order;
 }
 
+static bool is_real(tarc_column_type type)
+{
+    return type == TARC_COLUMN_SECONDS || type == TARC_COLUMN_SHARE || type == TARC_COLUMN_REAL ||
+           type == TARC_COLUMN_BANDWIDTH;
+}
+
+static void add_owned(table *table, char *text)
+{
+    table_cell(table, "%s", text);
+    free(text);
+}
+
 static void add_cell(table *table, const statistics *all, tarc_column_type type, tarc_cell cell)
 {
+    if (is_real(type) && !isfinite(cell.real))
+        return table_cell(table, "-");
     switch (type) {
     case TARC_COLUMN_NAME:
         return table_cell(table, "%s", cell.name ? cell.name : "-");
@@ -66,28 +69,60 @@ static void add_cell(table *table, const statistics *all, tarc_column_type type,
         return table_cell(table, "%.1f%%", 100 * cell.real);
     case TARC_COLUMN_PROCESS:
         return table_cell(table, "%s", rank_label(all, cell.process).text);
+    case TARC_COLUMN_REAL:
+        return table_cell(table, "%s", human_real(cell.real).text);
+    case TARC_COLUMN_BANDWIDTH:
+        return table_cell(table, "%s/s", human_bytes((uint64_t)fmin(cell.real, 0x1p63)).text);
+    case TARC_COLUMN_PLACE:
+        return cell.place ? add_owned(table, place_label(all, cell.place)) : table_cell(table, "-");
+    case TARC_COLUMN_PATH:
+        return add_owned(table, path_text(cell.path, CALLS_IN_A_PATH));
     }
 }
 
-/* The first `most` rows, in the table's own order if `order` is NULL. */
+/* A column is left out if it says nothing in any row, as rates do of counters that have none. */
+static void choose_columns(const statistics *all, const tarc_table *wanted, bool *shown)
+{
+    for (size_t i = 0; i < wanted->column_count; i++) {
+        const tarc_column *column = &wanted->columns[i];
+        bool counts_samples = column->key && strcmp(column->key, "samples") == 0;
+        size_t count = wanted->row_count(all->stats);
+        shown[i] = column->heading && (count == 0 || !(counts_samples || is_real(column->type)));
+        for (size_t index = 0; column->heading && !shown[i] && index < count; index++) {
+            tarc_cell cell = wanted->row(all->stats, index).cells[i];
+            shown[i] = counts_samples ? cell.count > 0 : !isnan(cell.real);
+        }
+    }
+}
+
+/* The first `most` rows, in the table's own order if `order` is NULL. Paths in another order are
+ * shown as a tree. */
 static void print_rows(const statistics *all, const tarc_table *wanted, const size_t *order,
                        size_t most)
 {
     char alignment[TARC_MAX_COLUMNS + 1] = "";
+    bool shown[TARC_MAX_COLUMNS] = {false};
+    choose_columns(all, wanted, shown);
     table table = {.columns = alignment};
-    for (const tarc_column *column = wanted->columns;
-         column < wanted->columns + wanted->column_count; column++) {
-        if (!column->heading)
+    for (size_t i = 0; i < wanted->column_count; i++) {
+        tarc_column_type type = wanted->columns[i].type;
+        if (!shown[i])
             continue;
-        alignment[table.cells.count] = column->type == TARC_COLUMN_NAME ? 'l' : 'r';
-        table_cell(&table, "%s", column->heading);
+        alignment[table.cells.count] =
+            type == TARC_COLUMN_NAME || type == TARC_COLUMN_PLACE || type == TARC_COLUMN_PATH ? 'l'
+                                                                                              : 'r';
+        table_cell(&table, "%s", wanted->columns[i].heading);
     }
     size_t count = wanted->row_count(all->stats);
     for (size_t index = 0; index < count && index < most; index++) {
         tarc_row row = wanted->row(all->stats, order ? order[index] : index);
-        for (size_t i = 0; i < wanted->column_count; i++)
-            if (wanted->columns[i].heading)
+        for (size_t i = 0; i < wanted->column_count; i++) {
+            if (shown[i] && order && wanted->columns[i].type == TARC_COLUMN_PATH)
+                table_cell(&table, "%*s%s", 2 * (int)row.cells[i].path->depth, "",
+                           row.cells[i].path->name);
+            else if (shown[i])
                 add_cell(&table, all, wanted->columns[i].type, row.cells[i]);
+        }
     }
     table_print(&table, stdout);
     if (count > most)
@@ -95,8 +130,40 @@ static void print_rows(const statistics *all, const tarc_table *wanted, const si
                wanted->name);
 }
 
+static const tarc_path *path_at(const statistics *all, size_t row)
+{
+    return tarc_stats_cell(all->stats, "paths", row, "path").path;
+}
+
+static void print_tree(const statistics *all)
+{
+    size_t count = rows_of(all, "paths"), *order = allocate(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[path_at(all, i)->position] = i;
+    print_rows(all, tarc_table_named("paths"), order, SIZE_MAX);
+    free(order);
+}
+
+static void print_top(const statistics *all, const char *name, const char *title)
+{
+    if (rows_of(all, name) == 0)
+        return;
+    printf("\n%s\n", title);
+    print_rows(all, tarc_table_named(name), NULL, TOP_ROWS);
+}
+
+/* Calls that have no caller and no samples would only repeat the regions. */
+static void print_paths(const statistics *all)
+{
+    for (size_t i = 0; i < rows_of(all, "paths"); i++)
+        if (path_at(all, i)->caller || tarc_stats_cell(all->stats, "paths", i, "samples").count)
+            return print_top(all, "paths", "Call paths");
+}
+
 void print_table(const statistics *all, const tarc_table *wanted)
 {
+    if (wanted == tarc_table_named("paths"))
+        return print_tree(all);
     if (wanted != tarc_table_named("summary"))
         return print_rows(all, wanted, NULL, SIZE_MAX);
     table table = {.columns = "lr"};
@@ -127,6 +194,12 @@ static void print_headlines(const statistics *all)
         printf("rank %s caused the most waiting: %s of %s\n",
                rank_label(all, figure(all, "late_rank").process).text,
                human_seconds(figure(all, "caused_seconds").real).text, human_seconds(waited).text);
+    const char *advice = efficiency_advice(all);
+    if (advice)
+        printf("parallel efficiency %.1f%% = load balance %.1f%% x communication %.1f%%\n%s\n",
+               100 * figure(all, "parallel_efficiency").real,
+               100 * figure(all, "load_balance").real,
+               100 * figure(all, "communication_efficiency").real, advice);
 }
 
 /* False if the ranks are too many, or one is unknown. */
@@ -185,6 +258,10 @@ void print_overview(const statistics *all)
         printf("no region was entered\n");
     }
     free(order);
+    print_paths(all);
+    print_top(all, "tasks", "Tasks (the delay is from creation to start)");
+    print_top(all, "counters", "Counters");
+    print_top(all, "io", "Files");
     if (waited) {
         printf("\nWaiting\n");
         print_rows(all, tarc_table_named("waits"), NULL, TOP_WAITS);

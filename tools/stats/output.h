@@ -27,8 +27,18 @@ static inline tarc_cell figure(const statistics *all, const char *key)
 void print_overview(const statistics *all);
 void print_table(const statistics *all, const tarc_table *wanted);
 
-/* "3", or "1:3" if there are several worlds; "?" for NULL. */
+/* "3", or "1:3" if there are several worlds; the name of a process that is no rank; "?" for NULL.
+ */
 short_text rank_label(const statistics *all, const tarc_process *process);
+
+/* A location by its rank if that has no other, and otherwise by its name. The caller frees it. */
+char *place_label(const statistics *all, const tarc_place *place);
+
+/* "main > solve > dot", with no more than the `most` innermost calls. The caller frees it. */
+char *path_text(const tarc_path *path, size_t most);
+
+/* One sentence on which efficiency to look at first; NULL without several ranks that use MPI. */
+const char *efficiency_advice(const statistics *all);
 
 /* The rows of "ranks", with those that caused most waiting first. The caller frees them. */
 size_t *ranks_by_blame(const statistics *all);

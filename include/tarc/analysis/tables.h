@@ -44,7 +44,11 @@ typedef enum tarc_column_type {
     TARC_COLUMN_BYTES,
     TARC_COLUMN_SECONDS,
     TARC_COLUMN_SHARE, /* of 1 */
-    TARC_COLUMN_PROCESS
+    TARC_COLUMN_PROCESS,
+    TARC_COLUMN_REAL,      /* in a unit that its row names */
+    TARC_COLUMN_BANDWIDTH, /* bytes a second */
+    TARC_COLUMN_PLACE,     /* for scripts, the location's id */
+    TARC_COLUMN_PATH
 } tarc_column_type;
 
 typedef struct tarc_column /* Frozen */ {
@@ -54,11 +58,21 @@ typedef struct tarc_column /* Frozen */ {
     const char *world_key; /* a process is two fields for scripts */
 } tarc_column;
 
+/* A call, under those that it was made in. */
+typedef struct tarc_path /* Owned */ {
+    const struct tarc_path *caller; /* or NULL */
+    const char *name;
+    uint32_t depth;    /* 0 without a caller */
+    uint32_t position; /* in the tree, where each path is followed by those under it */
+} tarc_path;
+
 typedef union tarc_cell /* Frozen */ {
     const char *name;            /* or NULL */
     uint64_t count;              /* also a flag, or bytes */
-    double real;                 /* seconds, or a share */
+    double real;                 /* seconds, a share, a real or a bandwidth; NaN if it is unknown */
     const tarc_process *process; /* or NULL */
+    const tarc_place *place;     /* or NULL */
+    const tarc_path *path;
 } tarc_cell;
 
 #define TARC_MAX_COLUMNS 32
@@ -84,7 +98,7 @@ TARC_API const tarc_table *tarc_table_named(const char *name);
 TARC_API tarc_cell tarc_stats_cell(const tarc_stats *stats, const char *table, size_t row,
                                    const char *key);
 
-/* The same for a flag, count, size, time or share; NaN if there is no such cell or it is none. */
+/* The same for any kind of number, or a flag; NaN if there is no such cell or it is none. */
 TARC_API double tarc_stats_number(const tarc_stats *stats, const char *table, size_t row,
                                   const char *key);
 

@@ -85,6 +85,7 @@ typedef struct tarc_slice /* Owned */ {
     tarc_id region;
     tarc_id calling_context; /* TARC_NO_ID for an Enter */
     uint32_t unwind_distance, depth;
+    bool is_task;    /* it is a turn of a task that was created with this region */
     bool resumed;    /* it is not the call's first slice */
     bool still_open; /* it ends only because the location's events do */
     uint64_t site;   /* where the call was made, or 0 */

@@ -8,6 +8,7 @@ static void add_up(costs *self, totals *by_process, double *in_regions)
     for (const cost *cost = self->all.at; cost < self->all.at + self->all.count; cost++) {
         region_total *total = &self->regions.at[cost->region->number];
         total->calls += cost->calls;
+        raise_peak(&total->longest, cost->longest);
         total->inclusive_ticks += (double)cost->inclusive_ticks;
         total->exclusive_ticks += (double)cost->exclusive_ticks;
         if (cost->region->classes & TARC_REGION_MPI)

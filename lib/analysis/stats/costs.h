@@ -9,6 +9,7 @@ typedef struct region_total {
     const region *region;
     uint64_t calls;
     double inclusive_ticks, exclusive_ticks, waited_ticks;
+    peak longest;
 
     /* The spread of exclusive time over the processes. */
     size_t processes;

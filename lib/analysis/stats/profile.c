@@ -16,6 +16,7 @@ typedef struct {
     contact_callback *take;
     void *context;
     pass pass;
+    task_watcher tasks;
     caller *callers;   /* by slot */
     key_map positions; /* of the costs, by slot and region number, plus one */
     struct recent_cost {
@@ -58,6 +59,29 @@ static inline site_cost *site_in(const profiler *self, cost *cost, tarc_id regio
     return cost->latest_site;
 }
 
+/* A slice's mark is its path. */
+static call_path *path_of(const tarc_slice *slice)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return slice ? (call_path *)(uintptr_t)slice->mark : NULL;
+}
+
+/* NULL if memory ran out. */
+static inline call_path *path_in(const profiler *self, cost *cost, call_path *caller,
+                                 tarc_id region)
+{
+    const call_path *latest = cost->latest_path;
+    if (!latest || latest->caller != caller || latest->region != region)
+        cost->latest_path = path_under(&self->profile->paths, caller, region);
+    return cost->latest_path;
+}
+
+/* A task may enter the region that it was created with, which is no second call. */
+static bool repeats_task(const tarc_slice *caller, tarc_id region)
+{
+    return caller && caller->is_task && caller->region == region;
+}
+
 static caller *caller_at(const profiler *self, const tarc_place *place)
 {
     return &self->callers[place->slot - self->profile->extent.first_slot];
@@ -74,6 +98,15 @@ static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slic
     cost *cost = cost_of(context, place, slice->region);
     NEED(cost);
     cost->open++;
+    profiler *self = context;
+    call_path *path = slice->calling_context != TARC_NO_ID
+                          ? path_of_context(&self->profile->paths, slice->calling_context)
+                      : repeats_task(slice->caller, slice->region)
+                          ? path_of(slice->caller)
+                          : path_in(self, cost, path_of(slice->caller), slice->region);
+    NEED(slice->mark = (uintptr_t)path);
+    if (self->tasks.nameless > 0)
+        tasks_name(&self->tasks, place, slice->region);
     return TARC_OK;
 }
 
@@ -97,12 +130,18 @@ static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice 
     const tarc_analysis *analysis = self->profile->extent.analysis;
     uint64_t ticks =
         analysis->is_filtered ? filtered_ticks(self, place, slice) : slice->end - slice->begin;
-    bool is_call = !slice->resumed && is_counted_in(analysis, place, slice->begin, slice->end);
+    bool counts =
+        !analysis->is_filtered || is_counted_in(analysis, place, slice->begin, slice->end);
+    bool is_call = counts && !slice->resumed && !repeats_task(slice->caller, slice->region);
     cost->calls += is_call;
     site_cost *site = site_in(self, cost, slice->region, slice->site);
     NEED(site);
     site->calls += is_call;
     site->exclusive_ticks += (double)(ticks - slice->inner_ticks);
+    path_of(slice)->calls += is_call;
+    path_of(slice)->exclusive_ticks += (double)(ticks - slice->inner_ticks);
+    if (counts && (double)ticks >= cost->longest.value)
+        raise_peak(&cost->longest, (peak){(double)ticks, clipped(analysis, slice->begin), place});
     cost->exclusive_ticks += ticks - slice->inner_ticks;
     cost->inclusive_ticks += --cost->open == 0 ? ticks : 0;
     if (!cost->ends_unnoticed)
@@ -124,8 +163,13 @@ static tarc_status end_span(void *context, tarc_span_info *span)
     cost *cost = cost_of(context, span->began_on, span->region);
     NEED(cost);
     const tarc_analysis *analysis = ((const profiler *)context)->profile->extent.analysis;
-    cost->calls += is_counted_in(analysis, span->began_on, span->begin, span->end);
-    cost->inclusive_ticks += counted_ticks(analysis, span->began_on, span->begin, span->end);
+    if (!is_counted_in(analysis, span->began_on, span->begin, span->end))
+        return TARC_OK;
+    uint64_t ticks = counted_ticks(analysis, span->began_on, span->begin, span->end);
+    cost->calls++;
+    cost->inclusive_ticks += ticks;
+    raise_peak(&cost->longest,
+               (peak){(double)ticks, clipped(analysis, span->begin), span->began_on});
     return TARC_OK;
 }
 
@@ -173,6 +217,38 @@ static tarc_status take_arrival(void *context, const arrival *arrival)
     return self->take(self->context, (contact){ARRIVAL, .arrival = arrival});
 }
 
+static tarc_status before_step(void *context, const step *step, task *task)
+{
+    return tasks_before_step(&((profiler *)context)->tasks, step, task);
+}
+
+static tarc_status after_switch(void *context, task *task)
+{
+    return tasks_after_switch(&((profiler *)context)->tasks, task);
+}
+
+static tarc_status take_sample(const profiler *self, const tarc_place *place,
+                               const tarc_event *event)
+{
+    if (!is_counted_in(self->profile->extent.analysis, place, event->time, event->time))
+        return TARC_OK;
+    call_path *path = path_of_context(&self->profile->paths, (tarc_id)event->fields[0]);
+    NEED(path);
+    path->samples++;
+    return TARC_OK;
+}
+
+/* What an event adds to the tables, besides the calls and contacts that the pass makes of it. */
+static tarc_status take_figures(const profiler *self, const tarc_place *place,
+                                const tarc_event *event)
+{
+    if (event->kind == TARC_EVENT_METRIC)
+        return counters_feed(&self->profile->counters, place, event);
+    if (event->kind == TARC_EVENT_CALLING_CONTEXT_SAMPLE)
+        return take_sample(self, place, event);
+    return is_io_kind(event->kind) ? files_feed(&self->profile->files, place, event) : TARC_OK;
+}
+
 /* Most calls have nothing inside them, and need not go on the stack. Takes an Enter and all such
  * calls that follow on its location, and moves `next` past them. */
 static tarc_status take_calls(profiler *self, const tarc_event **next)
@@ -184,16 +260,19 @@ static tarc_status take_calls(profiler *self, const tarc_event **next)
     tarc_slice *top = stacks_top(&self->pass.stacks, place);
     uint64_t *inner_ticks = top ? &top->inner_ticks : &unused;
     cost *cost = NULL;
+    call_path *path = NULL;
     do {
         uint64_t begin = event->time, region = event->fields[0];
         uint64_t site = site_of(&turns->extent.analysis->site_attributes, event);
         if (!cost || region != region_of_cost) {
             NEED(cost = cost_of(self, place, (tarc_id)region));
+            NEED(path = path_in(self, cost, path_of(top), (tarc_id)region));
             region_of_cost = region;
         }
         *next = event = turns_next(turns);
         if (!event || event->kind != TARC_EVENT_LEAVE || turns->place != place ||
-            event->fields[0] != region || event->time < begin || cost->ends_unnoticed)
+            event->fields[0] != region || event->time < begin || cost->ends_unnoticed ||
+            repeats_task(top, (tarc_id)region))
             return stacks_enter(&self->pass.stacks, place, begin, (tarc_id)region, site);
         uint64_t ticks = event->time - begin;
         site_cost *own = site_in(self, cost, (tarc_id)region, site);
@@ -203,6 +282,10 @@ static tarc_status take_calls(profiler *self, const tarc_event **next)
         cost->calls++;
         cost->exclusive_ticks += ticks;
         cost->inclusive_ticks += cost->open == 0 ? ticks : 0;
+        path->calls++;
+        path->exclusive_ticks += (double)ticks;
+        if ((double)ticks >= cost->longest.value)
+            raise_peak(&cost->longest, (peak){(double)ticks, begin, place});
         *inner_ticks += ticks;
         *next = event = turns_next(turns);
     } while (event && event->kind == TARC_EVENT_ENTER && turns->place == place);
@@ -220,6 +303,10 @@ static tarc_status read_events(profiler *self)
                                    .end = end_slice,
                                    .message_end = take_end,
                                    .span_end = end_span};
+    pass->stacks.before_step = before_step;
+    pass->stacks.after_switch = after_switch;
+    pass->stacks.shows_tasks = true;
+    self->tasks = (task_watcher){.stacks = &pass->stacks, .totals = &self->profile->tasks};
     pass->arrivals.take = take_arrival;
     NEED(self->callers = calloc(extent->slots + 1, sizeof(caller)));
     TRY(pass_open(pass, extent->analysis, "reading"));
@@ -228,10 +315,12 @@ static tarc_status read_events(profiler *self)
         if (extent->analysis->is_filtered) {
             self->profile->events +=
                 is_counted_in(extent->analysis, pass->turns.place, event->time, event->time);
-        } else if (kind == TARC_EVENT_ENTER && pass->stacks.postponed.count == 0) {
+        } else if (kind == TARC_EVENT_ENTER && pass->stacks.postponed.count == 0 &&
+                   self->tasks.nameless == 0) {
             TRY(take_calls(self, &event));
             continue;
         }
+        TRY(take_figures(self, pass->turns.place, event));
         TRY(pass_feed(pass, pass->turns.place, event, 0));
         if (kind == TARC_EVENT_MPI_SEND || kind == TARC_EVENT_MPI_ISEND_COMPLETE ||
             kind == TARC_EVENT_MPI_RECV || kind == TARC_EVENT_MPI_IRECV)
@@ -239,6 +328,7 @@ static tarc_status read_events(profiler *self)
         event = turns_next(&pass->turns);
     }
     TRY(pass_finish(pass));
+    TRY(task_watcher_finish(&self->tasks));
     for (size_t i = 0; i < extent->slots; i++)
         TRY(pass_on(self, &self->callers[i].latest));
     NEED(!self->profile->regions.failed);
@@ -252,9 +342,11 @@ tarc_status profile_read(tarc_profile *profile, contact_callback *take, void *co
     self->profile = profile;
     self->take = take;
     self->context = context;
-    profile->regions.reader = profile->extent.analysis->reader;
+    profile->regions.reader = profile->paths.reader = profile->extent.analysis->reader;
+    profile->counters.analysis = profile->files.analysis = profile->extent.analysis;
     tarc_status status = read_events(self);
     pass_free(&self->pass);
+    task_watcher_free(&self->tasks);
     key_map_free(&self->positions);
     free(self->callers);
     free(self);
@@ -263,6 +355,10 @@ tarc_status profile_read(tarc_profile *profile, contact_callback *take, void *co
 
 void profile_free(tarc_profile *profile)
 {
+    paths_free(&profile->paths);
+    tasks_free(&profile->tasks);
+    counters_free(&profile->counters);
+    files_free(&profile->files);
     regions_free(&profile->regions);
     free(profile->costs.at);
     site_costs_free(&profile->sites);

@@ -3,7 +3,12 @@
 #define TARC_ANALYSIS_PROFILE_H
 
 #include "analysis/collectives.h"
+#include "analysis/regions.h"
+#include "analysis/stats/counters.h"
+#include "analysis/stats/files.h"
+#include "analysis/stats/paths.h"
 #include "analysis/stats/site_costs.h"
+#include "analysis/stats/tasks.h"
 
 /* Of one region on one location. */
 typedef struct cost {
@@ -13,6 +18,8 @@ typedef struct cost {
     uint32_t open;       /* slices on the stack; only the outermost adds to inclusive time */
     bool ends_unnoticed; /* a probe or a send, whose end no event but the Leave shows */
     site_cost *latest_site;
+    peak longest; /* slice, at its beginning */
+    call_path *latest_path;
 } cost;
 
 typedef ARRAY(cost) cost_list;
@@ -40,6 +47,10 @@ struct tarc_profile {
     region_table regions;
     cost_list costs;
     site_costs sites;
+    call_paths paths;
+    task_totals tasks;
+    counters counters;
+    file_uses files;
     uint64_t events;         /* that a filter has let through */
     ARRAY(contact) contacts; /* unless they were joined at once */
     arena memory;            /* of those */

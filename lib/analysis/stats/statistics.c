@@ -37,6 +37,35 @@ static tarc_status take_contact(void *context, contact contact)
                : meetings_add(&self->meetings, contact.arrival);
 }
 
+static tarc_status add_tables(tarc_stats *stats, const tarc_profile *profile)
+{
+    for (size_t i = 0; i < profile->tasks.rows.count; i++)
+        TRY(tasks_add(&stats->tasks, &stats->regions, &profile->tasks.rows.at[i]));
+    TRY(paths_add(&stats->paths, &profile->paths));
+    TRY(counters_add(&stats->counters, &profile->counters));
+    return files_add(&stats->files, &profile->files);
+}
+
+/* Some tracers, such as APEX, record a task only as a call of a region with that role. */
+static tarc_status add_calls_as_tasks(tarc_stats *stats)
+{
+    for (size_t i = 0; i < stats->costs.regions.count; i++) {
+        const region_total *total = &stats->costs.regions.at[i];
+        const tarc_definition *definition =
+            tarc_reader_find(stats->analysis->reader, TARC_SPACE_REGION, total->region->id);
+        if (!definition || tarc_as_region(definition).region_role != TARC_REGION_ROLE_TASK ||
+            tasks_have(&stats->tasks, total->region))
+            continue;
+        TRY(tasks_add(&stats->tasks, &stats->regions,
+                      &(task_total){.region = total->region->id,
+                                    .tasks = total->calls,
+                                    .turns = total->calls,
+                                    .running_ticks = total->inclusive_ticks,
+                                    .longest = total->longest}));
+    }
+    return TARC_OK;
+}
+
 static tarc_status take_profile(joiner *self, const tarc_profile *profile)
 {
     for (const map_entry *id = NULL; (id = key_map_next(&profile->regions.by_id, id));)
@@ -49,6 +78,7 @@ static tarc_status take_profile(joiner *self, const tarc_profile *profile)
     }
     TRY(site_costs_add(&self->stats->sites, &profile->sites));
     self->stats->events += profile->events;
+    TRY(add_tables(self->stats, profile));
     for (size_t i = 0; i < profile->contacts.count; i++)
         TRY(take_contact(self, profile->contacts.at[i]));
     return TARC_OK;
@@ -114,6 +144,10 @@ static tarc_status join(joiner *self, tarc_profile *const *profiles, size_t coun
         TRY(take_all_in_turns(self));
     for (size_t i = 0; i < count; i++)
         TRY(take_profile(self, profiles[i]));
+    TRY(paths_finish(&stats->paths, &stats->regions));
+    counters_finish(&stats->counters);
+    files_finish(&stats->files);
+    TRY(efficiency_of(stats->analysis, &stats->costs.all, &stats->efficiency));
     TRY(channels_finish(&self->channels));
     TRY(late_partners_finish(&self->partners));
     TRY(meetings_finish(&self->meetings));
@@ -128,6 +162,8 @@ static tarc_status join(joiner *self, tarc_profile *const *profiles, size_t coun
             stats->costs.regions.at[stats->costs.rows[delay->call->number]].waited_ticks +=
                 delay->ticks;
     }
+    TRY(add_calls_as_tasks(stats));
+    tasks_finish(&stats->tasks);
     return TARC_OK;
 }
 
@@ -145,6 +181,7 @@ tarc_status tarc_stats_make_sized(const tarc_analysis *analysis, tarc_profile *c
     *made = (tarc_stats){analysis,
                          {.reader = analysis->reader},
                          by_process,
+                         .paths = {.reader = analysis->reader},
                          .traffic = {analysis, by_process,
                                      .block = wanted.ranks_in_block ? wanted.ranks_in_block : 1},
                          .waits = {&made->regions, .most_kept = wanted.longest_waits,
@@ -168,6 +205,10 @@ void tarc_stats_free(tarc_stats *stats)
 {
     if (!stats)
         return;
+    paths_free(&stats->paths);
+    tasks_free(&stats->tasks);
+    counters_free(&stats->counters);
+    files_free(&stats->files);
     waits_free(&stats->waits);
     traffic_free(&stats->traffic);
     costs_free(&stats->costs);

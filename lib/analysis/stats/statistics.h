@@ -3,6 +3,7 @@
 #define TARC_ANALYSIS_STATISTICS_H
 
 #include "analysis/stats/costs.h"
+#include "analysis/stats/efficiency.h"
 #include "analysis/stats/traffic.h"
 #include "analysis/stats/waits.h"
 
@@ -12,6 +13,11 @@ struct tarc_stats {
     totals *by_process;
     ARRAY(uint32_t) ranks; /* the processes that have a selected location */
     uint64_t events;
+    efficiency efficiency;
+    call_paths paths;
+    task_totals tasks;
+    counters counters;
+    file_uses files;
     costs costs;
     site_costs sites;
     traffic traffic;

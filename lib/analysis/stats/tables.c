@@ -28,6 +28,41 @@ static double ratio(double part, double whole)
     return whole > 0 ? part / whole : 0;
 }
 
+static double ratio_if_known(double part, double whole)
+{
+    return whole > 0 ? part / whole : NAN;
+}
+
+static double per_second(const tarc_stats *all, double amount, double ticks)
+{
+    return ratio_if_known(amount, seconds(all, ticks).real);
+}
+
+static tarc_cell time_of(const tarc_stats *all, peak peak)
+{
+    return peak.place ? moment(all, peak.time) : (tarc_cell){.real = NAN};
+}
+
+static tarc_cell process_of(const tarc_stats *all, peak peak)
+{
+    return process(all, peak.place ? peak.place->process : UINT32_MAX);
+}
+
+/* The longest of something: how long, when and where. */
+#define LONGEST_COLUMNS                                                                            \
+    {TARC_COLUMN_SECONDS, "longest", "longest_seconds", NULL},                                     \
+        {TARC_COLUMN_SECONDS, "at", "longest_at_seconds", NULL},                                   \
+        {TARC_COLUMN_PROCESS, NULL, "longest_rank", "longest_world"},                              \
+    {                                                                                              \
+        TARC_COLUMN_PLACE, NULL, "longest_location", NULL                                          \
+    }
+
+#define LONGEST_CELLS(all, peak)                                                                   \
+    seconds(all, (peak).value), time_of(all, peak), process_of(all, peak),                         \
+    {                                                                                              \
+        .place = (peak).place                                                                      \
+    }
+
 static const tarc_column summary_columns[] = {
     {TARC_COLUMN_NAME, "state", "state", NULL},
     {TARC_COLUMN_FLAG, NULL, "complete", NULL},
@@ -48,6 +83,9 @@ static const tarc_column summary_columns[] = {
     {TARC_COLUMN_SECONDS, NULL, "from_seconds", NULL},
     {TARC_COLUMN_PROCESS, NULL, "late_rank", "late_world"},
     {TARC_COLUMN_SECONDS, NULL, "caused_seconds", NULL},
+    {TARC_COLUMN_SHARE, "load balance", "load_balance", NULL},
+    {TARC_COLUMN_SHARE, "communication efficiency", "communication_efficiency", NULL},
+    {TARC_COLUMN_SHARE, "parallel efficiency", "parallel_efficiency", NULL},
 };
 
 static size_t just_one(const tarc_stats *all)
@@ -90,6 +128,9 @@ static tarc_row summary_row(const tarc_stats *all, size_t index)
         moment(all, times.first),
         process(all, caused_ticks > 0 ? latest : UINT32_MAX),
         seconds(all, caused_ticks),
+        {.real = all->efficiency.load_balance},
+        {.real = all->efficiency.communication},
+        {.real = all->efficiency.load_balance * all->efficiency.communication},
     }};
 }
 
@@ -106,6 +147,7 @@ static const tarc_column region_columns[] = {
     {TARC_COLUMN_SECONDS, "max", "max_seconds", NULL},
     {TARC_COLUMN_PROCESS, "on rank", "max_rank", "max_world"},
     {TARC_COLUMN_SECONDS, NULL, "waited_seconds", NULL},
+    LONGEST_COLUMNS,
     {TARC_COLUMN_NAME, "region", NULL, NULL},
 };
 
@@ -129,6 +171,7 @@ static tarc_row region_row(const tarc_stats *all, size_t index)
         seconds(all, total->most_ticks),
         process(all, total->slowest),
         seconds(all, total->waited_ticks),
+        LONGEST_CELLS(all, total->longest),
         {.name = total->region->name},
     }};
 }
@@ -318,12 +361,178 @@ static tarc_row size_row(const tarc_stats *all, size_t index)
     }};
 }
 
+static const tarc_column path_columns[] = {
+    {TARC_COLUMN_PATH, NULL, "path", NULL},
+    {TARC_COLUMN_SHARE, "share", NULL, NULL},
+    {TARC_COLUMN_SECONDS, "exclusive", "exclusive_seconds", NULL},
+    {TARC_COLUMN_SECONDS, "inclusive", "inclusive_seconds", NULL},
+    {TARC_COLUMN_COUNT, "calls", "calls", NULL},
+    {TARC_COLUMN_COUNT, "samples", "samples", NULL},
+    {TARC_COLUMN_NAME, NULL, "file", NULL},
+    {TARC_COLUMN_COUNT, NULL, "line", NULL},
+    {TARC_COLUMN_PATH, "path", NULL, NULL},
+};
+
+static size_t path_count(const tarc_stats *all)
+{
+    return all->paths.all.count;
+}
+
+static tarc_row path_row(const tarc_stats *all, size_t index)
+{
+    const call_path *path = all->paths.all.at[index];
+    return (tarc_row){{
+        {.path = &path->shown},
+        {.real = ratio(path->exclusive_ticks, all->costs.ticks)},
+        seconds(all, path->exclusive_ticks),
+        seconds(all, path->inclusive_ticks),
+        {.count = path->calls},
+        {.count = path->samples},
+        {.name = path->file},
+        {.count = path->line},
+        {.path = &path->shown},
+    }};
+}
+
+static const tarc_column task_columns[] = {
+    {TARC_COLUMN_NAME, NULL, "task", NULL},
+    {TARC_COLUMN_COUNT, "tasks", "tasks", NULL},
+    {TARC_COLUMN_SECONDS, "running", "running_seconds", NULL},
+    {TARC_COLUMN_SECONDS, "mean", "mean_seconds", NULL},
+    LONGEST_COLUMNS,
+    {TARC_COLUMN_SECONDS, "mean delay", "mean_delay_seconds", NULL},
+    {TARC_COLUMN_SECONDS, "max delay", "max_delay_seconds", NULL},
+    {TARC_COLUMN_COUNT, "turns", "turns", NULL},
+    {TARC_COLUMN_COUNT, "moves", "moves", NULL},
+    {TARC_COLUMN_NAME, "task", NULL, NULL},
+};
+
+static size_t task_count(const tarc_stats *all)
+{
+    return all->tasks.rows.count;
+}
+
+static tarc_row task_row(const tarc_stats *all, size_t index)
+{
+    const task_total *total = &all->tasks.rows.at[index];
+    return (tarc_row){{
+        {.name = total->name},
+        {.count = total->tasks},
+        seconds(all, total->running_ticks),
+        seconds(all, ratio_if_known(total->running_ticks, (double)total->tasks)),
+        LONGEST_CELLS(all, total->longest),
+        seconds(all, ratio_if_known(total->delay_ticks, (double)total->delays)),
+        seconds(all, total->delays ? total->longest_delay : NAN),
+        {.count = total->turns},
+        {.count = total->moves},
+        {.name = total->name},
+    }};
+}
+
+static const tarc_column counter_columns[] = {
+    {TARC_COLUMN_NAME, NULL, "counter", NULL},
+    {TARC_COLUMN_COUNT, "samples", "samples", NULL},
+    {TARC_COLUMN_REAL, "min", "min", NULL},
+    {TARC_COLUMN_SECONDS, NULL, "min_at_seconds", NULL},
+    {TARC_COLUMN_PROCESS, NULL, "min_rank", "min_world"},
+    {TARC_COLUMN_PLACE, NULL, "min_location", NULL},
+    {TARC_COLUMN_REAL, "mean", "mean", NULL},
+    {TARC_COLUMN_REAL, "max", "max", NULL},
+    {TARC_COLUMN_SECONDS, "at", "max_at_seconds", NULL},
+    {TARC_COLUMN_PROCESS, NULL, "max_rank", "max_world"},
+    {TARC_COLUMN_PLACE, "on", "max_location", NULL},
+    {TARC_COLUMN_FLAG, NULL, "accumulates", NULL},
+    {TARC_COLUMN_REAL, NULL, "increase", NULL},
+    {TARC_COLUMN_REAL, "a second", "rate", NULL},
+    {TARC_COLUMN_REAL, NULL, "max_rate", NULL},
+    {TARC_COLUMN_SECONDS, NULL, "max_rate_at_seconds", NULL},
+    {TARC_COLUMN_NAME, "unit", "unit", NULL},
+    {TARC_COLUMN_NAME, "counter", NULL, NULL},
+};
+
+static size_t counter_count(const tarc_stats *all)
+{
+    return all->counters.rows.count;
+}
+
+static tarc_row counter_row(const tarc_stats *all, size_t index)
+{
+    const counter *counter = &all->counters.rows.at[index];
+    return (tarc_row){{
+        {.name = counter->name},
+        {.count = counter->samples},
+        {.real = -counter->least.value},
+        time_of(all, counter->least),
+        process_of(all, counter->least),
+        {.place = counter->least.place},
+        {.real = counter->sum / (double)counter->samples},
+        {.real = counter->most.value},
+        time_of(all, counter->most),
+        process_of(all, counter->most),
+        {.place = counter->most.place},
+        {.count = counter->accumulates},
+        {.real = counter->accumulates ? counter->increase : NAN},
+        {.real = per_second(all, counter->increase, counter->ticks)},
+        {.real = per_second(all, counter->steepest.value, counter->steepest.place != NULL)},
+        time_of(all, counter->steepest),
+        {.name = *counter->unit ? counter->unit : NULL},
+        {.name = counter->name},
+    }};
+}
+
+static const tarc_column file_columns[] = {
+    {TARC_COLUMN_NAME, NULL, "file", NULL},
+    {TARC_COLUMN_SECONDS, "time", "seconds", NULL},
+    {TARC_COLUMN_COUNT, "opens", "opens", NULL},
+    {TARC_COLUMN_COUNT, "operations", "operations", NULL},
+    {TARC_COLUMN_COUNT, NULL, "reads", NULL},
+    {TARC_COLUMN_BYTES, "read", "read_bytes", NULL},
+    {TARC_COLUMN_SECONDS, NULL, "read_seconds", NULL},
+    {TARC_COLUMN_COUNT, NULL, "writes", NULL},
+    {TARC_COLUMN_BYTES, "written", "written_bytes", NULL},
+    {TARC_COLUMN_SECONDS, NULL, "write_seconds", NULL},
+    {TARC_COLUMN_BANDWIDTH, "bandwidth", "bytes_per_second", NULL},
+    LONGEST_COLUMNS,
+    {TARC_COLUMN_NAME, "through", "interface", NULL},
+    {TARC_COLUMN_NAME, "file", NULL, NULL},
+};
+
+static size_t file_count(const tarc_stats *all)
+{
+    return all->files.rows.count;
+}
+
+static tarc_row file_row(const tarc_stats *all, size_t index)
+{
+    const file_use *use = &all->files.rows.at[index];
+    return (tarc_row){{
+        {.name = use->file},
+        seconds(all, use->ticks),
+        {.count = use->opens},
+        {.count = use->operations},
+        {.count = use->reads},
+        {.count = use->read_bytes},
+        seconds(all, use->read_ticks),
+        {.count = use->writes},
+        {.count = use->written_bytes},
+        seconds(all, use->write_ticks),
+        {.real = per_second(all, (double)use->read_bytes + (double)use->written_bytes, use->ticks)},
+        LONGEST_CELLS(all, use->longest),
+        {.name = use->interface},
+        {.name = use->file},
+    }};
+}
+
 #define COLUMNS(columns) columns, sizeof(columns) / sizeof *(columns)
 
 static const tarc_table tables[] = {
     {"summary", COLUMNS(summary_columns), just_one, summary_row},
     {"regions", COLUMNS(region_columns), region_count, region_row},
     {"spread", COLUMNS(spread_columns), cost_count, spread_row},
+    {"paths", COLUMNS(path_columns), path_count, path_row},
+    {"tasks", COLUMNS(task_columns), task_count, task_row},
+    {"counters", COLUMNS(counter_columns), counter_count, counter_row},
+    {"io", COLUMNS(file_columns), file_count, file_row},
     {"ranks", COLUMNS(rank_columns), rank_count, rank_row},
     {"waits", COLUMNS(wait_columns), delay_count, wait_row},
     {"traffic", COLUMNS(traffic_columns), route_count, traffic_row},
@@ -366,10 +575,19 @@ tarc_cell tarc_stats_cell(const tarc_stats *stats, const char *name, size_t row,
 
 double tarc_stats_number(const tarc_stats *stats, const char *name, size_t row, const char *key)
 {
-    tarc_cell cell;
+    tarc_cell cell = {0};
     const tarc_column *column = find_cell(stats, name, row, key, &cell);
-    if (!column || column->type == TARC_COLUMN_NAME || column->type == TARC_COLUMN_PROCESS)
+    switch (column ? column->type : TARC_COLUMN_NAME) {
+    case TARC_COLUMN_FLAG:
+    case TARC_COLUMN_COUNT:
+    case TARC_COLUMN_BYTES:
+        return (double)cell.count;
+    case TARC_COLUMN_SECONDS:
+    case TARC_COLUMN_SHARE:
+    case TARC_COLUMN_REAL:
+    case TARC_COLUMN_BANDWIDTH:
+        return cell.real;
+    default:
         return NAN;
-    bool is_real = column->type == TARC_COLUMN_SECONDS || column->type == TARC_COLUMN_SHARE;
-    return is_real ? cell.real : (double)cell.count;
+    }
 }
