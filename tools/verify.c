@@ -100,8 +100,10 @@ static void print_report(const char *path, tarc_reader *reader, const tarc_findi
     if (findings->open_receives)
         print_line(stdout, "finding: %s posted but not completed",
                    counted(findings->open_receives, "receive").text);
-    print_line(stdout, "%s: %s; %s on %s, %s matched, %s", path, tarc_archive_state(reader),
-               counted(findings->events, "event").text,
+    bool lacked =
+        archive_is_whole(reader) && tarc_archive_property(reader, TARC_PROPERTY_INPUT_LACKED);
+    print_line(stdout, "%s: %s%s; %s on %s, %s matched, %s", path, tarc_archive_state(reader),
+               lacked ? ", but its input was not" : "", counted(findings->events, "event").text,
                counted(summary->locations, "location").text,
                counted(findings->messages, "message").text,
                total ? counted(total, "finding").text : "no findings");

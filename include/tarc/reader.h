@@ -162,6 +162,9 @@ typedef struct tarc_property /* Owned */ {
 #define TARC_PROPERTY_SALVAGED "salvaged_from"
 #define TARC_PROPERTY_UNFINISHED "job_unfinished"
 
+/* A conversion notes here what was wrong with its OTF2 input. Readers list it as a note. */
+#define TARC_PROPERTY_INPUT_LACKED "TARC::INPUT_LACKED"
+
 TARC_API const tarc_property *tarc_reader_property(const tarc_reader *reader, size_t index);
 
 /* Like tarc_kind_of(), but also knows the newer kinds that the archive describes. */

@@ -34,6 +34,10 @@ TARC_API tarc_archive *const *tarc_thread_archive(const tarc_writer *writer);
  * gets one writer, once. Never NULL: on failure it is a failed writer. */
 TARC_API tarc_writer *tarc_writer_open(tarc_archive *archive, uint64_t location);
 
+/* With caller_ids, writers may be opened for TARC_NO_LOCATION, and be told their location later.
+ * Readers give one that never was an id that is free. */
+TARC_API tarc_status tarc_writer_set_location(tarc_writer *writer, uint64_t location);
+
 /* TARC_OK, or why the writer drops events; then it also sets the thread's error message. */
 TARC_API tarc_status tarc_writer_status(const tarc_writer *writer);
 

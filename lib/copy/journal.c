@@ -134,6 +134,7 @@ static tarc_status take_record(void *context, const record *item)
     case STATEMENT_PROPERTY:
         return still_holds(work->copy, record_text(item, 0)) ? put(work, item) : TARC_OK;
     case STATEMENT_PART:
+    case STATEMENT_STREAM_LOCATION:
     case STATEMENT_STREAM_END:
     case STATEMENT_CALIBRATION:
     case STATEMENT_SYNC:

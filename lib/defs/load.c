@@ -143,6 +143,15 @@ static tarc_status take_stream(loader *load, const record *item)
     return ARRAY_PUSH(part->streams, stream) ? TARC_OK : fail_memory();
 }
 
+static void take_stream_location(const loader *load, const record *item)
+{
+    stream_statement later;
+    statement_read(item, &later, sizeof later);
+    stream_entry *stream = part_find_stream(load->part, later.stream);
+    if (stream)
+        stream->location = catalog_location(load, later.location);
+}
+
 /* One whose start was lost to damage is found again by its file. */
 static void take_stream_end(const part_entry *part, const record *item)
 {
@@ -173,6 +182,9 @@ static tarc_status take_part_statement(loader *load, const record *item)
     switch (item->kind) {
     case STATEMENT_STREAM:
         return take_stream(load, item);
+    case STATEMENT_STREAM_LOCATION:
+        take_stream_location(load, item);
+        return TARC_OK;
     case STATEMENT_STREAM_END:
         take_stream_end(part, item);
         return TARC_OK;

@@ -17,7 +17,8 @@ enum {
     STATEMENT_PROPERTY,
     STATEMENT_SHIFT,
     STATEMENT_PART_END,
-    STATEMENT_COVERS
+    STATEMENT_COVERS,
+    STATEMENT_STREAM_LOCATION
 };
 
 enum { ARCHIVE_FINAL = 1 /* made offline: ranks that are absent are not expected any more */ };
@@ -50,6 +51,7 @@ typedef struct {
     uint64_t lease, ticket;                     /* its host's, or 0; its number on that lease */
 } part_statement;
 
+/* Also of STREAM_LOCATION, which gives a location to a stream that began without one. */
 typedef struct {
     uint64_t stream, location;
 } stream_statement;

@@ -85,8 +85,8 @@ def reading_side(table: Table) -> Iterator[str]:
         for kind in *SNAPSHOT_EVENTS, "SnapshotStart", "SnapshotEnd":
             yield setter(reader, kind, "UNKNOWN_SLOT")
     yield from life_cycle("MarkerReader")
-    yield setter("MarkerReader", "DefMarker", "MARKER_KIND_SLOT")
-    yield setter("MarkerReader", "Marker", "MARKER_SLOT")
+    yield setter("MarkerReader", "DefMarker", "SLOT_OF(TARC_DEFINITION_MARKER_KIND)")
+    yield setter("MarkerReader", "Marker", "SLOT_OF(TARC_DEFINITION_MARKER)")
     yield from deliverers("event", events(table))
     yield from deliverers("definition", [
         record for record in table.definitions  # a MappingTable's is in definitions.c

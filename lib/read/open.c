@@ -121,6 +121,7 @@ static tarc_status open_catalog(const char *path, const tarc_reader_options *opt
 static tarc_status interpret_catalog(tarc_reader *reader, bool with_definitions)
 {
     TRY(segments_note_dropped(reader));
+    TRY(reader_note_lacking_input(reader));
     TRY(reader_find_worlds(reader));
     TRY(reader_find_sources(reader));
     TRY(reader_set_clocks(reader));

@@ -44,6 +44,17 @@ tarc_status reader_tolerate(tarc_reader *reader, tarc_status status)
     return reader_note(reader, TARC_PROBLEM_DAMAGED, "%s", tarc_error_message());
 }
 
+tarc_status reader_note_lacking_input(tarc_reader *reader)
+{
+    for (size_t i = 0; i < reader->contents.properties.count; i++) {
+        const tarc_property *property = &reader->contents.properties.at[i];
+        if (strcmp(property->name, TARC_PROPERTY_INPUT_LACKED) == 0)
+            TRY(reader_note(reader, TARC_PROBLEM_NOTE, "this was made from damaged OTF2: %s",
+                            property->value));
+    }
+    return TARC_OK;
+}
+
 const tarc_problem *tarc_reader_problem(tarc_reader *reader, size_t index)
 {
     pthread_mutex_lock(&reader->problem_lock);

@@ -170,6 +170,9 @@ tarc_status reader_add_problem(tarc_reader *reader, tarc_problem problem);
 tarc_status reader_note(tarc_reader *reader, tarc_problem_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Lists what a conversion found missing, so that it is not forgotten. */
+tarc_status reader_note_lacking_input(tarc_reader *reader);
+
 /* Turns damage into a problem and success. Passes any other status through. */
 tarc_status reader_tolerate(tarc_reader *reader, tarc_status status);
 

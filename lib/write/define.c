@@ -140,7 +140,8 @@ static tarc_status check_declarable(const tarc_archive *archive, const tarc_defi
     const tarc_kind *kind = builtin_kinds[definition->kind];
     if (!local && !archive->options.caller_ids)
         return refuse(kind, "tarc_declare() needs the option caller_ids");
-    if (kind->flags & TARC_KIND_NOT_OTF2)
+    if (kind->flags & TARC_KIND_NOT_OTF2 && kind->number != TARC_DEFINITION_MARKER_KIND &&
+        kind->number != TARC_DEFINITION_MARKER)
         return refuse(kind, "it can only be defined, not declared");
     if (kind->flags & (local ? TARC_KIND_GLOBAL : TARC_KIND_LOCAL))
         return refuse(kind, local ? "it cannot belong to one location" : "it needs a location");

@@ -12,7 +12,7 @@ static tarc_status check_location(const tarc_archive *archive, uint64_t location
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
                               "location %" PRIu64 " is not one that tarc_location() returned",
                               location);
-    if (id_map_get(&archive->stream_by_location, location, &stream))
+    if (location != TARC_NO_LOCATION && id_map_get(&archive->stream_by_location, location, &stream))
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
                               "location %" PRIu64 " has had a writer already", location);
     return TARC_OK;
@@ -65,6 +65,34 @@ tarc_writer *tarc_writer_open(tarc_archive *archive, uint64_t location)
 {
     return archive_check(archive) == TARC_OK ? SHELTERED(open_writer, archive, location)
                                              : archive_failed_writer(archive);
+}
+
+static tarc_status note_location(tarc_archive *archive, location_writer *writer, uint64_t location)
+{
+    if (writer->id != TARC_NO_LOCATION)
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the writer has location %" PRIu64 " already",
+                              writer->id);
+    TRY(check_location(archive, location));
+    stream_statement later = {writer->file.output.stream, location};
+    NEED(id_map_put(&archive->stream_by_location, location, later.stream));
+    TRY(journal_add(&archive->journal, &STATEMENT(STATEMENT_STREAM_LOCATION, &later)));
+    writer->id = location;
+    return TARC_OK;
+}
+
+static tarc_status set_location(location_writer *writer, uint64_t location)
+{
+    tarc_archive *archive = writer->slot->archive;
+    archive_lock(archive);
+    tarc_status status = note_location(archive, writer, location);
+    archive_unlock(archive);
+    return status;
+}
+
+tarc_status tarc_writer_set_location(tarc_writer *writer, uint64_t location)
+{
+    return location_of(writer) ? SHELTERED(set_location, location_of(writer), location)
+                               : tarc_writer_status(writer);
 }
 
 tarc_status tarc_writer_status(const tarc_writer *writer)

@@ -30,6 +30,7 @@ STATEMENTS = {
     520: "Shift ticks",
     521: "PartEnd dropped",
     522: "Covers shard journal_size has_globals instance",
+    523: "StreamLocation stream location",
     530: "CodeName use offset line",
 }
 STATEMENTS = {number: namedtuple(text.split()[0], text.split()[1:])

@@ -28,7 +28,7 @@ class Part:
         assert key == self.about.high << 64 | self.about.low
         self.key_of_world = self.about.world_low, self.about.world_high
         self.has_caller_ids = bool(self.about.flags & 1)
-        self.streams = dict(self.stated("Stream"))
+        self.streams = dict(self.stated("Stream")) | dict(self.stated("StreamLocation"))
         assert list(self.streams) == sorted(self.streams)
         self.ends = {end.stream: end for end in self.stated("StreamEnd")}
         self.finished = bool(self.stated("PartEnd")) and set(self.ends) == set(self.streams)

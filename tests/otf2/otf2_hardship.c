@@ -166,7 +166,6 @@ static void unsupported(const char *path)
     OTF2_Archive *archive = open_with_events(path, "traces");
     uint64_t id = 0;
     REQUIRE(!OTF2_Archive_GetSnapWriter(archive, 0));
-    REQUIRE(!OTF2_Archive_GetMarkerWriter(archive));
     REQUIRE(!OTF2_Archive_GetThumbWriter(archive, "", "", OTF2_THUMBNAIL_TYPE_REGION, 1, 1, &id));
     REQUIRE(!OTF2_Archive_GetEvtReader(archive, 0));
     REQUIRE(OTF2_Archive_SwitchFileMode(archive, OTF2_FILEMODE_READ) == OTF2_ERROR_INVALID_CALL);

@@ -10,7 +10,7 @@ from ctypes import c_uint8, c_uint32, c_uint64
 import pytest
 
 from support.otf2_reading import flatten
-from support.otf2_writer import CHUNK, Writer, call, handle, write_halo_exchange
+from support.otf2_writer import CHUNK, Writer, handle, write_halo_exchange
 from support.process import tarc_json
 
 EVENTS = 8 * 7000  # of a rank: three chunks
@@ -66,6 +66,21 @@ def test_missing_event_file(source, convert):
     (source / "traces/0.evt").unlink()
     messages, events = convert()
     assert "0.evt is missing" in messages and events == EVENTS
+
+
+def test_every_verb_keeps_saying_what_the_input_lacked(tarc, tmp_path):
+    anchor = write_halo_exchange(tmp_path / "in", 2, 5)
+    (tmp_path / "in/traces/0.evt").unlink()
+    first, merged, again = (tmp_path / name for name in ("a.tarc", "b.tarc", "c.tarc"))
+    tarc("convert", anchor, first, status=3)
+    told = [tarc("merge", "-o", merged, first), tarc("convert", merged, tmp_path / "back.otf2")]
+    tarc("convert", tmp_path / "back.otf2", again)
+    for archive in first, merged, again:
+        told += [tarc(verb, archive) for verb in ("info", "print", "stats", "verify")]
+        assert "complete, but its input was not;" in told[-1].stdout
+    told.append(tarc("report", "-o", tmp_path / "page.html", first))
+    assert [result.args for result in told
+            if "traces/0.evt is missing" not in result.stdout + result.stderr] == []
 
 
 @pytest.mark.parametrize("length", [None, 0, 60, 200])
@@ -126,21 +141,16 @@ def test_record_past_a_limit_is_counted(convert, tmp_path):
     assert "size limits left out: 1" in messages and events == 1
 
 
-def test_snapshots_markers_and_thumbnails_are_counted(tarc, convert, tmp_path):
+def test_snapshots_and_thumbnails_are_counted(tarc, convert, tmp_path):
     with Writer(tmp_path / "in") as archive:
         archive.define_job(1, ["a"])
         with archive.location(0) as location:
             location.event("Enter", 1, 0)
         archive.call("SetNumberOfSnapshots", c_uint32(4))
-        markers = handle("Archive_GetMarkerWriter", archive.archive)
-        call("MarkerWriter_WriteDefMarker", markers, c_uint32(0), b"group", b"kind", c_uint8(1))
-        for time in (1, 2):
-            call("MarkerWriter_WriteMarker", markers, c_uint64(time), c_uint64(0), c_uint32(0),
-                 c_uint8(0), c_uint64(0), b"look")
         handle("Archive_GetThumbWriter", archive.archive, b"name", b"", c_uint8(0), c_uint32(1),
                c_uint32(1), (c_uint64 * 1)(0))
     messages, events = convert()
-    for text in ("snapshots left out: 4", "thumbnails left out: 1", "definitions left out: 3"):
+    for text in ("snapshots left out: 4", "thumbnails left out: 1"):
         assert text in messages
     assert events == 1
 

@@ -137,6 +137,15 @@ def test_an_awkward_archive_is_mended_as_conversion_mends_it(case, path):
     with_system_program(require("otf2-print"), "-A", "-Werror", path, env=environment)
 
 
+def test_own_events_that_came_back_from_otf2_are_carried_again(path, tmp_path):
+    run(program("otf2/awkward_archive"), "own-events", path)
+    anchor = exported(path)
+    command = require("otf2-print"), "-Werror"
+    numbers = re.compile(r"<\d+>")
+    assert (numbers.sub("", with_system_program(*command, converted(anchor, tmp_path)).stdout)
+            == numbers.sub("", run(*command, anchor).stdout))
+
+
 def test_as_written_a_time_steps_back_and_a_kind_that_otf2_lacks_is_unknown(path):
     run(program("otf2/awkward_archive"), "declared-task", path)
     listing = with_system_program(require("otf2-print"), path).stdout

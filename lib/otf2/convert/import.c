@@ -127,7 +127,9 @@ static tarc_status import_contents(importer *self, const char *name)
     definition_list_free(&input->definitions);
     TRY(run_workers(input->run, input->locations.count, import_some_locations, self));
     otf2_input_report_losses(input, name);
-    return TARC_OK;
+    return input->lacked[0]
+               ? tarc_set_property(self->archive, TARC_PROPERTY_INPUT_LACKED, input->lacked)
+               : TARC_OK;
 }
 
 tarc_status import_otf2(conversion *run, const char *stem, const char *name, const char *path,

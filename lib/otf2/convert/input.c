@@ -5,6 +5,8 @@
 #include "otf2/convert/scan.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -44,6 +46,25 @@ static bool is_about_the_name(int cause)
     return cause == ENOENT || cause == ENOTDIR || cause == EISDIR || cause == ELOOP;
 }
 
+/* For the output to keep. What has no room is left to "...". */
+static void remember_damage(otf2_input *input, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+static void remember_damage(otf2_input *input, const char *format, ...)
+{
+    char *all = input->first->lacked, text[sizeof input->lacked / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&input->run->lock);
+    size_t length = strlen(all), room = sizeof input->lacked - length;
+    if (!has_ending(all, "..."))
+        (void)snprintf(all + length, room, "%s%s", length > 0 ? "; " : "",
+                       strlen(text) + sizeof "; ; ..." <= room ? text : "...");
+    pthread_mutex_unlock(&input->run->lock);
+}
+
 /* After reading a file: its damage is reported, while a read that failed is a failure. */
 static tarc_status judge_file(otf2_input *input, const char *path, otf2_extent extent,
                               uint64_t records_read, OTF2_ErrorCode code)
@@ -57,6 +78,8 @@ static tarc_status judge_file(otf2_input *input, const char *path, otf2_extent e
         return fail_with_errno(cause, "read", path);
     if (error.code == OTF2_ERROR_MEM_FAULT && !extent.whole)
         return fail_memory();
+    remember_damage(input, "%s is %s", path + (basename(input->stem) - input->stem),
+                    cause == ENOENT ? "missing" : "damaged or cut short");
     if (input->first->faulty_files++ >= MOST_FILES_NAMED)
         return TARC_OK;
     if (cause == ENOENT)
@@ -114,15 +137,31 @@ static tarc_status read_global_definitions(otf2_input *input)
     return judge_file(input, path.text, extent, read, code);
 }
 
-static tarc_status count_markers(otf2_input *input)
+static OTF2_ErrorCode read_marker_records(otf2_input *input, uint64_t most, uint64_t *read)
+{
+    OTF2_MarkerReader *file = OTF2_Reader_GetMarkerReader(input->reader);
+    if (!file)
+        return OTF2_ERROR_FILE_CAN_NOT_OPEN;
+    OTF2_MarkerReaderCallbacks *callbacks = otf2_marker_callbacks();
+    OTF2_ErrorCode code = OTF2_MarkerReader_SetCallbacks(file, callbacks, &input->sink);
+    if (code == OTF2_SUCCESS)
+        code = OTF2_MarkerReader_ReadMarkers(file, most, read);
+    OTF2_MarkerReaderCallbacks_Delete(callbacks);
+    OTF2_Reader_CloseMarkerReader(input->reader, file);
+    return code;
+}
+
+static tarc_status read_markers(otf2_input *input)
 {
     file_path path;
     TRY(path_format(&path, "%s.marker", input->stem));
     otf2_extent extent = otf2_scan(path.text, input->definition_chunk_bytes, false);
-    input->markers = extent.records;
-    if (extent.error_number == 0 || is_about_the_name(extent.error_number))
+    if (is_about_the_name(extent.error_number)) /* most archives have none */
         return TARC_OK;
-    return fail_with_errno(extent.error_number, "read", path.text);
+    uint64_t read = 0;
+    OTF2_ErrorCode code =
+        extent.records ? read_marker_records(input, extent.records, &read) : OTF2_SUCCESS;
+    return judge_file(input, path.text, extent, read, code);
 }
 
 static tarc_status add_event_file(void *context, const otf2_file *file)
@@ -186,7 +225,7 @@ tarc_status otf2_input_open(otf2_input *input, conversion *run, const char *stem
     if (!is_chunk_size(input->event_chunk_bytes) || !is_chunk_size(input->definition_chunk_bytes))
         return tarc_set_error(TARC_ERROR_DAMAGED, 0, "%s.otf2 states a wrong chunk size", stem);
     TRY(read_global_definitions(input));
-    TRY(count_markers(input));
+    TRY(read_markers(input));
     input->uses_of_reader = LOCATIONS_PER_READER; /* this one knows every location */
     TRY(for_each_file(stem, add_event_file, input));
     if (input->locations.count > 0)
@@ -283,7 +322,6 @@ static void report_side_files(otf2_input *input, const loss_report *to)
     OTF2_Reader_GetNumberOfThumbnails(input->reader, &thumbnails);
     tally(to, TARC_PROBLEM_DROPPED, "snapshots left out", snapshots);
     tally(to, TARC_PROBLEM_DROPPED, "thumbnails left out", thumbnails);
-    tally(to, TARC_PROBLEM_DROPPED, "markers and their definitions left out", input->markers);
 }
 
 static void report_newer_version(otf2_input *input, const loss_report *to)
@@ -311,6 +349,9 @@ void otf2_input_report_losses(otf2_input *input, const char *name)
               "locations without the local definition file that others have, whose ids and "
               "times may be wrong",
               input->missing_local_files);
+    if (input->local_files > 0 && input->missing_local_files > 0)
+        remember_damage(input, "locations without their local definition file: %" PRIu64,
+                        (uint64_t)input->missing_local_files);
     tally(&to, TARC_PROBLEM_NOTE, "event files kept although no location is defined for them",
           undefined);
     tally(&to, TARC_PROBLEM_DROPPED, "records of a newer OTF2 left out",

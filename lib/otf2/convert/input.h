@@ -29,9 +29,10 @@ typedef struct otf2_input {
     unsigned uses_of_reader;
 
     struct otf2_input *first; /* whose following fields count: itself, or the one it is beside */
-    uint64_t event_chunk_bytes, definition_chunk_bytes, markers;
+    uint64_t event_chunk_bytes, definition_chunk_bytes;
     bool plain_files;
     atomic_uint_least64_t faulty_files, local_files, missing_local_files, unknown, oversized;
+    char lacked[512]; /* the first of its damage in words, under the run's lock */
 } otf2_input;
 
 /* Reads the global definitions. Close it whatever the result. */

@@ -1,6 +1,7 @@
 #include "otf2/convert/output.h"
 
 #include "otf2/convert/errors.h"
+#include "otf2/normalise/inventory.h"
 #include "otf2/normalise/properties.h"
 
 #include <stdio.h>
@@ -186,5 +187,9 @@ tarc_status otf2_output_end_location(otf2_output *output)
 
 tarc_status otf2_output_global(otf2_output *output, const tarc_definition *definition)
 {
-    return checked(output, otf2_write_global(output->definitions, definition));
+    if (!is_marker_kind(definition->kind))
+        return checked(output, otf2_write_global(output->definitions, definition));
+    OTF2_MarkerWriter *markers = OTF2_Archive_GetMarkerWriter(output->archive);
+    TRY(checked_handle(output, markers));
+    return checked(output, otf2_write_marker(markers, definition));
 }

@@ -1,5 +1,6 @@
 #include "otf2/convert/records.h"
 
+#include "otf2/markers.h"
 #include "support/status.h"
 
 #include <stdlib.h>
@@ -99,5 +100,55 @@ OTF2_ErrorCode write_mapping_table(OTF2_DefWriter *writer, const tarc_definition
     if (code == OTF2_SUCCESS)
         code = OTF2_DefWriter_WriteMappingTable(writer, (OTF2_MappingType)record->fields[0], map);
     OTF2_IdMap_Free(map);
+    return code;
+}
+
+static OTF2_CallbackCode on_marker_kind(void *sink, OTF2_MarkerRef self, const char *group,
+                                        const char *category, OTF2_MarkerSeverity severity)
+{
+    marker_record record;
+    if (!make_marker_kind(&record, self, group, category, severity))
+        return sink_lacks_memory(sink);
+    OTF2_CallbackCode code = sink_definition(sink, &record.definition);
+    free(record.own_text);
+    return code;
+}
+
+static OTF2_CallbackCode on_marker(void *sink, OTF2_TimeStamp time, OTF2_TimeStamp duration,
+                                   OTF2_MarkerRef kind, OTF2_MarkerScope scope, uint64_t scope_id,
+                                   const char *text)
+{
+    marker_record record;
+    make_marker(&record, time, duration, kind, scope, scope_id, text);
+    return sink_definition(sink, &record.definition);
+}
+
+OTF2_MarkerReaderCallbacks *otf2_marker_callbacks(void)
+{
+    OTF2_MarkerReaderCallbacks *all = OTF2_MarkerReaderCallbacks_New();
+    if (!all)
+        return NULL;
+    OTF2_MarkerReaderCallbacks_SetDefMarkerCallback(all, on_marker_kind);
+    OTF2_MarkerReaderCallbacks_SetMarkerCallback(all, on_marker);
+    OTF2_MarkerReaderCallbacks_SetUnknownCallback(all, on_unknown);
+    return all;
+}
+
+OTF2_ErrorCode otf2_write_marker(OTF2_MarkerWriter *writer, const tarc_definition *record)
+{
+    if (record->kind == TARC_DEFINITION_MARKER) {
+        const __auto_type marker = tarc_as_marker(record);
+        return OTF2_MarkerWriter_WriteMarker(writer, marker.start, marker.duration, marker.marker,
+                                             (OTF2_MarkerScope)marker.scope,
+                                             marker_scope_id(record), record->text);
+    }
+    const __auto_type kind = tarc_as_marker_kind(record);
+    char *group = marker_group(record);
+    if (!group)
+        return OTF2_ERROR_MEM_ALLOC_FAILED;
+    OTF2_ErrorCode code =
+        OTF2_MarkerWriter_WriteDefMarker(writer, kind.marker, group, record->text + strlen(group),
+                                         (OTF2_MarkerSeverity)kind.severity);
+    free(group);
     return code;
 }

@@ -22,12 +22,14 @@ typedef struct otf2_sink {
 OTF2_EvtReaderCallbacks *otf2_event_callbacks(void);
 OTF2_GlobalDefReaderCallbacks *otf2_global_callbacks(void);
 OTF2_DefReaderCallbacks *otf2_local_callbacks(void);
+OTF2_MarkerReaderCallbacks *otf2_marker_callbacks(void);
 
 /* The event's own attributes are ignored: add them to the list first. */
 OTF2_ErrorCode otf2_write_event(OTF2_EvtWriter *writer, OTF2_AttributeList *list,
                                 const tarc_event *record);
 OTF2_ErrorCode otf2_write_global(OTF2_GlobalDefWriter *writer, const tarc_definition *record);
 OTF2_ErrorCode otf2_write_local(OTF2_DefWriter *writer, const tarc_definition *record);
+OTF2_ErrorCode otf2_write_marker(OTF2_MarkerWriter *writer, const tarc_definition *record);
 
 /* What the generated code calls. */
 OTF2_CallbackCode sink_event(otf2_sink *sink, tarc_event *event, const OTF2_AttributeList *list);

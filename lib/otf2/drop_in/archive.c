@@ -23,6 +23,7 @@ static OTF2_Archive *new_archive(const char *path, const char *name)
                               .owner = getpid(),
                               .name = strdup(name),
                               .global_definitions = {.tag = HANDLE_TAG, .archive = archive},
+                              .markers = {.tag = HANDLE_TAG, .archive = archive},
                               .mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
     if (asprintf(&archive->world, "%s/%s", path, name) < 0)
         archive->world = NULL;

@@ -9,16 +9,21 @@ static OTF2_ErrorCode check_writer(OTF2_Archive *archive, bool open)
     return need_storage(archive);
 }
 
+OTF2_ErrorCode declare(OTF2_Archive *archive, bool open, const tarc_definition *definition)
+{
+    OTF2_ErrorCode code = check_writer(archive, open);
+    if (code != OTF2_SUCCESS || !archive->storage)
+        return code;
+    tarc_status status = tarc_declare(archive->storage, definition);
+    return status == TARC_OK ? OTF2_SUCCESS : FAIL_AS_TARC(status);
+}
+
 OTF2_ErrorCode write_global_definition(OTF2_GlobalDefWriter *writer,
                                        const tarc_definition *definition)
 {
-    OTF2_ErrorCode code = check_writer(writer->archive, writer->open);
+    OTF2_ErrorCode code = declare(writer->archive, writer->open, definition);
     if (code != OTF2_SUCCESS)
         return code;
-    tarc_archive *storage = writer->archive->storage;
-    tarc_status status = storage ? tarc_declare(storage, definition) : TARC_OK;
-    if (status != TARC_OK)
-        return FAIL_AS_TARC(status);
     writer->definitions++;
     writer->locations += definition->kind == TARC_DEFINITION_LOCATION;
     return OTF2_SUCCESS;

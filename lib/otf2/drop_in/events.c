@@ -28,11 +28,6 @@ static void open_stream(OTF2_EvtWriter *writer)
 /* Writes the held events that no rewind can undo. */
 static OTF2_ErrorCode release(OTF2_EvtWriter *writer)
 {
-    if (writer->location == OTF2_UNDEFINED_LOCATION)
-        return refuse_event(writer,
-                            tarc_set_error(TARC_ERROR_ARGUMENT, 0,
-                                           "events of %s are lost: their writer has no location",
-                                           writer->archive->world));
     open_stream(writer);
     OTF2_ErrorCode code = writer->failure;
     for (tarc_event event; held_take(&writer->held, &event);) {
@@ -50,8 +45,8 @@ static OTF2_ErrorCode release(OTF2_EvtWriter *writer)
 
 OTF2_ErrorCode release_if_placed(OTF2_EvtWriter *writer)
 {
-    bool placed = writer->location != OTF2_UNDEFINED_LOCATION && writer->archive->has_rank;
-    return placed && held_count(&writer->held) > 0 ? release(writer) : OTF2_SUCCESS;
+    return writer->archive->has_rank && held_count(&writer->held) > 0 ? release(writer)
+                                                                      : OTF2_SUCCESS;
 }
 
 /* As in OTF2, a flush ends all rewind points. */
@@ -59,7 +54,10 @@ static OTF2_ErrorCode flush(OTF2_EvtWriter *writer, bool final)
 {
     writer->held.points.count = 0;
     announce_flush(writer->archive, OTF2_FILETYPE_EVENTS, writer->location, writer, final);
-    return held_count(&writer->held) > 0 ? release(writer) : OTF2_SUCCESS;
+    OTF2_ErrorCode code = held_count(&writer->held) > 0 ? release(writer) : OTF2_SUCCESS;
+    if (!final)
+        announce_flush_end(writer->archive, writer->location);
+    return code;
 }
 
 static OTF2_ErrorCode hold(OTF2_EvtWriter *writer, const tarc_event *event)

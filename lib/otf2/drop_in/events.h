@@ -26,7 +26,7 @@ OTF2_ErrorCode write_event_slowly(OTF2_EvtWriter *writer, OTF2_AttributeList *li
 /* Reports a writer's first refusal only, since a full disk refuses every event. */
 OTF2_ErrorCode refuse_event(OTF2_EvtWriter *writer, tarc_status status) __attribute__((cold));
 
-/* Writes what is held back, once the location and the rank are known. */
+/* Writes what is held back, once the rank is known. */
 OTF2_ErrorCode release_if_placed(OTF2_EvtWriter *writer);
 OTF2_ErrorCode close_event_writer(OTF2_EvtWriter *writer);
 

@@ -1,5 +1,5 @@
 /* Events that cannot go to the archive yet: the program may still rewind them, or has not said
- * which location or rank they belong to. */
+ * which rank they belong to. */
 #ifndef TARC_OTF2_DROP_IN_HELD_H
 #define TARC_OTF2_DROP_IN_HELD_H
 

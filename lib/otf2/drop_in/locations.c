@@ -26,6 +26,10 @@ static OTF2_ErrorCode place_event_writer(OTF2_EvtWriter *writer, OTF2_LocationRe
     if (writers->events)
         return FAIL(OTF2_ERROR_INVALID_ARGUMENT, "location %" PRIu64 " has an event writer already",
                     location);
+    tarc_status status =
+        writer->stream ? tarc_writer_set_location(writer->stream, location) : TARC_OK;
+    if (status != TARC_OK)
+        return FAIL_AS_TARC(status);
     writers->events = writer;
     writer->location = location;
     return OTF2_SUCCESS;
@@ -132,6 +136,13 @@ static OTF2_ErrorCode close_global_writer(OTF2_GlobalDefWriter *writer)
     return OTF2_SUCCESS;
 }
 
+static OTF2_ErrorCode close_marker_writer(OTF2_MarkerWriter *writer)
+{
+    announce_flush(writer->archive, OTF2_FILETYPE_MARKER, OTF2_UNDEFINED_LOCATION, writer, true);
+    writer->open = false;
+    return OTF2_SUCCESS;
+}
+
 static OTF2_ErrorCode fail_stranger(const char *function)
 {
     return FAIL(OTF2_ERROR_INVALID_ARGUMENT, "%s: that is no open writer of this archive",
@@ -154,6 +165,7 @@ static OTF2_ErrorCode fail_stranger(const char *function)
 CLOSER(OTF2_Archive_CloseEvtWriter, OTF2_EvtWriter *, close_event_writer)
 CLOSER(OTF2_Archive_CloseDefWriter, OTF2_DefWriter *, close_definition_writer)
 CLOSER(OTF2_Archive_CloseGlobalDefWriter, OTF2_GlobalDefWriter *, close_global_writer)
+CLOSER(OTF2_Archive_CloseMarkerWriter, OTF2_MarkerWriter *, close_marker_writer)
 
 OTF2_ErrorCode close_writers(OTF2_Archive *archive)
 {
@@ -166,6 +178,8 @@ OTF2_ErrorCode close_writers(OTF2_Archive *archive)
             close_definition_writer(&writers->definitions);
     if (archive->global_definitions.open)
         close_global_writer(&archive->global_definitions);
+    if (archive->markers.open)
+        close_marker_writer(&archive->markers);
     return code;
 }
 

@@ -18,6 +18,12 @@ struct OTF2_GlobalDefWriter_struct {
     bool open;
 };
 
+struct OTF2_MarkerWriter_struct {
+    uint64_t tag;
+    OTF2_Archive *archive;
+    _Atomic bool open;
+};
+
 struct OTF2_DefWriter_struct {
     uint64_t tag;
     OTF2_Archive *archive;
@@ -54,6 +60,7 @@ struct OTF2_Archive_struct {
 
     OTF2_GlobalDefWriter global_definitions;
     atomic_bool storage_is_open;
+    OTF2_MarkerWriter markers;
 
     pthread_mutex_t mutex; /* recursive, as callbacks may call back; guards what follows */
     bool storage_tried;
@@ -98,6 +105,13 @@ static inline void announce_flush(OTF2_Archive *archive, OTF2_FileType type,
 {
     if (archive->flush && archive->flush->otf2_pre_flush)
         archive->flush->otf2_pre_flush(archive->flush_data, type, location, writer, final);
+}
+
+/* After one that was not final: Score-P enters a region in the one callback, and leaves it here. */
+static inline void announce_flush_end(OTF2_Archive *archive, OTF2_LocationRef location)
+{
+    if (archive->flush && archive->flush->otf2_post_flush)
+        archive->flush->otf2_post_flush(archive->flush_data, OTF2_FILETYPE_EVENTS, location);
 }
 
 /* storage.c */

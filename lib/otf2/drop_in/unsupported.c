@@ -17,7 +17,6 @@ ONE_FOR_THE_ARCHIVE(GlobalDefReader)
 ONE_FOR_THE_ARCHIVE(GlobalEvtReader)
 ONE_FOR_THE_ARCHIVE(GlobalSnapReader)
 ONE_FOR_THE_ARCHIVE(MarkerReader)
-ONE_FOR_THE_ARCHIVE(MarkerWriter)
 ONE_FOR_EACH(DefReader, OTF2_LocationRef)
 ONE_FOR_EACH(EvtReader, OTF2_LocationRef)
 ONE_FOR_EACH(SnapReader, OTF2_LocationRef)
@@ -46,12 +45,4 @@ ONLY_REAL(OTF2_SnapWriter_GetLocationID, (const OTF2_SnapWriter *writer, OTF2_Lo
 ONLY_REAL(OTF2_ThumbWriter_WriteSample,
     (OTF2_ThumbWriter *writer, uint64_t baseline, uint32_t count, const uint64_t *samples),
     writer, baseline, count, samples)
-ONLY_REAL(OTF2_MarkerWriter_WriteDefMarker,
-    (OTF2_MarkerWriter *writer, OTF2_MarkerRef self, const char *group, const char *category,
-     OTF2_MarkerSeverity severity),
-    writer, self, group, category, severity)
-ONLY_REAL(OTF2_MarkerWriter_WriteMarker,
-    (OTF2_MarkerWriter *writer, OTF2_TimeStamp time, OTF2_TimeStamp duration, OTF2_MarkerRef marker,
-     OTF2_MarkerScope scope, uint64_t scope_id, const char *text),
-    writer, time, duration, marker, scope, scope_id, text)
 /* clang-format on */

@@ -18,6 +18,7 @@ typedef struct inventory {
     definition_list definitions;
     key_map ids;
     uint64_t next_id[TARC_SPACE_NONE];
+    uint64_t kept_below[TARC_SPACE_NONE]; /* the ids below it are defined, and keep their numbers */
     const tarc_definition *all_ranks[UINT8_MAX + 1]; /* each paradigm's COMM_LOCATIONS group */
     unsigned depth;
     bool is_final; /* it has been given out, so that adding to it is a failure */
@@ -30,10 +31,15 @@ typedef struct id_use {
     uint32_t type;           /* of an attribute */
 } id_use;
 
+static inline bool is_marker_kind(uint32_t number)
+{
+    return number == TARC_DEFINITION_MARKER_KIND || number == TARC_DEFINITION_MARKER;
+}
+
 static inline bool is_otf2_kind(uint32_t number)
 {
     const tarc_kind *kind = tarc_kind_of(number);
-    return kind && !(kind->flags & TARC_KIND_NOT_OTF2);
+    return kind && (!(kind->flags & TARC_KIND_NOT_OTF2) || is_marker_kind(number));
 }
 
 static inline size_t value_count(const tarc_kind *kind, size_t item_count)

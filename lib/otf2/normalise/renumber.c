@@ -22,7 +22,8 @@ static uint64_t resolve_value(inventory *self, const tarc_definition *owner, tar
         self->absent_ranks++;
         return add_idle_location(self, "absent rank");
     }
-    if (value.space == TARC_SPACE_GROUP) /* no communicator can do without */
+    /* No communicator can do without. */
+    if (value.space == TARC_SPACE_GROUP && owner->kind != TARC_DEFINITION_MARKER)
         return inventory_resolve(self, value.space, value.bits, (id_use){0});
     return value.bits;
 }
@@ -96,6 +97,16 @@ static void take_definition(inventory *self, const tarc_definition *definition)
         copy_once(self, definition);
 }
 
+static uint64_t count_kept_ids(const inventory *self, tarc_space space)
+{
+    for (uint64_t id = 0, new_id;; id++) {
+        const tarc_definition *definition = tarc_reader_find(self->reader, space, id);
+        if (!definition || !inventory_recall(self, DOMAIN_COPIED, (uintptr_t)definition, &new_id) ||
+            new_id != id)
+            return id;
+    }
+}
+
 void inventory_fill(inventory *self, tarc_reader *reader)
 {
     *self = (inventory){.reader = reader};
@@ -105,6 +116,8 @@ void inventory_fill(inventory *self, tarc_reader *reader)
             self->all_ranks[tarc_as_group(definition).paradigm] = definition;
     for (size_t i = 0; (definition = tarc_reader_definition(reader, i)); i++)
         take_definition(self, definition);
+    for (int space = 0; space <= TARC_SPACE_IO_PARADIGM; space++)
+        self->kept_below[space] = count_kept_ids(self, (tarc_space)space);
 
     const tarc_location_info *location;
     for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++)

@@ -108,16 +108,39 @@ static void keep_original_time(translation *self, uint64_t time)
     self->moved_events++;
 }
 
-const tarc_event *translate_event(translation *self, const tarc_event *event, uint64_t time)
+static inline bool is_kept(const translation *self, tarc_space space, uint64_t id)
 {
-    self->first_time = self->events++ == 0 || time < self->first_time ? time : self->first_time;
-    self->last_time = time > self->last_time ? time : self->last_time;
+    return space == TARC_SPACE_NONE || id < self->inventory.kept_below[space];
+}
+
+/* True of most events of an archive whose ids are unified already, and far quicker to find out. */
+static inline bool stays_as_it_is(const translation *self, const tarc_event *event)
+{
+    const tarc_kind *kind = self->plain_kinds[event->kind];
+    if (!kind || (event->item_count > 0 && event->kind != TARC_EVENT_METRIC))
+        return false;
+    for (uint32_t i = 0; i < kind->field_count; i++)
+        if (!is_kept(self, kind->fields[i].space, event->fields[i]))
+            return false;
+    for (uint32_t i = 0; i < event->attribute_count; i++) {
+        const tarc_attribute *attribute = &event->attributes[i];
+        if (!is_kept(self, TARC_SPACE_ATTRIBUTE, attribute->id) ||
+            (attribute->type >= TARC_TYPE_STRING &&
+             !is_kept(self, tarc_attribute_value(attribute).space, attribute->value)))
+            return false;
+    }
+    return true;
+}
+
+static __attribute__((noinline)) const tarc_event *
+change_event(translation *self, const tarc_event *event, uint64_t time)
+{
     self->event = (tarc_event){.time = time,
                                .location = event->location,
                                .fields = self->values,
                                .attributes = self->attributes};
     if (is_otf2_kind(event->kind))
-        translate_values(self, tarc_kind_of(event->kind), event);
+        translate_values(self, self->plain_kinds[event->kind] = tarc_kind_of(event->kind), event);
     else
         carry_own_event(self, tarc_reader_kind(self->inventory.reader, event->kind), event);
     for (uint32_t i = 0; i < event->attribute_count; i++) {
@@ -130,6 +153,14 @@ const tarc_event *translate_event(translation *self, const tarc_event *event, ui
     if (time != event->time)
         keep_original_time(self, event->time);
     return &self->event;
+}
+
+const tarc_event *translate_event(translation *self, const tarc_event *event, uint64_t time)
+{
+    self->first_time = self->events++ == 0 || time < self->first_time ? time : self->first_time;
+    self->last_time = time > self->last_time ? time : self->last_time;
+    return time == event->time && stays_as_it_is(self, event) ? event
+                                                              : change_event(self, event, time);
 }
 
 const tarc_definition *translated_clock(translation *self)

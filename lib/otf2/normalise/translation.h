@@ -15,12 +15,13 @@ typedef struct translation {
     uint64_t events, first_time, last_time;
     tarc_definition clock;
     uint64_t own_events, moved_events, lost_attributes;
+    const tarc_kind *plain_kinds[TARC_KIND_LIMIT]; /* OTF2's, once they have been met */
     tarc_event event;
     uint64_t values[TARC_MAX_EVENT_VALUES];
     tarc_attribute attributes[TARC_MAX_ATTRIBUTES];
 } translation;
 
-/* The result is at `time`, and valid until the next call. */
+/* The result is at `time`, and valid until the next call, or as long as `event` if it is that. */
 const tarc_event *translate_event(translation *self, const tarc_event *event, uint64_t time);
 
 /* ClockProperties that span the events translated so far. Valid until the next call of either. */

@@ -9,7 +9,7 @@
 typedef void (*any_callback)(void);
 
 /* A set is for events, or for definitions, or for markers. */
-enum { MARKER_KIND_SLOT, MARKER_SLOT, UNKNOWN_SLOT = 127, SLOT_COUNT };
+enum { UNKNOWN_SLOT = 127, SLOT_COUNT };
 #define SLOT_OF(kind) ((kind) % SLOT_COUNT)
 
 /* What a reader was given. */

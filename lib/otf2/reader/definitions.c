@@ -1,6 +1,7 @@
 /* Readers of global definitions, of local ones, and of markers. */
 #include "deliverers.h"
 #include "otf2/drop_in/id_map.h"
+#include "otf2/markers.h"
 #include "state.h"
 
 static OTF2_ErrorCode set_callbacks(record_reader *reader, const void *callbacks, void *data)
@@ -28,14 +29,48 @@ static OTF2_ErrorCode deliver_mapping_table(any_callback callback, const tarc_de
     return after_callback(code);
 }
 
+static OTF2_ErrorCode deliver_marker_kind(any_callback callback, const tarc_definition *record,
+                                          void *data)
+{
+    const __auto_type kind = tarc_as_marker_kind(record);
+    char *group = marker_group(record);
+    if (!group)
+        return FAIL_MEMORY();
+    OTF2_CallbackCode code = ((OTF2_MarkerReaderCallback_DefMarker)callback)(
+        data, kind.marker, group, record->text + strlen(group), (OTF2_MarkerSeverity)kind.severity);
+    free(group);
+    return after_callback(code);
+}
+
+static OTF2_ErrorCode deliver_marker(any_callback callback, const tarc_definition *record,
+                                     void *data)
+{
+    const __auto_type marker = tarc_as_marker(record);
+    return after_callback(((OTF2_MarkerReaderCallback_Marker)callback)(
+        data, marker.start, marker.duration, marker.marker, (OTF2_MarkerScope)marker.scope,
+        marker_scope_id(record), record->text));
+}
+
+static definition_deliverer *deliverer_of(uint32_t kind)
+{
+    switch (kind) {
+    case TARC_DEFINITION_MAPPING_TABLE:
+        return deliver_mapping_table;
+    case TARC_DEFINITION_MARKER_KIND:
+        return deliver_marker_kind;
+    case TARC_DEFINITION_MARKER:
+        return deliver_marker;
+    default:
+        return definition_deliverers[kind];
+    }
+}
+
 static OTF2_ErrorCode deliver_definition(const callback_table *callbacks,
                                          const tarc_definition *definition)
 {
     any_callback callback = callbacks->at[SLOT_OF(definition->kind)];
-    definition_deliverer *deliverer = definition->kind == TARC_DEFINITION_MAPPING_TABLE
-                                          ? deliver_mapping_table
-                                          : definition_deliverers[definition->kind];
-    return callback ? deliverer(callback, definition, callbacks->data) : OTF2_SUCCESS;
+    return callback ? deliverer_of(definition->kind)(callback, definition, callbacks->data)
+                    : OTF2_SUCCESS;
 }
 
 /* Gives the next record and moves past it, or gives NULL. */

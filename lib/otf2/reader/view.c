@@ -30,7 +30,8 @@ static tarc_status add_location(view *self, uint64_t id)
 
 static tarc_status add_definition(view *self, const tarc_definition *definition)
 {
-    NEED(ARRAY_PUSH(self->definitions, definition));
+    definition_refs *list = is_marker_kind(definition->kind) ? &self->markers : &self->definitions;
+    NEED(ARRAY_PUSH(*list, definition));
     if (definition->kind == TARC_DEFINITION_CALLING_CONTEXT)
         NEED(id_map_put(&self->region_by_context, definition->fields[0],
                         tarc_as_calling_context(definition).region));
@@ -113,11 +114,23 @@ static tarc_status take_unified(view *self)
     return TARC_OK;
 }
 
-/* A tail begins with events of tarc's own. */
+/* Then it was exported from tarc, and the way back has restored those events. */
+static bool names_own_events(const tarc_reader *archive)
+{
+    const tarc_definition *definition;
+    for (size_t i = 0; (definition = tarc_reader_definition(archive, i)); i++)
+        if (definition->kind == TARC_DEFINITION_STRING &&
+            strcmp(definition->text, OWN_EVENT_PARAMETER) == 0)
+            return true;
+    return false;
+}
+
+/* A tail, too, has events of tarc's own. */
 static bool can_go_as_written(const tarc_reader *archive)
 {
     const tarc_summary *summary = tarc_reader_summary(archive);
-    return summary->caller_ids && !summary->beginning_dropped && !obstacle_to_as_written(archive);
+    return summary->caller_ids && !summary->beginning_dropped && !obstacle_to_as_written(archive) &&
+           !names_own_events(archive);
 }
 
 tarc_status view_open(view *self, tarc_reader *archive, const char *path)
@@ -181,7 +194,8 @@ void view_warn(view *self)
         FAIL(OTF2_WARNING, "%s is incomplete: %s", self->path, first->message);
     const tarc_property *property;
     for (size_t i = 0; !first && (property = tarc_reader_property(self->archive, i)); i++)
-        if (strcmp(property->name, TARC_PROPERTY_SALVAGED) == 0)
+        if (strcmp(property->name, TARC_PROPERTY_SALVAGED) == 0 ||
+            strcmp(property->name, TARC_PROPERTY_INPUT_LACKED) == 0)
             FAIL(OTF2_WARNING, "%s was made from something incomplete: %s", self->path,
                  property->value);
 }
