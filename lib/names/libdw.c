@@ -2,12 +2,14 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 #define LIBDW "libdw.so.1"
 
 struct libdw libdw;
 static bool is_loaded;
+static char obstacle[256];
 static demangler *demangle;
 
 static void load_libdw(void)
@@ -16,16 +18,17 @@ static void load_libdw(void)
     is_loaded = library != NULL;
 #define IMPORT(name) is_loaded = is_loaded && (libdw.name = dlsym(library, #name));
     EACH_LIBDW_FUNCTION(IMPORT)
-    (void)dlerror();
+    const char *error = dlerror();
+    (void)snprintf(obstacle, sizeof obstacle, "%s", error ? error : "");
 }
 
 tarc_status libdw_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_libdw);
-    return is_loaded ? TARC_OK
-                     : tarc_set_error(TARC_ERROR_NOT_FOUND, 0,
-                                      "elfutils' " LIBDW " is not installed, or is too old");
+    return is_loaded
+               ? TARC_OK
+               : tarc_set_error(TARC_ERROR_NOT_FOUND, 0, "cannot load elfutils: %s", obstacle);
 }
 
 static void load_demangler(void)

@@ -50,7 +50,7 @@ extern struct libdw {
     EACH_LIBDW_FUNCTION(AS_POINTER)
 } libdw;
 
-/* Fills `libdw`, once. TARC_ERROR_NOT_FOUND if the library is not installed. */
+/* Fills `libdw`, once. TARC_ERROR_NOT_FOUND if the library is missing or too old. */
 tarc_status libdw_load(void);
 
 /* As the source has it, for the caller to free. NULL unless it is a C++ symbol. */

@@ -240,6 +240,16 @@ def test_recover_stores_them_and_another_build_gives_none(mpi, builder, tmp_path
 
 
 @one_mpi
+def test_without_libdw_the_trace_is_whole_and_can_be_named_later(mpi, builder, tmp_path, path):
+    (tmp_path / "libdw.so.1").write_text("")
+    env = {"LD_LIBRARY_PATH": f"{tmp_path}:{LIBRARIES}"}
+    trace(mpi, 1, path, c_program(builder, mpi, tmp_path), env=env)
+    result = tarc("stats", "--table", "sites", path, env=env)
+    assert "app+0x" in result.stdout and "cannot load elfutils: " in result.stderr
+    assert sites(path) == expected("sites.c", IN_C)
+
+
+@one_mpi
 def test_damaged_names_are_reported_and_found_again(mpi, builder, tmp_path, path):
     trace(mpi, 1, path, c_program(builder, mpi, tmp_path))
     (path / "names").write_bytes((path / "names").read_bytes()[:-1])
