@@ -18,6 +18,7 @@ enum {
     KEY_FILES,
     KEY_KEEP_LAST,
     KEY_INDEPENDENT,
+    KEY_NO_OPENMP,
     KEY_INCLUDE,
     KEY_EXCLUDE,
     KEY_NO_SITES,
@@ -70,6 +71,7 @@ static const struct argp_option options[] = {
     {"include", KEY_INCLUDE, "PATTERNS", 0,
      "Record these regions even if they are excluded, or off by default like MPI_Wtime", 0},
     {"no-sites", KEY_NO_SITES, NULL, 0, "Do not record where calls are made", 0},
+    {"no-openmp", KEY_NO_OPENMP, NULL, 0, "Record nothing of OpenMP", 0},
     {"independent", KEY_INDEPENDENT, NULL, 0,
      "Let the tracer send no messages of its own, so that only some programs of a job need be "
      "traced",
@@ -95,6 +97,9 @@ static const char *take_tracer_option(int key, const char *text)
     case KEY_INDEPENDENT:
         set_variable("TARC_INDEPENDENT", "1");
         return "--independent";
+    case KEY_NO_OPENMP:
+        set_variable("TARC_OPENMP", "0");
+        return "--no-openmp";
     case KEY_INCLUDE:
         add_to_variable("TARC_INCLUDE", text, ",");
         return "--include";

@@ -7,7 +7,8 @@
 #include "verb.h"
 
 #define TABLE_NAMES                                                                                \
-    "summary, regions, sites, spread, ranks, waits, traffic, sizes, paths, tasks, counters or io"
+    "summary, regions, sites, spread, ranks, threads, waits, traffic, sizes, paths, tasks, "       \
+    "counters or io"
 
 enum { OPTION_CSV = 0x200 };
 

@@ -17,6 +17,22 @@ static const struct {
     {"MPI_Wtime", TARC_REGION_CLOCK},
 };
 
+static bool waits_for_threads(tarc_region_fields region, const char *name)
+{
+    if (region.paradigm != TARC_PARADIGM_OPENMP)
+        return false;
+    switch (region.region_role) {
+    case TARC_REGION_ROLE_BARRIER:
+    case TARC_REGION_ROLE_IMPLICIT_BARRIER:
+    case TARC_REGION_ROLE_TASK_WAIT:
+    case TARC_REGION_ROLE_CRITICAL:
+    case TARC_REGION_ROLE_ORDERED:
+        return true;
+    default: /* locks have no role */
+        return strcmp(name, "omp_set_lock") == 0 || strcmp(name, "omp_set_nest_lock") == 0;
+    }
+}
+
 unsigned tarc_region_classes(const tarc_reader *reader, tarc_id region)
 {
     const tarc_definition *definition = tarc_reader_find(reader, TARC_SPACE_REGION, region);
@@ -26,6 +42,8 @@ unsigned tarc_region_classes(const tarc_reader *reader, tarc_id region)
     const char *name = tarc_reader_name(reader, TARC_SPACE_REGION, region);
     if (!name)
         return classes;
+    if (definition && waits_for_threads(tarc_as_region(definition), name))
+        return TARC_REGION_IDLE;
     /* Not every tracer states the paradigm. */
     if (!classes &&
         (paradigm == TARC_PARADIGM_COMPILER || strncasecmp(name, "MPI_", strlen("MPI_")) != 0))

@@ -54,6 +54,43 @@ static tarc_status list_declared(unifier *work, const id_source *source,
                : fail_memory();
 }
 
+static tarc_key thread_key(const id_source *source, const tarc_definition *team, size_t member)
+{
+    uint64_t location = TARC_NO_LOCATION;
+    id_map_get(&source->unified.spaces[TARC_SPACE_LOCATION], team->items[member], &location);
+    return (tarc_key){location, tarc_as_group(team).paradigm};
+}
+
+/* Where ids are not the caller's, such a group is a team of one process's threads. */
+static tarc_status list_team(unifier *work, const id_source *source, const tarc_definition *team)
+{
+    member_list *list = &work->lists[tarc_as_group(team).paradigm];
+    for (size_t i = 0; i < team->item_count; i++) {
+        tarc_key thread = thread_key(source, team, i);
+        if (key_map_find(&work->thread_places, thread))
+            continue;
+        TRY(extend(work, list, 1));
+        list->at[list->count - 1] = thread.low;
+        if (!key_map_put(&work->thread_places, thread, list->count - 1))
+            return fail_memory();
+    }
+    return TARC_OK;
+}
+
+static tarc_status add_team(unifier *work, const id_source *source, const tarc_definition *team)
+{
+    TRY(extend(work, &work->members, team->item_count));
+    for (size_t i = 0; i < team->item_count; i++)
+        key_map_get(&work->thread_places, thread_key(source, team, i), &work->members.at[i]);
+    return TARC_OK;
+}
+
+static bool is_team(const id_source *source, const tarc_definition *definition)
+{
+    return !source->declarer && definition->kind == TARC_DEFINITION_GROUP &&
+           definition->fields[GROUP_TYPE_FIELD] == TARC_GROUP_TYPE_COMM_LOCATIONS;
+}
+
 /* A rank is its first stream. Streams are still listed in the order of the parts. */
 static tarc_status list_worlds(unifier *work)
 {
@@ -84,7 +121,8 @@ static tarc_status list_source(unifier *work, const id_source *source)
         has_ranks |= definition->kind == TARC_DEFINITION_RANK_GROUP;
         if (definition->kind == TARC_DEFINITION_GROUP &&
             definition->fields[GROUP_TYPE_FIELD] == TARC_GROUP_TYPE_COMM_LOCATIONS)
-            TRY(list_declared(work, source, definition));
+            TRY((is_team(source, definition) ? list_team : list_declared)(work, source,
+                                                                          definition));
     }
     return has_ranks && !source->declarer ? list_worlds(work) : TARC_OK;
 }
@@ -154,7 +192,7 @@ tarc_status groups_rewrite(unifier *work, const id_source *source, const tarc_de
     for (size_t i = 0; of_ranks && i < original->item_count; i++)
         TRY(add_range(work, source, original->items + i * RANGE_VALUES));
     if (!of_ranks)
-        TRY(move_members(work, source, original));
+        TRY((is_team(source, original) ? add_team : move_members)(work, source, original));
     if (!ARRAY_RESERVE(work->scratch.values, (size_t)GROUP_FIELDS))
         return fail_memory();
     uint64_t *fields = work->scratch.values.at;

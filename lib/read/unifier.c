@@ -195,6 +195,7 @@ tarc_status reader_unify(tarc_reader *reader)
     for (size_t i = 0; i < PARADIGM_LIMIT; i++)
         free(work.lists[i].at);
     key_map_free(&work.list_ranges);
+    key_map_free(&work.thread_places);
     key_map_free(&work.paradigms);
     id_map_free(&work.world_starts);
     free(work.members.at);

@@ -12,8 +12,9 @@ typedef struct {
     /* OTF2 has one list of locations for each paradigm, which communicators index. Here it is the
      * lists of all sources, and for MPI the ranks of all worlds, one behind the other. */
     member_list lists[PARADIGM_LIMIT];
-    key_map list_ranges; /* by source and paradigm: the start above 32 bits, and the length */
-    id_map world_starts; /* by world */
+    key_map list_ranges;   /* by source and paradigm: the start above 32 bits, and the length */
+    key_map thread_places; /* in those lists, of the members of teams: by location and paradigm */
+    id_map world_starts;   /* by world */
     member_list members;
     uint64_t members_listed; /* in all lists and groups so far */
     key_map paradigms;       /* those, and their properties, that are defined */

@@ -131,7 +131,9 @@ TARC_API int dlclose(void *handle)
     for (size_t slot = 0; has_sites && slot <= cache->mask; slot++)
         if (cache->slots[slot])
             cache->slots[slot] = NULL;
+    session.unloadings++;
     int result = real_dlclose(handle);
+    session.unloadings++;
     unloading--;
     return result;
 }

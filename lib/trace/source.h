@@ -68,12 +68,19 @@ typedef enum session_state {
     SESSION_OVER /* or never to begin */
 } session_state;
 
+struct thread;
+
 extern HIDDEN struct session {
     _Atomic session_state state;
     atomic_bool paused;
     tarc_archive *archive;
     bool expects_ranks;          /* a source may yet open the archive with other processes */
     atomic_bool closes_together; /* that source closes it; otherwise the process's exit does */
+    atomic_uint unloadings;      /* changes before and after a library may be unloaded */
+
+    /* For a source with regions open, which it is to leave before the core leaves its own. Called
+     * by a thread that ends, and with NULL when recording does and no thread is writing. */
+    void (*_Atomic before_unwinding)(struct thread *ending);
 } session;
 
 static inline bool session_is(session_state state)
@@ -232,6 +239,12 @@ static inline void thread_release(thread *self)
 {
     atomic_store_explicit(&self->writing, false, memory_order_release);
 }
+
+/* Leaves the program's own regions until `depth` are left. */
+void thread_unwind(thread *self, size_t depth);
+
+/* Records those regions as left, but still expects the program to leave them. */
+void thread_leave_early(thread *self, size_t depth);
 
 tarc_writer *thread_open_writer(thread *self);
 

@@ -44,6 +44,17 @@ void thread_unwind(thread *self, size_t depth)
     }
 }
 
+void thread_leave_early(thread *self, size_t depth)
+{
+    for (size_t index = self->frames.count; index-- > depth;) {
+        frame *open = &self->frames.at[index];
+        if (open->recorded)
+            tarc_leave(self->writer, open->site->region);
+        open->recorded = false;
+        open->region = TARC_NO_ID;
+    }
+}
+
 /* What the C library calls on behalf of the shelter is no call of the program's. */
 void thread_count_unrecorded(thread *self)
 {
@@ -68,6 +79,8 @@ static void end_thread(thread *self)
 {
     self->inside = true;
     pthread_mutex_lock(&list_lock);
+    if (session.before_unwinding)
+        session.before_unwinding(self);
     thread_unwind(self, 0);
     held_forget_thread(self);
     if (self->writer)
@@ -239,6 +252,8 @@ static void end(thread *self)
     for (listing *entry = all_threads; entry; entry = entry->next)
         while (entry->thread != self && thread_is_alive(entry->id) && entry->thread->writing)
             sleep_microseconds(100);
+    if (session.before_unwinding)
+        session.before_unwinding(NULL);
     tarc_writer *own_writer = self->writer;
     for (listing *entry = all_threads; entry; entry = entry->next) {
         thread *other = entry->thread;

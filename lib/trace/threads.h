@@ -24,7 +24,4 @@ void thread_count_unrecorded(thread *self);
  * may be lost. False, with no change, unless `inside` is a position. */
 bool thread_abandon_hook(thread *self);
 
-/* Leaves regions until `depth` are left. */
-void thread_unwind(thread *self, size_t depth);
-
 #endif

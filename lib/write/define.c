@@ -47,7 +47,8 @@ static tarc_status check_definable(const tarc_archive *archive, const tarc_defin
     if (definition->kind != TARC_DEFINITION_GROUP)
         return TARC_OK;
     uint64_t type = definition->fields[GROUP_TYPE_FIELD];
-    if (type == TARC_GROUP_TYPE_COMM_LOCATIONS || type == TARC_GROUP_TYPE_COMM_GROUP)
+    bool is_team = definition->fields[GROUP_PARADIGM_FIELD] != TARC_PARADIGM_MPI;
+    if ((type == TARC_GROUP_TYPE_COMM_LOCATIONS && !is_team) || type == TARC_GROUP_TYPE_COMM_GROUP)
         return refuse(kind, "no process knows the others' locations, so use a RankGroup");
     return TARC_OK;
 }

@@ -15,7 +15,7 @@ from support.tracing import fields, trace
 DELAYED_RANK = SOURCE / "tests/analysis/delayed_rank.c"
 
 REDUCE = 12
-TABLES = ("summary", "regions", "spread", "ranks", "waits", "traffic", "sizes")
+TABLES = ("summary", "regions", "spread", "ranks", "waits", "traffic", "sizes", "threads")
 
 
 @pytest.fixture

@@ -155,7 +155,8 @@ def test_libtarc_exports_what_its_headers_declare_and_nothing_else():
 
 @pytest.mark.unsanitized
 def test_only_tarcs_names_are_exported_and_those_that_a_library_stands_in_for():
-    foreign = {"libtarc-pmpi.so": "p?mpi[xr]?_|dlclose$|__cyg_profile_func_|(_*|sig)longjmp",
+    foreign = {"libtarc-pmpi.so": "p?mpi[xr]?_|dlclose$|__cyg_profile_func_|(_*|sig)longjmp"
+                                  "|g?ompt?_|__kmpc_",
                "libtarc-otf2.so": "otf2_"}
     libraries = [path.name for path in LIBRARIES.glob("libtarc*.so")]
     assert {"libtarc.so", "libtarc-merge.so"} <= set(libraries)

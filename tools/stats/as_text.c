@@ -258,6 +258,10 @@ void print_overview(const statistics *all)
         printf("no region was entered\n");
     }
     free(order);
+    if (rows_of(all, "threads") > rows_of(all, "ranks")) {
+        printf("\nThreads\n");
+        print_rows(all, tarc_table_named("threads"), NULL, TOP_RANKS);
+    }
     print_paths(all);
     print_top(all, "tasks", "Tasks (the delay is from creation to start)");
     print_top(all, "counters", "Counters");

@@ -68,7 +68,8 @@ enum {
     TARC_REGION_CLOCK = 4,     /* MPI_Wtime */
     TARC_REGION_PROBES = 8,    /* and blocks */
     TARC_REGION_REQUESTS = 16, /* waits for or tests what other calls have started */
-    TARC_REGION_ANY = 32       /* and one of those is enough */
+    TARC_REGION_ANY = 32,      /* and one of those is enough */
+    TARC_REGION_IDLE = 64      /* waits for other threads of its process, as at a barrier */
 };
 
 /* Those of the above that hold for a region. */

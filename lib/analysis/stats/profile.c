@@ -309,6 +309,8 @@ static tarc_status read_events(profiler *self)
     self->tasks = (task_watcher){.stacks = &pass->stacks, .totals = &self->profile->tasks};
     pass->arrivals.take = take_arrival;
     NEED(self->callers = calloc(extent->slots + 1, sizeof(caller)));
+    rest *rests = self->profile->rests = calloc(extent->slots + 1, sizeof *rests);
+    NEED(rests);
     TRY(pass_open(pass, extent->analysis, "reading"));
     for (const tarc_event *event = turns_next(&pass->turns); event;) {
         uint32_t kind = event->kind;
@@ -322,6 +324,8 @@ static tarc_status read_events(profiler *self)
         }
         TRY(take_figures(self, pass->turns.place, event));
         TRY(pass_feed(pass, pass->turns.place, event, 0));
+        rest_feed(&rests[pass->turns.place->slot - extent->first_slot], extent->analysis,
+                  pass->turns.place, event);
         if (kind == TARC_EVENT_MPI_SEND || kind == TARC_EVENT_MPI_ISEND_COMPLETE ||
             kind == TARC_EVENT_MPI_RECV || kind == TARC_EVENT_MPI_IRECV)
             TRY(note_completion(self, pass->turns.place, kind));
@@ -362,6 +366,7 @@ void profile_free(tarc_profile *profile)
     regions_free(&profile->regions);
     free(profile->costs.at);
     site_costs_free(&profile->sites);
+    free(profile->rests);
     free(profile->contacts.at);
     arena_free(&profile->memory);
 }

@@ -7,6 +7,7 @@
 #include "analysis/stats/counters.h"
 #include "analysis/stats/files.h"
 #include "analysis/stats/paths.h"
+#include "analysis/stats/rests.h"
 #include "analysis/stats/site_costs.h"
 #include "analysis/stats/tasks.h"
 
@@ -52,6 +53,7 @@ struct tarc_profile {
     counters counters;
     file_uses files;
     uint64_t events;         /* that a filter has let through */
+    rest *rests;             /* by slot */
     ARRAY(contact) contacts; /* unless they were joined at once */
     arena memory;            /* of those */
 };

@@ -79,6 +79,7 @@ static tarc_status take_profile(joiner *self, const tarc_profile *profile)
     TRY(site_costs_add(&self->stats->sites, &profile->sites));
     self->stats->events += profile->events;
     TRY(add_tables(self->stats, profile));
+    TRY(threads_add(&self->stats->threads, profile));
     for (size_t i = 0; i < profile->contacts.count; i++)
         TRY(take_contact(self, profile->contacts.at[i]));
     return TARC_OK;
@@ -154,6 +155,7 @@ static tarc_status join(joiner *self, tarc_profile *const *profiles, size_t coun
     TRY(site_costs_finish(&stats->sites, &stats->regions));
     NEED(!stats->regions.failed);
     traffic_finish(&stats->traffic);
+    threads_finish(&stats->threads, stats->analysis);
     TRY(waits_finish(&stats->waits));
     TRY(costs_finish(&stats->costs, stats->analysis, &stats->regions, stats->by_process));
     for (size_t i = 0; i < stats->waits.delays.count; i++) {
@@ -216,6 +218,7 @@ void tarc_stats_free(tarc_stats *stats)
     regions_free(&stats->regions);
     free(stats->by_process);
     free(stats->ranks.at);
+    free(stats->threads.at);
     free(stats);
 }
 

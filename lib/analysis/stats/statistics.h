@@ -4,6 +4,7 @@
 
 #include "analysis/stats/costs.h"
 #include "analysis/stats/efficiency.h"
+#include "analysis/stats/threads.h"
 #include "analysis/stats/traffic.h"
 #include "analysis/stats/waits.h"
 
@@ -22,6 +23,7 @@ struct tarc_stats {
     site_costs sites;
     traffic traffic;
     waits waits;
+    thread_list threads;
 };
 
 #endif

@@ -275,6 +275,38 @@ static tarc_row rank_row(const tarc_stats *all, size_t index)
     }};
 }
 
+static const tarc_column thread_columns[] = {
+    {TARC_COLUMN_PROCESS, "rank", "rank", "world"},
+    {TARC_COLUMN_COUNT, "location", "location", NULL},
+    {TARC_COLUMN_SECONDS, "thread time", "thread_seconds", NULL},
+    {TARC_COLUMN_SECONDS, "busy", "busy_seconds", NULL},
+    {TARC_COLUMN_SECONDS, "in MPI", "mpi_seconds", NULL},
+    {TARC_COLUMN_SECONDS, "idle", "idle_seconds", NULL},
+    {TARC_COLUMN_SHARE, "busy share", NULL, NULL},
+    {TARC_COLUMN_NAME, "thread", "name", NULL},
+};
+
+static size_t thread_count(const tarc_stats *all)
+{
+    return all->threads.count;
+}
+
+static tarc_row thread_row(const tarc_stats *all, size_t index)
+{
+    const thread_total *total = &all->threads.at[index];
+    uint64_t location = total->place->info->id;
+    return (tarc_row){{
+        process(all, total->place->process),
+        {.count = location},
+        seconds(all, total->ticks),
+        seconds(all, total->busy_ticks),
+        seconds(all, total->mpi_ticks),
+        seconds(all, total->idle_ticks),
+        {.real = ratio(total->busy_ticks, total->ticks)},
+        {.name = tarc_reader_name(all->analysis->reader, TARC_SPACE_LOCATION, location)},
+    }};
+}
+
 static const tarc_column wait_columns[] = {
     {TARC_COLUMN_SECONDS, "waited", "seconds", NULL},
     {TARC_COLUMN_COUNT, "times", "count", NULL},
@@ -538,6 +570,7 @@ static const tarc_table tables[] = {
     {"traffic", COLUMNS(traffic_columns), route_count, traffic_row},
     {"sizes", COLUMNS(size_columns), size_count, size_row},
     {"sites", COLUMNS(site_columns), site_count, site_row},
+    {"threads", COLUMNS(thread_columns), thread_count, thread_row},
 };
 
 const tarc_table *tarc_table_at(size_t index)

@@ -134,6 +134,9 @@ static tarc_status add_thread(builder *self, const tarc_thread *thread)
     }
     bool blocked = thread->state == TARC_THREAD_WAITING && edges > 0 &&
                    (!thread->any_will_do || edges == thread->waits.count);
+    /* One that waits for the other threads is no way out: they are. */
+    blocked |= thread->call != TARC_NO_ID &&
+               region_is(&self->survey->regions, thread->call, TARC_REGION_IDLE);
     self->ways_out.at[process].can_go_on |= !blocked && thread->state != TARC_THREAD_FINISHED;
     return TARC_OK;
 }
