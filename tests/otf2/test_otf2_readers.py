@@ -80,7 +80,10 @@ def conversion(original, tmp_path_factory):
 
 
 @pytest.mark.parametrize("scenario", ["in_pieces", "seeking", "merged", "on_threads", "settings"])
-def test_a_reader_gets_libotf2s_answers_preloaded_and_relinked(scenario, original, conversion):
+def test_a_reader_gets_libotf2s_answers_preloaded_and_relinked(scenario, original, conversion,
+                                                               monkeypatch):
+    if scenario == "settings":  # libotf2 does not free what it fails to open
+        monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
     linked, relinked = program("otf2/otf2_reading"), program("otf2/otf2_reading_relinked")
     expected = run(linked, scenario, original).stdout.splitlines()
     assert scenario == "settings" or sum("OmpFork" in line for line in expected) > 10
