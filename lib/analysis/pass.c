@@ -8,6 +8,15 @@ static tarc_status take_end(void *context, const tarc_message_end *end)
     return self->visitor.message ? channels_add(&self->channels, end) : TARC_OK;
 }
 
+static tarc_status take_operation(void *context, tarc_io_operation *operation)
+{
+    const pass *self = context;
+    const tarc_reader *reader = self->stacks.extent.analysis->reader;
+    operation->file = file_of_handle(reader, operation->handle);
+    operation->interface = interface_of_handle(reader, operation->handle);
+    return self->visitor.io(self->visitor.context, operation);
+}
+
 tarc_status pass_open(pass *self, const tarc_analysis *analysis, const char *activity)
 {
     const tarc_visitor *visitor = &self->visitor;
@@ -80,6 +89,8 @@ tarc_status pass_feed(pass *self, const tarc_place *place, const tarc_event *eve
         return feed_collective(self, place, event, number);
     if (is_tail_kind(kind))
         return feed_opening(self, place, event, number);
+    if (visitor->io && is_io_kind(kind))
+        return operations_feed(&self->operations, place, event, take_operation, self);
     if (is_span_kind(kind) && (visitor->span_begin || visitor->span_end))
         return spans_feed(&self->spans, place, event, number);
     return stacks_feed(&self->stacks, place, event, number);
@@ -117,6 +128,7 @@ void pass_free(pass *self)
     turns_free(&self->turns);
     stacks_free(&self->stacks);
     spans_free(&self->spans);
+    operations_free(&self->operations);
     postings_free(&self->postings);
     arrivals_free(&self->arrivals);
     channels_free(&self->channels);
@@ -127,7 +139,7 @@ void pass_free(pass *self)
 tarc_status tarc_walk_sized(const tarc_analysis *analysis, const tarc_visitor *visitor,
                             size_t visitor_size)
 {
-    pass self = {0};
+    pass self = {.stacks.shows_tasks = true};
     TRY(take_options(&self.visitor, sizeof self.visitor, visitor, visitor_size));
     tarc_status status = pass_open(&self, analysis, "reading");
     if (status == TARC_OK && (status = pass_read(&self)) == TARC_OK)

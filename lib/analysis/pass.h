@@ -5,6 +5,7 @@
 
 #include "analysis/collectives.h"
 #include "analysis/matching.h"
+#include "analysis/operations.h"
 #include "analysis/spans.h"
 #include "analysis/turns.h"
 
@@ -18,6 +19,7 @@ typedef struct pass {
     turns turns;
     stacks stacks;
     spans spans;
+    operations operations;
     postings postings;
     arrivals arrivals;
     channels channels; /* the second phase, for a visitor that wants whole messages */

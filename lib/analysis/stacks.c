@@ -156,7 +156,8 @@ static tarc_status resume(stacks *self, task *task, const tarc_place *place, uin
 static tarc_status report_saved(const stacks *self, const task *task)
 {
     for (size_t i = 0; i < task->saved.count; i++)
-        TRY(report(self, task->place, task->saved.at[i].region, task->saved.at[i].begin, true));
+        if (!task->saved.at[i].is_task)
+            TRY(report(self, task->place, task->saved.at[i].region, task->saved.at[i].begin, true));
     return TARC_OK;
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 from pytest import approx
 
@@ -81,3 +82,41 @@ def comes_to_view(page, begin, end):
 def go_to(page, begin, end):
     page.value(f"location.hash = '{begin},{end}'")
     assert comes_to_view(page, begin, end)
+
+
+def printed(archive, *options):
+    return map(json.loads, tarc("print", "--json", *options, archive).stdout.splitlines())
+
+
+def printed_calls(archive, *options):
+    """Each with the other events that are directly inside it. Rows are in the order of ids."""
+    calls, stacks = [], {}
+    for event in printed(archive, *options):
+        stack = stacks.setdefault(event["location"], [])
+        if event["kind"] == "Enter":
+            stack.append(SimpleNamespace(
+                region=event["region"], begin=event["seconds"], depth=len(stack), events=[],
+                location=event["location"], caller=stack[-1].region if stack else None))
+        elif event["kind"] == "Leave":
+            calls.append(stack.pop())
+            calls[-1].end, calls[-1].lasted = event["seconds"], event["seconds"] - calls[-1].begin
+        elif stack:
+            stack[-1].events.append(event)
+    for call in calls:
+        call.row, call.middle = sorted(stacks).index(call.location), (call.begin + call.end) / 2
+    return calls
+
+
+def assert_describes(lines, call):
+    name, lasted = lines[0].rsplit(": ", 1)
+    assert (name, call.lasted) == (call.region, seconds_in(lasted))
+    assert [call.begin, call.end] == [seconds_in(part) for part in lines[1].split(" to ")]
+    assert [line for line in lines if line.startswith("inside")] == (
+        [f"inside {call.caller}"] if call.caller else [])
+
+
+def assert_jumps_to(page, table, text, call):
+    click_row(page, table, text)
+    begin, end = view(page)
+    assert begin <= call.begin + 2e-9 and call.end - 2e-9 <= end <= begin + 2.1 * call.lasted + 2e-8
+    assert call.lasted == seconds_in(page.texts("#focus")[0].rsplit(": ", 1)[1])

@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections import Counter
 
 import pytest
 
@@ -10,6 +11,7 @@ from support.otf2_reading import load_in_python
 from support.otf2_writer import Writer, write_halo_exchange
 from support.process import tarc
 from support.script import HOSTILE_NAMES, Script, is_safe_for_terminal
+from support.showpieces import STEPS, write_files_and_counters, write_tasks
 from support.trace_events import View
 
 DOUBLE = 10
@@ -108,3 +110,20 @@ def test_nothing_but_its_own_output_is_replaced(tmp_path):
     assert "File too large" in tarc("convert", "-f", "in", "new dir/OUT.JSON", status=1,
                                     preexec_fn=limits(FSIZE=100000)).stderr
     assert contents(tmp_path) == before
+
+
+def test_tasks_are_slices_under_the_names_that_they_were_created_with(tmp_path):
+    view = View(write_tasks(tmp_path / "a.tarc"))
+    assert sorted((name, end - begin) for _, name, begin, end in view.slices) == (
+        [("fill", 5000)] * 20 + [("join", 3000), ("join", 8000)])
+    assert "never left" not in view.messages
+
+
+def test_files_and_call_sites(tmp_path):
+    view = View(write_files_and_counters(tmp_path / "in"))
+    assert Counter(name for _, name, _, _ in view.spans) == {
+        "MPI-IO write": 2 * STEPS, "POSIX write": 2 * STEPS, "POSIX read": 1}
+    arguments = [values for _, _, values in view.arguments]
+    assert {"file": "/data/in.h5", "bytes": 4000, "location": 1} in arguments
+    assert arguments.count({"tarc::caller": "dump", "tarc::source": "/src/dump.c:41"}) == STEPS
+    assert "not shown" not in view.messages

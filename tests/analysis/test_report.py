@@ -38,10 +38,12 @@ def job_page(job):
 def test_summary_names_the_late_rank(show, job_page):
     page = show(job_page)
     assert page.texts("h1, #state") == ["job.tarc", "complete"]
-    assert page.texts(".tile b") == ["1.00 s", "27.2%", "16.7%", "rank 1", "4 KiB"]
+    assert page.texts(".tile b") == [
+        "1.00 s", "27.2%", "16.7%", "rank 1", "72.8%", "4 KiB"]
     assert page.texts("#waits td:not(.chart)") == [
         "MPI_Recv", "500 ms", "1", "rank 1", "late sender"]
-    assert page.texts("#stuck, #notes") == []
+    assert page.texts("#stuck, #notes, #threads, #counters, #io, #tasks, #sites, #paths") == []
+    assert page.texts("#advice")[0].startswith("Look first at")
 
 
 def test_timeline_paints_and_explains_each_call(show, job_page):

@@ -1,6 +1,5 @@
 """The report's timeline in headless Chromium: what it says of calls, against tarc print."""
 
-import json
 import random
 import shlex
 from types import SimpleNamespace
@@ -12,51 +11,14 @@ from support.build import program
 from support.process import run, tarc
 from support.script import WORLD, Script
 
-from report_page import (click_name, click_row, colour_at, comes_to_view, contents, go_to, in_lane,
-                         report, seconds_in, told, view)
-
-
-def printed(archive, *options):
-    return map(json.loads, tarc("print", "--json", *options, archive).stdout.splitlines())
-
-
-def printed_calls(archive, *options):
-    """Each with the other events that are directly inside it. Rows are in the order of ids."""
-    calls, stacks = [], {}
-    for event in printed(archive, *options):
-        stack = stacks.setdefault(event["location"], [])
-        if event["kind"] == "Enter":
-            stack.append(SimpleNamespace(
-                region=event["region"], begin=event["seconds"], depth=len(stack), events=[],
-                location=event["location"], caller=stack[-1].region if stack else None))
-        elif event["kind"] == "Leave":
-            calls.append(stack.pop())
-            calls[-1].end, calls[-1].lasted = event["seconds"], event["seconds"] - calls[-1].begin
-        elif stack:
-            stack[-1].events.append(event)
-    for call in calls:
-        call.row, call.middle = sorted(stacks).index(call.location), (call.begin + call.end) / 2
-    return calls
+from report_page import (assert_describes, assert_jumps_to, click_name, click_row, colour_at,
+                         comes_to_view, contents, go_to, in_lane, printed_calls, report, seconds_in,
+                         told, view)
 
 
 def message_line(event):
     verb, peer = ("sent to", "receiver") if "receiver" in event else ("received from", "sender")
     return f"{verb} rank {event[peer]}, tag {event['msg_tag']}, {event['msg_length']:,} bytes"
-
-
-def assert_describes(lines, call):
-    name, lasted = lines[0].rsplit(": ", 1)
-    assert (name, call.lasted) == (call.region, seconds_in(lasted))
-    assert [call.begin, call.end] == [seconds_in(part) for part in lines[1].split(" to ")]
-    assert [line for line in lines if line.startswith("inside")] == (
-        [f"inside {call.caller}"] if call.caller else [])
-
-
-def assert_jumps_to(page, table, text, call):
-    click_row(page, table, text)
-    begin, end = view(page)
-    assert begin <= call.begin + 2e-9 and call.end - 2e-9 <= end <= begin + 2.1 * call.lasted + 2e-8
-    assert call.lasted == seconds_in(page.texts("#focus")[0].rsplit(": ", 1)[1])
 
 
 @pytest.fixture(scope="module")
@@ -234,7 +196,7 @@ def test_spans_show_by_name_under_their_rank(show, tmp_path):
     script.process(1, 2)[0].enter(0, "work").leave(1000, "work")
     page = show(report(script.write()))
     assert page.value("timeline.rows.map(row => row.label)") == [
-        "rank 0, thread 0", "rank 0, thread 1", "rank 0, spans", "rank 1"]
+        "thread 0 of rank 0", "thread 1 of rank 0", "spans of rank 0", "rank 1"]
     assert told(page, 2, 0.2)[0] == "fetch: 800 ms" and told(page, 2, 0.2, 0)[0] == "parse: 300 ms"
     click_row(page, "regions", "parse")
-    assert page.texts("#focus")[0].startswith("The longest call of parse: 300 ms on rank 0, spans")
+    assert page.texts("#focus")[0].startswith("The longest call of parse: 300 ms on spans of")

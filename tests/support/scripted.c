@@ -11,7 +11,8 @@
  *   DEFINITION_KIND VALUE...   (a String's last word is its text)
  *
  * A value is a number, "now", "world", cNUMBER, or a name after r (region), s (string),
- * m (counter) or a (attribute). Whatever is not closed at the end is left as a crash leaves it. */
+ * m (counter), p (counter of the process) or a (attribute). Whatever is not closed at the end is
+ * left as a crash leaves it. */
 #include <tarc/tarc.h>
 
 #include <stdio.h>
@@ -60,6 +61,8 @@ static uint64_t value(const char *word)
         return tarc_string(current->archive, word + 1);
     case 'm':
         return tarc_counter(current->archive, word + 1, "");
+    case 'p':
+        return tarc_process_counter(current->archive, word + 1, "");
     case 'a':
         return tarc_attribute_name(current->archive, word + 1, TARC_TYPE_UINT64);
     default:

@@ -49,6 +49,7 @@ def test_attributes_keep_their_types(play):
                 {}, {"guid": 1}, {"guid": 2}]
     assert [{each["name"]: each["value"] for each in event.get("attributes", [])}
             for event in tarc_json("print", "a.tarc")] == expected
+    expected[0]["guid"] = str(2**64 - 1)  # Perfetto's integers have a sign
     assert [(phase, values) for phase, _, values in View(through_otf2()).arguments] == list(
         zip("BbeBE", filter(None, expected)))
 

@@ -1,7 +1,7 @@
 #include "convert/trace_events.h"
 
 #include "common/memory.h"
-#include "common/names.h"
+#include "common/samples.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "convert/task_marks.h"
@@ -11,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { COUNTER_NAMES = TARC_SPACE_NONE + 1, MOST_NOTES = 4096 };
+enum { MOST_NOTES = 4096 };
 
 /* The attributes of an Enter or Leave, whose slice may begin or end only when its tick is over. */
 typedef struct {
@@ -27,12 +27,18 @@ typedef struct {
     size_t notes_taken;
 } track;
 
+typedef struct {
+    double scale;
+    char name[]; /* quoted */
+} counter_track;
+
 typedef struct exporter {
     trace_lines lines;
     const tarc_summary *summary;
     tarc_analysis *analysis;
     task_marks tasks;
-    track *tracks; /* by place */
+    track *tracks;    /* by place */
+    key_map counters; /* by metric, index and place */
     uint64_t events, arrows, spans, lone_ends, reversed, never_left, never_entered, never_ended,
         never_begun, steps_back, not_finite, unshown;
 } exporter;
@@ -101,10 +107,11 @@ static call_note take_note(track *own, bool enters, tarc_id region)
 static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
     exporter *self = context;
-    call_note note = slice->resumed ? (call_note){0}
-                                    : take_note(&self->tracks[place->index], true, slice->region);
+    call_note note = slice->resumed || slice->is_task
+                         ? (call_note){0}
+                         : take_note(&self->tracks[place->index], true, slice->region);
     begin_line(&self->lines, 'B', place, slice->begin);
-    (void)fprintf(self->lines.file, ",\"name\":%s",
+    (void)fprintf(self->lines.file, "%s,\"name\":%s", slice->is_task ? ",\"cat\":\"task\"" : "",
                   quoted_name(&self->lines, TARC_SPACE_REGION, slice->region));
     end_line(&self->lines, note.attributes, note.count);
     return TARC_OK;
@@ -119,14 +126,22 @@ static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice 
     return TARC_OK;
 }
 
-/* An asynchronous slice of its process. Its own id may be used again, so it gets a number. */
-static void write_span(exporter *self, char phase, const tarc_place *place, uint64_t time,
-                       const tarc_span_info *span)
+/* One end of a slice of the whole process, up to its arguments. */
+static void begin_asynchronous(const exporter *self, char phase, const tarc_place *place,
+                               uint64_t time, const char *category, uint64_t id, const char *name)
 {
     begin_line(&self->lines, phase, place, time);
     (void)fprintf(self->lines.file,
-                  ",\"cat\":\"span\",\"id2\":{\"local\":\"0x%" PRIx64 "\"},\"name\":%s", span->mark,
-                  quoted_name(&self->lines, TARC_SPACE_REGION, span->region));
+                  ",\"cat\":\"%s\",\"id2\":{\"local\":\"0x%" PRIx64 "\"},\"name\":%s", category, id,
+                  name);
+}
+
+/* Its own id may be used again, so it gets a number. */
+static void write_span(exporter *self, char phase, const tarc_place *place, uint64_t time,
+                       const tarc_span_info *span)
+{
+    begin_asynchronous(self, phase, place, time, "span", span->mark,
+                       quoted_name(&self->lines, TARC_SPACE_REGION, span->region));
     end_line(&self->lines, span->attributes, span->attribute_count);
 }
 
@@ -187,79 +202,65 @@ static tarc_status write_message(void *context, const tarc_message_end *send,
     return TARC_OK;
 }
 
-static const tarc_definition *metric_member(const tarc_reader *reader, tarc_id metric, size_t index)
-{
-    const tarc_definition *found = tarc_reader_find(reader, TARC_SPACE_METRIC, metric);
-    if (found && found->kind == TARC_DEFINITION_METRIC_INSTANCE)
-        found = tarc_reader_find(reader, TARC_SPACE_METRIC,
-                                 tarc_as_metric_instance(found).metric_class);
-    if (!found || found->kind != TARC_DEFINITION_METRIC_CLASS || index >= found->item_count)
-        return NULL;
-    return tarc_reader_find(reader, TARC_SPACE_METRIC_MEMBER, found->items[index]);
-}
-
-static bool belongs_to_process(const tarc_reader *reader, const tarc_place *place, tarc_id metric)
-{
-    const tarc_definition *found = tarc_reader_find(reader, TARC_SPACE_METRIC, metric),
-                          *location =
-                              tarc_reader_find(reader, TARC_SPACE_LOCATION, place->info->id);
-    return found && location && found->kind == TARC_DEFINITION_METRIC_INSTANCE &&
-           tarc_as_metric_instance(found).metric_scope == TARC_SCOPE_LOCATION_GROUP &&
-           tarc_as_metric_instance(found).scope == tarc_as_location(location).location_group;
-}
-
 /* Perfetto's counters belong to a process, so the name must tell those of its threads apart. */
-static char *counter_name(const exporter *self, const tarc_place *place, tarc_id metric,
-                          size_t index)
+static counter_track *new_counter(exporter *self, const tarc_place *place, tarc_id metric,
+                                  size_t index)
 {
-    const tarc_definition *member = metric_member(self->lines.reader, metric, index);
-    char *name =
-        member ? name_or_number(self->lines.reader, TARC_SPACE_METRIC_MEMBER, member->fields[0])
-               : format_text("metric %" PRIu32 ".%zu", metric, index);
-    const char *unit = member ? tarc_reader_name(self->lines.reader, TARC_SPACE_STRING,
-                                                 tarc_as_metric_member(member).unit)
-                              : NULL;
+    sampled counter = sampled_by(self->lines.reader, place, metric, index);
     text_buffer text;
     FILE *stream = text_begin(&text);
-    (void)fputs(name, stream);
-    if (unit && *unit)
-        (void)fprintf(stream, " [%s]", unit);
-    if (tarc_analysis_process(self->analysis, place->process)->slots > 1 &&
-        !belongs_to_process(self->lines.reader, place, metric))
+    (void)fputs(counter.name, stream);
+    if (*counter.unit)
+        (void)fprintf(stream, " [%s]", counter.unit);
+    if (tarc_analysis_process(self->analysis, place->process)->slots > 1 && !counter.of_process)
         (void)fprintf(stream, " (location %" PRIu64 ")", place->info->id);
+    free(counter.name);
+    char *name = quote(text_end(&text));
+    counter_track *made = allocate(1, sizeof *made + strlen(name) + 1);
+    made->scale = counter.scale;
+    memcpy(made->name, name, strlen(name) + 1);
     free(name);
-    return text_end(&text);
-}
-
-static double sample_value(const tarc_definition *member, uint64_t type, uint64_t bits)
-{
-    double value = type == TARC_TYPE_DOUBLE  ? tarc_bits_to_double(bits)
-                   : type == TARC_TYPE_INT64 ? (double)(int64_t)bits
-                                             : (double)bits;
-    if (!member)
-        return value;
-    tarc_metric_member_fields fields = tarc_as_metric_member(member);
-    return value * pow(fields.base == TARC_BASE_BINARY ? 2 : 10, (double)fields.exponent);
+    return made;
 }
 
 static void write_samples(exporter *self, const tarc_place *place, const tarc_event *event)
 {
     tarc_id metric = tarc_as_metric(event).metric;
     for (uint32_t i = 0; i < event->item_count; i++) {
-        double value = sample_value(metric_member(self->lines.reader, metric, i),
-                                    event->items[2 * i], event->items[2 * i + 1]);
+        map_entry *known = map_insert(&self->counters, key_of_four(0, metric, i, place->index));
+        if (!known->pointer)
+            known->pointer = new_counter(self, place, metric, i);
+        const counter_track *counter = known->pointer;
+        double value = counter->scale * sample_value(event, i);
         if (!isfinite(value)) {
             self->not_finite++;
             continue;
         }
-        map_entry *name = map_insert(&self->lines.quoted_names,
-                                     key_of_four(COUNTER_NAMES, metric, i, place->index));
-        if (!name->pointer)
-            name->pointer = quote(counter_name(self, place, metric, i));
         begin_line(&self->lines, 'C', place, event->time);
-        (void)fprintf(self->lines.file, ",\"name\":%s,\"args\":{\"value\":%s}}",
-                      (const char *)name->pointer, exact_real(value).text);
+        (void)fprintf(self->lines.file, ",\"name\":%s,\"args\":{\"value\":%s}}", counter->name,
+                      exact_real(value).text);
     }
+}
+
+/* Like a span, since an operation may outlast the call that began it. */
+static tarc_status write_operation(void *context, const tarc_io_operation *operation)
+{
+    static const char *const verbs[] = {"read", "write", "flush"};
+    exporter *self = context;
+    char *name = quote(format_text("%s %s", operation->interface ? operation->interface : "I/O",
+                                   verbs[operation->mode]));
+    char *file = quote(format_text("%s", operation->file));
+    self->spans++;
+    begin_asynchronous(self, 'b', operation->place, operation->begin, "io", self->spans, name);
+    (void)fprintf(self->lines.file,
+                  ",\"args\":{\"file\":%s,\"bytes\":%" PRIu64 ",\"location\":%" PRIu64 "}}", file,
+                  operation->bytes, operation->place->info->id);
+    begin_asynchronous(self, 'e', operation->place, operation->end, "io", self->spans, name);
+    (void)fputc('}', self->lines.file);
+    free(name);
+    free(file);
+    self->unshown -= 2; /* its two events were counted as they came */
+    return TARC_OK;
 }
 
 static bool is_shown(uint32_t kind)
@@ -298,7 +299,8 @@ static void mention(const char *what, uint64_t count)
 
 static void mention_adjustments(const exporter *self)
 {
-    mention("events that are no slice, counter, task or message, and are not shown", self->unshown);
+    mention("events that are no slice, counter, task, message or file operation, and are not shown",
+            self->unshown);
     mention("regions never left, which end with their caller or location", self->never_left);
     mention("regions left but not entered, which are not shown", self->never_entered);
     mention("spans never ended, which end with their process", self->never_ended);
@@ -331,7 +333,7 @@ tarc_status write_trace_events(tarc_reader *reader, FILE *file, const tarc_merge
         tarc_walk(self.analysis, &(tarc_visitor){&self, .event = take_event, .begin = begin_slice,
                                                  .end = end_slice, .unbalanced = count_imbalance,
                                                  .message = write_message, .span_begin = begin_span,
-                                                 .span_end = end_span});
+                                                 .span_end = end_span, .io = write_operation});
     *events_read = self.events;
     (void)fputs("\n]}\n", file);
     if (status == TARC_OK && fflush(file) == 0 && !ferror(file))
@@ -341,6 +343,9 @@ tarc_status write_trace_events(tarc_reader *reader, FILE *file, const tarc_merge
         free(self.tracks[i].notes.at);
     }
     free(self.tracks);
+    for (const map_entry *entry = NULL; (entry = key_map_next(&self.counters, entry));)
+        free(entry->pointer);
+    key_map_free(&self.counters);
     task_marks_free(&self.tasks);
     trace_lines_free(&self.lines);
     tarc_analysis_close(self.analysis);

@@ -3,6 +3,7 @@
 #include "common/json_output.h"
 #include "common/memory.h"
 #include "common/names.h"
+#include "common/text.h"
 #include "common/units.h"
 
 #include <inttypes.h>
@@ -23,11 +24,22 @@ char *quote(char *text)
     return quoted;
 }
 
+static char *name_of(const tarc_reader *reader, tarc_space space, tarc_id id)
+{
+    const tarc_definition *source =
+        space == TARC_SPACE_SOURCE_CODE_LOCATION ? tarc_reader_find(reader, space, id) : NULL;
+    if (!source)
+        return name_or_number(reader, space, id);
+    tarc_source_code_location_fields fields = tarc_as_source_code_location(source);
+    const char *file = tarc_reader_name(reader, TARC_SPACE_STRING, fields.file);
+    return format_text("%s:%" PRIu32, file ? file : "?", fields.line_number);
+}
+
 const char *quoted_name(trace_lines *self, tarc_space space, tarc_id id)
 {
     map_entry *entry = map_insert(&self->quoted_names, key_of_four(space, id, 0, 0));
     if (!entry->pointer)
-        entry->pointer = quote(name_or_number(self->reader, space, id));
+        entry->pointer = quote(name_of(self->reader, space, id));
     return entry->pointer;
 }
 
@@ -67,6 +79,8 @@ static void write_value(trace_lines *self, tarc_value value)
         write_real(self, value);
     else if (value.type >= TARC_TYPE_INT8 && value.type <= TARC_TYPE_INT64)
         (void)fprintf(self->file, "%" PRId64, (int64_t)value.bits);
+    else if (value.bits > INT64_MAX) /* Perfetto would show the number as negative */
+        (void)fprintf(self->file, "\"%" PRIu64 "\"", value.bits);
     else
         (void)fprintf(self->file, "%" PRIu64, value.bits);
 }

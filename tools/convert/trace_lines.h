@@ -12,7 +12,7 @@
 typedef struct {
     const tarc_reader *reader;
     FILE *file;
-    key_map quoted_names; /* key_of_four() of a space and an id; its owner may add others */
+    key_map quoted_names; /* key_of_four() of a space and an id */
 } trace_lines;
 
 void trace_lines_free(trace_lines *self);

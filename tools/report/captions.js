@@ -1,7 +1,7 @@
 // What stands under the timeline, and changes with its view.
 
 function showLegend({seen}) {
-  const MOST = 24, found = seen.largestFirst().filter(code => code !== ABSENT);
+  const MOST = 24, found = seen.largestFirst().filter(code => code !== ABSENT && seen.of[code] >= 1);
   const entries = found.slice(0, MOST).sort((a, b) => a - b).map(code =>
     Object.assign(element("span", "", swatch(colours[code]), nameOf(code)), {title: nameOf(code)}));
   byId("legend").replaceChildren(...entries,

@@ -33,6 +33,7 @@ function swatch(colour) {
 const threeDigits = number => number.toFixed(number < 9.995 ? 2 : number < 99.95 ? 1 : 0);
 const humanCount = count => count.toLocaleString("en-US");
 const counted = (count, noun) => `${humanCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+const rankName = label => /^[\d:?]+$/.test(label) ? `rank ${label}` : label; // others go by a name
 const percent = (part, whole) => `${(whole > 0 ? 100 * part / whole : 0).toFixed(1)}%`;
 
 function timeUnit(seconds) {
@@ -55,13 +56,16 @@ function humanBytes(bytes) {
   return `${number} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][unit]}`;
 }
 
-// A counter's value, to four digits.
-function humanValue(value, unit) {
+// A counter's value, to four digits, and to ten.
+function humanValue(value) {
   const size = Math.abs(value), thousands = size < 1e4 ? 0 : Math.floor(Math.log10(size) / 3);
-  const number = thousands > 6 || (size < 1e-3 && size > 0) ? value.toExponential(2) :
+  return thousands > 6 || (size < 1e-3 && size > 0) ? value.toExponential(2) :
     Number((value / 1000 ** thousands).toPrecision(4)) + ["", "k", "M", "G", "T", "P", "E"][thousands];
-  return unit ? `${number} ${unit}` : number;
 }
+
+const hasUnit = unit => Boolean(unit) && unit !== "#";
+const exactValue = (value, unit) =>
+  value.toLocaleString("en-US", {maximumSignificantDigits: Number.isSafeInteger(value) ? 21 : 10}) + (hasUnit(unit) ? ` ${unit}` : "");
 
 const channels = colour => [1, 3, 5].map(at => parseInt(colour.slice(at, at + 2), 16));
 const blend = (from, to, part) => from.map((value, i) => Math.round(value + (to[i] - value) * part));

@@ -6,59 +6,11 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "stuck/output.h"
+#include "tables.h"
 #include "timeline.h"
 
 #include <libgen.h>
 #include <string.h>
-
-static json_object *rank_name(const statistics *all, const char *table, size_t row, const char *key)
-{
-    return json_text(rank_label(all, tarc_stats_cell(all->stats, table, row, key).process).text);
-}
-
-static json_object *region_name(const statistics *all, const char *table, size_t row)
-{
-    const char *name = tarc_stats_cell(all->stats, table, row, "region").name;
-    return page_text(name ? name : "-", LONGEST_NAME);
-}
-
-static void put_regions(json_object *contents, const statistics *all)
-{
-    enum { BYTES_OF_NUMBERS = 350, LONGEST_ESCAPE = 6 };
-    json_object *list = json_put_array(contents, "regions");
-    for (size_t count = 0, bytes = 0;
-         count < rows_of(all, "regions") && count < MOST_REGIONS && bytes < REGION_BYTES; count++) {
-        json_object *row = json_append(list, row_json(all, "regions", count));
-        json_object *name = json_put(row, "region", region_name(all, "regions", count));
-        json_put(row, "slowest", rank_name(all, "regions", count, "max_rank"));
-        bytes += BYTES_OF_NUMBERS + LONGEST_ESCAPE * (size_t)json_object_get_string_len(name);
-    }
-    json_put(contents, "region_count", json_count(rows_of(all, "regions")));
-}
-
-static void put_ranks(json_object *contents, const statistics *all)
-{
-    json_object *list = json_put_array(contents, "ranks");
-    size_t *order = ranks_by_blame(all);
-    for (size_t i = 0; i < rows_of(all, "ranks") && i < MOST_RANKS_LISTED; i++) {
-        json_object *row = json_append(list, row_json(all, "ranks", order[i]));
-        json_put(row, "label", rank_name(all, "ranks", order[i], "rank"));
-        json_put(row, "position",
-                 json_count(tarc_stats_cell(all->stats, "ranks", order[i], "rank").process->index));
-    }
-    free(order);
-}
-
-static void put_delays(json_object *contents, const statistics *all)
-{
-    json_object *list = json_put_array(contents, "waits");
-    for (size_t i = 0; i < rows_of(all, "waits") && i < MOST_DELAYS_LISTED; i++) {
-        json_object *row = json_append(list, row_json(all, "waits", i));
-        json_put(row, "region", region_name(all, "waits", i));
-        json_put(row, "label", rank_name(all, "waits", i, "late_rank"));
-    }
-    json_put(contents, "wait_count", json_count(rows_of(all, "waits")));
-}
 
 static void put_blocks(json_object *traffic, const statistics *all, size_t block)
 {
@@ -72,7 +24,7 @@ static void put_blocks(json_object *traffic, const statistics *all, size_t block
             "%s%s%s", rank_label(all, tarc_analysis_process(all->analysis, first)).text,
             last > first ? "-" : "",
             last > first ? rank_label(all, tarc_analysis_process(all->analysis, last)).text : "");
-        json_append(labels, json_text(label));
+        json_append(labels, page_text(label, LONGEST_LABEL));
         free(label);
     }
     json_put(traffic, "ranks_in_block", json_count(block));
@@ -95,9 +47,6 @@ static void put_traffic(json_object *contents, const statistics *all, size_t blo
                     json_count(tarc_stats_cell(all->stats, "traffic", i, "messages").count));
         json_append(routes, json_count(tarc_stats_cell(all->stats, "traffic", i, "bytes").count));
     }
-    json_object *sizes = json_put_array(contents, "sizes");
-    for (size_t i = 0; i < rows_of(all, "sizes"); i++)
-        json_append(sizes, row_json(all, "sizes", i));
 }
 
 static void add_note(void *notes, const char *text)
@@ -175,8 +124,8 @@ static void put_summary(json_object *contents, const statistics *all)
     json_put(contents, "date",
              summary->date == TARC_NO_TIME ? NULL : json_text(human_date(summary->date).text));
     json_put_flag(contents, "several_worlds", summary->worlds > 1);
-    json_put(json_put(contents, "summary", row_json(all, "summary", 0)), "latest",
-             rank_name(all, "summary", 0, "late_rank"));
+    json_put(contents, "summary", page_row(all, "summary", 0));
+    json_put(contents, "advice", json_text(efficiency_advice(all)));
 }
 
 static bool put_all(json_object *contents, statistics *all)
@@ -189,9 +138,7 @@ static bool put_all(json_object *contents, statistics *all)
         !put_diagnosis(contents, all))
         return false;
     put_summary(contents, all);
-    put_regions(contents, all);
-    put_ranks(contents, all);
-    put_delays(contents, all);
+    put_tables(contents, all);
     put_traffic(contents, all, block);
     put_notes(contents, all);
     return put_timeline(contents, all);

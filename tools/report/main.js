@@ -32,7 +32,12 @@ function showSummary() {
   if (waited > 0)
     tiles.push(["Waiting for another rank", percent(waited, total),
                 `${percent(summary.late_arrival_seconds, total)} in collectives`],
-               ["Main cause of waiting", `rank ${summary.latest}`, `${percent(summary.caused_seconds, waited)} of all waiting`]);
+               ["Main cause of waiting", rankName(summary.labels.late_rank), `${percent(summary.caused_seconds, waited)} of all waiting`]);
+  if (report.advice)
+    tiles.push(["Parallel efficiency", percent(summary.parallel_efficiency, 1),
+                `balance ${percent(summary.load_balance, 1)}, communication ${percent(summary.communication_efficiency, 1)}`]);
+  byId("advice").hidden = !report.advice;
+  byId("advice").textContent = report.advice?.replace(/./, first => first.toUpperCase()) + ".";
   if (summary.messages > 0)
     tiles.push(["Traffic", humanBytes(summary.bytes), `in ${counted(summary.messages, "message")}`]);
   byId("summary").append(...tiles.map(
@@ -79,8 +84,9 @@ byId("traffic").parentElement.classList.toggle("single", report.summary.messages
 byId("lateness").hidden = report.summary.ranks < 2 && report.summary.messages === 0;
 showHeader();
 showSummary();
-showProfile();
-showLateness();
-showSizes();
-// The canvases come last, when the page has its scroll bar and their width is final.
-const timeline = showTimeline(), pilot = timeline && new Navigation(timeline), heatMap = showTraffic();
+const timeline = showTimeline(), pilot = timeline && new Navigation(timeline);
+for (const show of [showProfile, showLateness, showSizes, showSites, showPaths, showTasks, showCounters, showFiles, showThreads])
+  show();
+// Now the page has its scroll bar, and the width of the canvases is final.
+pilot?.draw();
+const heatMap = showTraffic();

@@ -16,7 +16,6 @@ class Navigation {
     history.scrollRestoration = "manual";
     history.replaceState(history.state ?? {canUndo: false}, "");
     this.recall();
-    this.draw();
     // Opening a row may give the page a scroll bar.
     new ResizeObserver(() => timeline.canvas.clientWidth !== timeline.left + timeline.width + 1 && this.redraw()).observe(timeline.canvas);
   }

@@ -38,13 +38,11 @@ rows rows_lay_out(const statistics *all, axis axis)
 static json_object *label_of(const rows *self, const track *first, const track *last)
 {
     short_text from = rank_label(self->all, first->rank), to = rank_label(self->all, last->rank);
-    const char *thread = first->rank->slots > 1 ? first->place->info->name : NULL;
-    bool only_rank = !tarc_analysis_process(self->all->analysis, 1);
-    char *label = first->rank != last->rank ? format_text("ranks %s-%s", from.text, to.text)
-                  : !thread || !*thread     ? format_text("rank %s", from.text)
-                  : first != last           ? format_text("rank %s, from %s", from.text, thread)
-                  : only_rank               ? format_text("%s", thread)
-                                            : format_text("rank %s, %s", from.text, thread);
+    char *place = place_label(self->all, first->place);
+    char *label = first->rank != last->rank
+                      ? format_text("ranks %s-%s", from.text, to.text)
+                      : format_text("%s%s", first == last ? "" : "from ", place);
+    free(place);
     json_object *text = page_text(label, LONGEST_LABEL);
     free(label);
     return text;

@@ -1,7 +1,6 @@
 #include "spans.h"
 
 #include "budget.h"
-#include "common/text.h"
 
 static int longest_first(const void *left, const void *right)
 {
@@ -32,11 +31,8 @@ static json_object *row_of_spans(const rows *rows, size_t after, uint64_t count)
 {
     const tarc_process *rank = rows->tracks.at[after * rows->tracks_in_row].rank;
     json_object *row = json_new_object();
-    char *label = !tarc_analysis_process(rows->all->analysis, 1) || rows->tracks_in_row > 1
-                      ? format_text("spans")
-                      : format_text("rank %s, spans", rank_label(rows->all, rank).text);
-    json_put(row, "label", json_text(label));
-    free(label);
+    if (tarc_analysis_process(rows->all->analysis, 1) && rows->tracks_in_row == 1)
+        json_put(row, "rank", page_text(rank_label(rows->all, rank).text, LONGEST_LABEL));
     json_put(row, "process", json_count(rank->index));
     json_put(row, "after", json_count(after));
     json_put(row, "count", json_count(count));

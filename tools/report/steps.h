@@ -19,14 +19,14 @@ typedef enum step_kind { STEP_ENTER, STEP_LEAVE, STEP_MIXTURE, STEP_NOTE } step_
 typedef enum note_kind {
     NOTE_SEND,    /* the peer's world and rank, both plus one or else 0; the tag; bytes */
     NOTE_RECEIVE, /* the same */
-    NOTE_IO,      /* the file's index, the mode, bytes */
-    NOTE_SITE,    /* its index */
+    NOTE_IO,      /* the file's phrase, the mode, bytes */
+    NOTE_SITE,    /* its phrase */
     NOTE_MORE,    /* how many notes there was no room for */
     NOTE_PART,    /* why the call is not drawn whole: a part_kind */
     NOTE_LASTED   /* its length, if the axis cuts it short */
 } note_kind;
 
-typedef enum part_kind { PART_RESUMED, PART_NEVER_LEFT, PART_TOO_DEEP } part_kind;
+typedef enum part_kind { PART_RESUMED, PART_NEVER_LEFT, PART_TOO_DEEP, PART_OF_TASK } part_kind;
 
 /* FIRST_REGION plus n is the n-th costliest region. Codes below CATEGORIES are told apart even in
  * a mixture. */

@@ -161,6 +161,7 @@ class SpanLane {
   // `spans` has a code, a beginning and a length for each. Of `count`, the shortest may be missing.
   constructor({spans, ...description}) {
     Object.assign(this, description, {begins: [], ends: [], codes: [], levels: []});
+    this.label = this.rank ? `spans of ${rankName(this.rank)}` : "spans";
     for (let i = 0; i < spans.length; i += 3) this.place(spans[i], spans[i + 1], spans[i + 1] + spans[i + 2]);
     this.depth = this.levels.length;
     this.innermost = this.levels[0];

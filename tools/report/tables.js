@@ -31,19 +31,19 @@ for (const box of document.querySelectorAll(".scroll")) {
 }
 
 // For rows that have a target in the timeline, whose title is then a function of the row.
-const jumpTo = title => row => row.target && (() => pilot?.jump(row.target, title(row)));
+const jumpTo = title => row => pilot && row.target && (() => pilot.jump(row.target, title(row)));
 
 // `actionOf` gives what a click on a row does, if anything. Returns a function that shows only the
 // rows that pass a test.
 function fillTable(table, rows, columns, firstSort, actionOf = () => null) {
   const body = element("tbody", "");
   let sorting = columns[firstSort], keep = () => true;
-  const startsAscending = column => column.style === "name" || column.style === "text";
+  const startsAscending = column => /name|text/.test(column.style);
   let ascending = startsAscending(sorting);
 
   const lines = new Map(rows.map(row => [row, element("tr", "", ...columns.map(column => {
     const cell = element("td", column.style, ...[column.show(row)].flat());
-    if (column.style === "name") cell.title = cell.textContent;
+    if (column.style.includes("name")) cell.title = cell.textContent;
     return cell;
   }))]));
 
@@ -81,94 +81,4 @@ function fillTable(table, rows, columns, firstSort, actionOf = () => null) {
     keep = test;
     refresh();
   };
-}
-
-function showProfile() {
-  const rows = report.regions, total = report.summary.thread_seconds;
-  const colour = new Map(rows.map((row, i) => [row, colours[FIRST_REGION + i]]));
-  const exclusive = row => row.exclusive_seconds;
-  const spread = row => {
-    const most = row.max_seconds || 1;
-    const made = bar(row.min_seconds / most, row.max_seconds / most, "#9fb3c8", row.mean_seconds / most);
-    made.title = `A rank's exclusive time: at least ${humanSeconds(row.min_seconds)}, ` +
-      `${humanSeconds(row.mean_seconds)} on average, at most ${humanSeconds(row.max_seconds)}`;
-    return made;
-  };
-  const overRanks = [
-    field("Waiting", "waited_seconds", seconds => seconds ? humanSeconds(seconds) : ""),
-    column("Spread over ranks", row => row.max_seconds - row.mean_seconds, spread, "chart"),
-    column("Most on", row => row.max_rank, row => `rank ${row.slowest}`)];
-  const filter = fillTable(byId("regions"), rows, [
-    column("Region", row => row.region, row => [swatch(colour.get(row)), row.region], "name"),
-    field("Exclusive", "exclusive_seconds", humanSeconds),
-    barColumn("", rows, exclusive, row => colour.get(row)),
-    field("Share", "exclusive_seconds", seconds => percent(seconds, total)),
-    field("Inclusive", "inclusive_seconds", humanSeconds),
-    field("Calls", "calls", humanCount),
-    ...report.summary.ranks > 1 ? overRanks : []], 1, jumpTo(row => `The longest call of ${row.region}`));
-  byId("profile-filter").addEventListener("input", ({target}) =>
-    filter(row => row.region.toLowerCase().includes(target.value.trim().toLowerCase())));
-  byId("profile-hint").textContent = rows.length === 0 ? "no region was entered" :
-    rows.length < report.region_count ? `the ${humanCount(rows.length)} costliest of ${counted(report.region_count, "region")}` :
-      `summed over all ranks; ${percent(report.summary.outside_seconds, total)} of the time is ${nameOf(OUTSIDE)}`;
-}
-
-function showLateness() {
-  const {ranks, waits} = report;
-  fillTable(byId("ranks"), ranks, [
-    column("Rank", row => row.position, row => row.label, "text"),
-    field("Waiting it caused", "caused_seconds", humanSeconds),
-    barColumn("", ranks, row => row.caused_seconds, () => "#e2553f"),
-    field("It waited: senders", "late_sender_seconds", humanSeconds),
-    field("receivers", "late_receiver_seconds", humanSeconds),
-    field("collectives", "late_arrival_seconds", humanSeconds),
-    field("In MPI", "mpi_seconds", humanSeconds),
-    field("Sent", "sent_bytes", humanBytes)], 1, row => () => {
-    chooseRank(row.position);
-    byId("partners").scrollIntoView({block: "nearest"});
-  });
-  if (ranks.length < report.summary.ranks)
-    byId("ranks-hint").textContent = `the ${ranks.length} that caused most, of ${counted(report.summary.ranks, "rank")}`;
-
-  byId("delays").hidden = waits.length === 0;
-  fillTable(byId("waits"), waits, [
-    column("In", row => row.region, row => row.region, "name"),
-    field("Waited", "seconds", humanSeconds),
-    barColumn("", waits, row => row.seconds, () => "#e2553f"),
-    field("Times", "count", humanCount),
-    column("For", row => row.late_rank, row => `rank ${row.label}`, "text"),
-    column("Cause", row => row.cause, row => row.cause.replace("_", " "), "text")], 1,
-  jumpTo(row => `The longest wait in ${row.region} for rank ${row.label}`));
-  if (waits.length < report.wait_count)
-    byId("waits-hint").textContent = `the ${waits.length} longest of ${humanCount(report.wait_count)}`;
-}
-
-// By its index among the processes; undefined chooses none.
-function chooseRank(process) {
-  if (timeline) timeline.chosenProcess = process;
-  pilot?.redraw();
-  byId("partners").hidden = !heatMap || process === undefined;
-  if (!heatMap) return;
-  heatMap.chosen = process === undefined ? undefined : Math.floor(process / heatMap.block);
-  heatMap.draw();
-  if (process === undefined) return;
-  const {noun, block, chosen, labels} = heatMap, partners = heatMap.partnersOf(chosen);
-  byId("partners-title").textContent =
-    `${noun} ${labels[chosen]} ${block > 1 ? "talk" : "talks"} to${partners.length ? "" : " nobody"}`;
-  byId("partner-list").hidden = partners.length === 0;
-  const side = (heading, key) => [column(heading, row => row[key].bytes, row => humanBytes(row[key].bytes)),
-                                  column("in messages", row => row[key].messages, row => humanCount(row[key].messages))];
-  fillTable(byId("partner-list"), partners, [
-    column("Partner", row => row.other, row => `${noun} ${row.label}`, "text"),
-    ...side("Sent to it", "sent"), ...side("Received from it", "received")], 1, row => () => chooseRank(row.other * block));
-}
-
-function showSizes() {
-  const range = row => row.max_bytes > 1 ?
-    `${humanBytes(row.min_bytes)} \u2013 ${humanBytes(2 * row.min_bytes)}` : humanBytes(row.min_bytes);
-  fillTable(byId("sizes"), report.sizes, [
-    column("Size", row => row.min_bytes, range, "text"),
-    field("Messages", "messages", humanCount),
-    barColumn("", report.sizes, row => row.messages, () => "#4a90c9"),
-    field("Bytes", "bytes", humanBytes)], 0);
 }

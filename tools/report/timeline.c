@@ -1,6 +1,7 @@
 #include "timeline.h"
 
 #include "budget.h"
+#include "curves.h"
 #include "rows.h"
 #include "spans.h"
 #include "targets.h"
@@ -10,9 +11,11 @@ typedef struct timeline {
     const statistics *all;
     rows rows;
     span_list spans;
+    curves curves;
+    phrases phrases;
+    targets targets;
     size_t named_regions;
-    id_map states;   /* by region */
-    target *longest; /* by the row of a named region */
+    id_map states; /* by region */
     bool closed_by_copy;
 } timeline;
 
@@ -36,30 +39,30 @@ static track *track_at(const timeline *self, const tarc_place *place, uint64_t t
     return time <= self->rows.axis.last ? self->rows.by_place[place->index] : NULL;
 }
 
+/* A slice's mark is its path. */
 static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
     timeline *self = context;
     track *track = track_at(self, place, slice->begin);
-    if (track)
-        rows_enter(&self->rows, track, slice, state_of(self, slice->region));
+    if (!track)
+        return TARC_OK;
+    state entered = state_of(self, slice->region);
+    slice->mark = path_into(&self->targets, slice->caller ? slice->caller->mark : 0, entered.code);
+    rows_enter(&self->rows, track, slice, entered);
     return TARC_OK;
 }
 
 static void note_how_it_is_cut(const timeline *self, lane *lane, const tarc_slice *slice)
 {
     const axis *axis = &self->rows.axis;
-    if (slice->resumed)
+    if (slice->is_task)
+        lane_note(lane, NOTE_PART, &(uint64_t){PART_OF_TASK}, 1);
+    else if (slice->resumed)
         lane_note(lane, NOTE_PART, &(uint64_t){PART_RESUMED}, 1);
     if (slice->still_open)
         lane_note(lane, NOTE_PART, &(uint64_t){PART_NEVER_LEFT}, 1);
     if (slice->begin < axis->first || slice->end > axis->last)
         lane_note(lane, NOTE_LASTED, &(uint64_t){(slice->end - slice->begin) >> axis->shift}, 1);
-}
-
-static void offer_as_target(const timeline *self, const target *call)
-{
-    if (call->code >= FIRST_REGION)
-        keep_longer(&self->longest[call->code - FIRST_REGION], call);
 }
 
 static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice *slice)
@@ -74,13 +77,18 @@ static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice 
     uint64_t end = stuck ? UINT64_MAX : slice->end;
     state caller =
         slice->caller ? state_of(self, slice->caller->region) : (state){OUTSIDE, OUTSIDE};
+    uint32_t site = slice->site ? phrase_of_site_number(&self->phrases, slice->site) : 0;
+    if (track->lane && site)
+        lane_note(track->lane, NOTE_SITE, &(uint64_t){site}, 1);
     if (track->lane)
         note_how_it_is_cut(self, track->lane, slice);
     rows_leave(&self->rows, track, slice, end, caller);
     if (end >= axis->first)
-        offer_as_target(self, &(target){on_axis(axis, slice->begin), on_axis(axis, end), track->row,
-                                        state_of(self, slice->region).code,
-                                        slice->caller ? caller.code : 0, .exists = true});
+        targets_offer(&self->targets,
+                      &(target){on_axis(axis, slice->begin), on_axis(axis, end), track->row,
+                                state_of(self, slice->region).code, slice->caller ? caller.code : 0,
+                                site, .exists = true},
+                      slice->mark);
     return TARC_OK;
 }
 
@@ -95,7 +103,7 @@ static tarc_status end_span(void *context, tarc_span_info *span)
         on_axis(axis, span->begin),        on_axis(axis, span->end), track->last_row_of_rank,
         state_of(self, span->region).code, .exists = true,           .is_span = true};
     spans_add(&self->spans, (drawn_span){call.begin, call.end, call.code, call.row});
-    offer_as_target(self, &call);
+    targets_offer(&self->targets, &call, UNLISTED_PATH);
     return TARC_OK;
 }
 
@@ -113,6 +121,8 @@ static void note_message(const timeline *self, lane *lane, const tarc_place *pla
 static tarc_status take_event(void *context, const tarc_place *place, const tarc_event *event)
 {
     timeline *self = context;
+    if (event->kind == TARC_EVENT_METRIC)
+        curves_feed(&self->curves, place, event);
     bool sends = event->kind == TARC_EVENT_MPI_SEND || event->kind == TARC_EVENT_MPI_ISEND;
     bool receives = event->kind == TARC_EVENT_MPI_RECV || event->kind == TARC_EVENT_MPI_IRECV;
     const track *track = sends || receives ? track_at(self, place, event->time) : NULL;
@@ -121,11 +131,23 @@ static tarc_status take_event(void *context, const tarc_place *place, const tarc
     return TARC_OK;
 }
 
+static tarc_status note_operation(void *context, const tarc_io_operation *operation)
+{
+    timeline *self = context;
+    const track *track = track_at(self, operation->place, operation->end);
+    if (track && track->lane)
+        lane_note(track->lane, NOTE_IO,
+                  (uint64_t[]){phrase_of(&self->phrases, operation->file), operation->mode,
+                               operation->bytes},
+                  3);
+    return TARC_OK;
+}
+
 /* What is left once the walk has added all else, before base64. */
 static size_t room_for_calls(const timeline *self, json_object *contents)
 {
-    size_t taken =
-        FRAME_BYTES + page_bytes(contents) + SPAN_BYTES + self->named_regions * TARGET_BYTES;
+    size_t taken = FRAME_BYTES + page_bytes(contents) + SPAN_BYTES + PHRASE_BYTES +
+                   targets_bytes(&self->targets) + curves_bytes(self->all);
     return (PAGE_BYTES - taken) / 4 * 3;
 }
 
@@ -142,14 +164,19 @@ static void put_axis(json_object *object, const timeline *self)
 bool put_timeline(json_object *contents, const statistics *all)
 {
     enum { BYTES_OF_A_BUSY_CALL = 20 };
-    json_object *regions = json_object_object_get(contents, "regions");
-    tarc_range times = tarc_analysis_times(all->analysis);
-    timeline self = {all, rows_lay_out(all, axis_between(times.first, times.last)),
-                     .named_regions = json_object_array_length(regions),
-                     .closed_by_copy =
-                         tarc_archive_property(all->reader, TARC_PROPERTY_UNFINISHED)};
-    self.longest = allocate(self.named_regions, sizeof(target));
     json_object *object = json_put(contents, "timeline", json_new_object());
+    tarc_range times = tarc_analysis_times(all->analysis);
+    axis axis = axis_between(times.first, times.last);
+    timeline self = {
+        all,
+        rows_lay_out(all, axis),
+        .curves = {.all = all, .axis = axis},
+        .phrases = {.reader = all->reader, .list = json_put_array(object, "phrases")},
+        .named_regions = json_object_array_length(json_object_object_get(contents, "regions")),
+        .closed_by_copy = tarc_archive_property(all->reader, TARC_PROPERTY_UNFINISHED)};
+    self.targets = targets_begin(contents, all, &self.phrases);
+    put_stated_targets(contents, "tasks", &self.rows);
+    put_stated_targets(contents, "io", &self.rows);
     put_axis(object, &self);
     json_put(object, "threads_in_lane", json_count(self.rows.tracks_in_row));
     json_object *lanes = json_put(object, "lanes", rows_json(&self.rows));
@@ -159,15 +186,16 @@ bool put_timeline(json_object *contents, const statistics *all)
     rows_begin(&self.rows, room);
 
     tarc_status status =
-        tarc_walk(all->analysis, &(tarc_visitor){&self, .event = take_event, .begin = begin_slice,
-                                                 .end = end_slice, .span_end = end_span});
+        tarc_walk(all->analysis,
+                  &(tarc_visitor){&self, .event = take_event, .begin = begin_slice,
+                                  .end = end_slice, .span_end = end_span, .io = note_operation});
 
-    for (size_t i = 0; i < self.named_regions; i++)
-        put_target(json_object_array_get_idx(regions, i), &self.longest[i]);
+    targets_finish(&self.targets);
     json_put(object, "span_lanes", spans_json(&self.spans, &self.rows));
-    json_put_array(object, "curves");
+    json_put(object, "curves",
+             curves_json(&self.curves, json_object_object_get(contents, "counters")));
     rows_finish(&self.rows, lanes);
     id_map_free(&self.states);
-    free(self.longest);
+    phrases_free(&self.phrases);
     return status == TARC_OK;
 }

@@ -13,10 +13,10 @@ class Timeline {
     this.lanes = lanes.map(lane => new Lane(lane));
     this.spanLanes = span_lanes.map(lane => new SpanLane(lane));
     this.rows = this.lanes.flatMap((lane, index) => [lane, ...this.spanLanes.filter(({after}) => after === index)]);
-    this.curves = curves.map(curve => new Curve(curve));
-    this.firstCurves = [...this.curves].sort((a, b) => b.varies - a.varies).slice(0, Timeline.FIRST_CURVES);
+    this.curves = curves.map(curve => new Curve(curve, unit_seconds, curves.filter(({name}) => name === curve.name).length > 1));
+    this.firstCurves = mostTelling(this.curves, Timeline.FIRST_CURVES);
     this.shownCurves = new Set(this.firstCurves);
-    const culprits = [...this.lanes, ...strangers.map(rank => ({label: `rank ${rank}`}))];
+    const culprits = [...this.lanes, ...strangers.map(rank => ({label: rankName(rank)}))];
     this.waits = [];
     for (let i = 0; i < waits.length; i += 5) {
       const [kind, waiter, culprit, begin, duration] = waits.slice(i, i + 5);

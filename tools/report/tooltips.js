@@ -8,18 +8,18 @@ function messageText(verb, [world, rank, tag, bytes]) {
 }
 
 function noteText([kind, ...numbers]) {
-  const {sites, files} = report.timeline;
+  const phrase = number => report.timeline.phrases[number - 1];
   switch (kind) {
     case NOTE_SEND: return messageText("sent to", numbers);
     case NOTE_RECEIVE: return messageText("received from", numbers);
     case NOTE_IO: {
-      const [file, mode, bytes] = numbers, name = files[file] ?? "a file";
+      const [file, mode, bytes] = numbers, name = phrase(file) ?? "a file";
       return [`read ${counted(bytes, "byte")} from ${name}`, `wrote ${counted(bytes, "byte")} to ${name}`][mode] ?? `flushed ${name}`;
     }
-    case NOTE_SITE: return sites[numbers[0]];
+    case NOTE_SITE: return phrase(numbers[0]);
     case NOTE_MORE: return `and ${humanCount(numbers[0])} more`;
     case NOTE_PART: return ["one turn of a call that was suspended", "not left when its thread's events end",
-                            "too deep to nest: this is only the time for which it was innermost"][numbers[0]];
+                            "too deep to nest: this is only the time for which it was innermost", "one turn of a task"][numbers[0]];
     default: return null;
   }
 }
@@ -29,7 +29,7 @@ function describeCall(timeline, {begin, end, code, caller, notes}) {
   return [codeLine(code, humanSeconds((lasted ?? end - begin) * timeline.unit)),
           lasted === undefined ? `from ${timeline.timeText(begin)} to ${timeline.timeText(end)}` : "it reaches beyond the times chosen",
           caller === undefined ? null : `inside ${nameOf(caller)}`,
-          ...notes.map(noteText)].filter(Boolean);
+          ...notes.sort((a, b) => (b[0] === NOTE_SITE) - (a[0] === NOTE_SITE)).map(noteText)].filter(Boolean);
 }
 
 function describeShares(level, from, to) {
@@ -44,7 +44,7 @@ function describeStrip(timeline, {row, level}, time, next) {
   const length = level.ends[position] - level.begins[position];
   if (focus?.code !== undefined && focus.row === row && level === row.innermost &&
       focus.begin <= time && time < focus.end && !timeline.stripOfFocus())
-    return describeCall(timeline, {notes: [], ...focus});
+    return describeCall(timeline, {notes: focus.site ? [[NOTE_SITE, focus.site]] : [], ...focus});
   if (item < NO_CALL) {
     const {calls, callers} = row.mixtures, caller = row.codes[callers[mixtureItem(item)]];
     return [...describeShares(level, time, next), length < next - time ? "averaged" :

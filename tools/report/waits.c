@@ -1,6 +1,6 @@
 #include "waits.h"
 
-#include "common/text.h"
+#include "budget.h"
 #include "targets.h"
 
 #include <string.h>
@@ -13,7 +13,7 @@ static uint64_t culprit_row(const rows *rows, const tarc_place *place, json_obje
     map_entry *entry = map_insert(known, (tarc_key){place->process, 0});
     if (entry->number == 0) {
         const tarc_process *rank = tarc_analysis_process(rows->all->analysis, place->process);
-        json_append(strangers, json_text(rank_label(rows->all, rank).text));
+        json_append(strangers, page_text(rank_label(rows->all, rank).text, LONGEST_LABEL));
         entry->number = known->count;
     }
     return rows->count + entry->number - 1;
@@ -50,7 +50,7 @@ void put_waits(json_object *timeline, const rows *rows, json_object *table)
     const tarc_wait *wait;
     for (size_t i = 0; (wait = tarc_stats_wait(rows->all->stats, i)); i++) {
         const track *waiter = rows->by_place[wait->waiter->index];
-        if (!waiter)
+        if (!waiter || (!rows->by_place[wait->culprit->index] && known.count == MOST_STRANGERS))
             continue;
         uint64_t begin = on_axis(&rows->axis, wait->begin);
         json_append(list, json_count(wait->kind));

@@ -145,6 +145,16 @@ typedef struct tarc_message_end /* Owned */ {
     uint64_t request; /* its id, if `second` has a place */
 } tarc_message_end;
 
+/* A read, write or flush that has completed. */
+typedef struct tarc_io_operation /* Owned */ {
+    const tarc_place *place; /* of its completion */
+    uint64_t begin, end;
+    uint64_t bytes;               /* 0 if it failed */
+    const char *file, *interface; /* as in the table "io"; the second may be NULL */
+    tarc_id handle;
+    uint32_t mode; /* a tarc_io_operation_mode */
+} tarc_io_operation;
+
 /* Each callback may be NULL, and ends the walk with any status but TARC_OK. Events come in time
  * order within a process, and roughly so between processes. */
 typedef struct tarc_visitor /* Sized */ {
@@ -174,6 +184,8 @@ typedef struct tarc_visitor /* Sized */ {
     /* Every span that begins also ends. An end without a beginning comes some time later. */
     tarc_status (*span_begin)(void *context, tarc_span_info *span);
     tarc_status (*span_end)(void *context, tarc_span_info *span);
+
+    tarc_status (*io)(void *context, const tarc_io_operation *operation);
 } tarc_visitor;
 
 TARC_API tarc_status tarc_walk_sized(const tarc_analysis *analysis, const tarc_visitor *visitor,

@@ -2,6 +2,7 @@
 #ifndef TARC_ANALYSIS_FILES_H
 #define TARC_ANALYSIS_FILES_H
 
+#include "analysis/operations.h"
 #include "analysis/stats/peak.h"
 
 typedef struct file_use {
@@ -16,15 +17,10 @@ typedef struct file_uses {
     const tarc_analysis *analysis;
     ARRAY(file_use) rows;       /* once they are finished: most time first */
     key_map by_handle, by_name; /* their positions, plus one */
-    key_map begun[2]; /* operations by process, handle and id: the latest, and older ones */
+    operations operations;
 } file_uses;
 
-static inline bool is_io_kind(uint32_t kind)
-{
-    return kind >= TARC_EVENT_IO_CREATE_HANDLE && kind <= TARC_EVENT_IO_OPERATION_CANCELLED;
-}
-
-/* Takes an event of those kinds. */
+/* Takes an event for which is_io_kind() holds. */
 tarc_status files_feed(file_uses *self, const tarc_place *place, const tarc_event *event);
 
 tarc_status files_add(file_uses *self, const file_uses *part);
