@@ -23,6 +23,10 @@ typedef uint32_t tarc_id;
 #define TARC_NO_RANK UINT32_MAX
 #define TARC_NO_TIME UINT64_MAX
 
+/* The root of a collective between two groups, as the root's group records it. They are OTF2's. */
+#define TARC_ROOT_SELF (UINT32_MAX - 1)
+#define TARC_ROOT_THIS_GROUP (UINT32_MAX - 2)
+
 /* Names one thing across processes. */
 typedef struct tarc_key /* Frozen */ {
     uint64_t low, high;

@@ -2,16 +2,10 @@
 #ifndef TARC_FORMAT_RAW_H
 #define TARC_FORMAT_RAW_H
 
-#include <tarc/schema.h>
-
-/* The low two bits of an event's first word. tarc_write_region() makes the two short forms. */
-enum { RAW_ENTER = 1, RAW_LEAVE = 2, RAW_GENERAL = 3 };
+#include "support/staging.h"
 
 /* A short event is one word: from the top, its time step, its region and its tag. */
 enum { RAW_STEP_BITS = 30, RAW_STEP_SHIFT = 64 - RAW_STEP_BITS };
-
-/* A general event is its head, its time step, its values, and two words for each attribute. */
-enum { RAW_PREFIX_WORDS = 2 };
 
 /* One chunk holds no more raw words than this, and therefore no more events. */
 enum { MAX_CHUNK_WORDS = 65536 };
@@ -30,11 +24,6 @@ static inline uint64_t raw_short_key(uint64_t head)
 static inline tarc_id raw_short_region(uint64_t head)
 {
     return (tarc_id)(head >> 2);
-}
-
-static inline uint64_t raw_general_head(uint32_t kind, size_t value_count, size_t attribute_count)
-{
-    return (uint64_t)value_count << 32 | attribute_count << 16 | kind << 2 | RAW_GENERAL;
 }
 
 static inline uint32_t raw_kind(uint64_t head)

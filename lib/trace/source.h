@@ -157,17 +157,22 @@ static inline size_t site_cache_home(const site *kind, const void *code)
     return ((uintptr_t)kind + (uintptr_t)code) * 0x9e3779b97f4a7c15u >> 36;
 }
 
+/* What site_at() gives, if that takes no search; otherwise NULL. */
+static inline site *site_at_hand(const site *kind, const void *code)
+{
+    const site_cache *cache = atomic_load_explicit(&known_sites, memory_order_acquire);
+    site *found = atomic_load_explicit(&cache->slots[site_cache_home(kind, code) & cache->mask],
+                                       memory_order_acquire);
+    return found && found->code == code && found->kind == kind ? found : NULL;
+}
+
 /* `kind`, which is set up, at the place that a call returns to. The result is never NULL or freed,
  * and may be `excluded`. A call is left as the site that it was entered as. The thread is `inside`.
  */
 static inline site *site_at(site *kind, const void *code)
 {
-    const site_cache *cache = atomic_load_explicit(&known_sites, memory_order_acquire);
-    site *found = atomic_load_explicit(&cache->slots[site_cache_home(kind, code) & cache->mask],
-                                       memory_order_acquire);
-    if (__builtin_expect(found && found->code == code && found->kind == kind, 1))
-        return found;
-    return site_at_slowly(kind, code);
+    site *found = site_at_hand(kind, code);
+    return __builtin_expect(found != NULL, 1) ? found : site_at_slowly(kind, code);
 }
 
 /* A piece of the program, known by its name; or else a compiled function, by its address. */
@@ -218,12 +223,17 @@ extern _Thread_local thread this_thread __attribute__((tls_model("initial-exec")
 /* False for a thread of tarc's own, and if memory ran out. */
 bool thread_enlist(thread *self);
 
-/* thread_hold(), for a thread that is listed. */
-static inline session_state thread_hold_again(thread *self)
+/* thread_hold(), for a thread that is listed, in a library that cannot name `session`. */
+static inline session_state thread_hold_with(thread *self, const _Atomic session_state *state)
 {
     atomic_store_explicit(&self->writing, true, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
-    return atomic_load_explicit(&session.state, memory_order_acquire);
+    return atomic_load_explicit(state, memory_order_acquire);
+}
+
+static inline session_state thread_hold_again(thread *self)
+{
+    return thread_hold_with(self, &session.state);
 }
 
 /* Until thread_release() the archive cannot be closed. The thread that closes it pays for the

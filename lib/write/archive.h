@@ -6,6 +6,7 @@
 #include "coll/team.h"
 #include "schema/descriptors.h"
 #include "support/map.h"
+#include "support/staging.h"
 #include "write/event_file.h"
 #include "write/helper.h"
 #include "write/journal.h"
@@ -18,16 +19,19 @@
  * and no archive. Two never share a cache line, or the one that a CPU fetches with it. */
 typedef struct writer_slot {
     _Alignas(128) tarc_writer fast;
+    uint64_t further_words;
     tarc_archive *archive;
     struct location_writer *location; /* NULL in the slot that stands in for failed writers */
     struct writer_slot *next_unused;
-    uint64_t further_words; /* those in the buffer that are not an event's first */
 } writer_slot;
 
 /* Rates are ticks a second, and 0 until a device's first reading, at which both origins were. */
 typedef struct {
     uint64_t device_rate, archive_rate, device_origin, archive_origin, latest_reading;
 } device_clock;
+
+_Static_assert(offsetof(writer_slot, further_words) == offsetof(writer_head, further_words),
+               "a slot begins as a writer_head");
 
 typedef struct location_writer {
     writer_slot *slot;

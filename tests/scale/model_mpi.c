@@ -37,7 +37,7 @@ typedef struct communicator {
 
 static group_object groups[MOST_OBJECTS];
 static communicator communicators[MOST_OBJECTS], world, parents;
-static int group_count, communicator_count, own_rank, is_debugging, last_bytes;
+static int group_count, communicator_count, own_rank, is_debugging;
 static MPI_Comm_delete_attr_function *at_finalize;
 
 static void *allocate(int count, size_t size)
@@ -242,9 +242,18 @@ int PMPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Comm co
     return type == MPI_INT ? GIVE((int *)buffer, introduction_bytes()) : introduce(buffer);
 }
 
+static MPI_Status status_of(int source, int tag, int bytes)
+{
+#ifdef OPEN_MPI
+    return (MPI_Status){.MPI_SOURCE = source, .MPI_TAG = tag, ._ucount = (size_t)bytes};
+#else
+    return (MPI_Status){.MPI_SOURCE = source, .MPI_TAG = tag, .count_lo = bytes};
+#endif
+}
+
 int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
 {
-    last_bytes = introduction_bytes();
+    *status = status_of(source, tag, introduction_bytes());
     return GIVE(flag, 1);
 }
 
@@ -257,9 +266,8 @@ int PMPI_Recv(void *buffer, int count, MPI_Datatype type, int source, int tag, M
 int MPI_Recv(void *buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
              MPI_Status *status)
 {
-    last_bytes = count;
     if (status != MPI_STATUS_IGNORE)
-        *status = (MPI_Status){.MPI_SOURCE = source, .MPI_TAG = tag};
+        *status = status_of(source, tag, count);
     return MPI_SUCCESS;
 }
 
@@ -299,8 +307,6 @@ int PMPI_Comm_remote_group(MPI_Comm comm, MPI_Group *remote) {
 int PMPI_Group_size(MPI_Group handle, int *size) { return GIVE(size, group_of(handle)->size); }
 int PMPI_Group_rank(MPI_Group handle, int *rank) { return GIVE(rank, group_of(handle)->own_rank); }
 int PMPI_Type_size_x(MPI_Datatype type, MPI_Count *size) { return GIVE(size, 1); }
-int PMPI_Get_count(const MPI_Status *status, MPI_Datatype type, int *count) {
-    return GIVE(count, last_bytes); }
 int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status) { return GIVE(flag, 1); }
 int PMPI_Iallreduce(const void *vote, void *verdict, int count, MPI_Datatype type, MPI_Op op,
                     MPI_Comm comm, MPI_Request *request) { return GIVE((int *)verdict, 1); }
@@ -312,10 +318,11 @@ int PMPI_Iallreduce(const void *vote, void *verdict, int count, MPI_Datatype typ
 IDLE(MPI_Init) IDLE(MPI_Send) IDLE(MPI_Win_create) IDLE(MPI_Win_post) IDLE(MPI_File_open)
 IDLE(MPI_Alltoallv) IDLE(PMPI_Allreduce) IDLE(PMPI_Barrier) IDLE(PMPI_Comm_free)
 IDLE(PMPI_Comm_free_keyval) IDLE(PMPI_Comm_set_attr) IDLE(PMPI_Comm_set_errhandler)
-IDLE(PMPI_Comm_set_name) IDLE(PMPI_Group_free) IDLE(PMPI_Ibarrier) IDLE(PMPI_Send) IDLE(PMPI_Wait)
+IDLE(PMPI_Comm_set_name) IDLE(PMPI_Group_free) IDLE(PMPI_Ibarrier) IDLE(PMPI_Isend) IDLE(PMPI_Send)
+IDLE(PMPI_Wait)
 UNUSED(Cartdim_get) UNUSED(Dist_graph_neighbors_count) UNUSED(Error_class) UNUSED(Error_string)
 UNUSED(Get_elements_x) UNUSED(Graph_neighbors_count) UNUSED(Info_create) UNUSED(Info_dup)
 UNUSED(Info_free) UNUSED(Info_get) UNUSED(Info_set) UNUSED(Request_get_status)
-UNUSED(Test_cancelled) UNUSED(Topo_test)
+UNUSED(Get_count) UNUSED(Test_cancelled) UNUSED(Topo_test)
     /* clang-format on */
     /* NOLINTEND(readability-*,misc-unused-parameters) */

@@ -10,7 +10,8 @@ from .build import BUILD, SANITIZER_FLAGS, SOURCE
 from .process import run, tarc, tarc_json
 
 SOURCES = SOURCE / "tests/tracer"
-SCENARIOS = ["scenarios.c", "messages.c", "collectives.c", "communicators.c", "remote_data.c"]
+SCENARIOS = ["scenarios.c", "messages.c", "collectives.c", "communicators.c", "remote_data.c",
+             "requests.c"]
 ANY = 2**32 - 1
 FINDINGS = ("time_steps_back", "unmatched_leaves", "unmatched_enters", "unmatched_sends",
             "unmatched_receives", "reversed_messages")

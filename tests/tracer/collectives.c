@@ -92,3 +92,19 @@ void collectives(void)
     in_place();
     neighbours();
 }
+
+/* On three ranks, of which the last is the other group. */
+void roots_between_groups(void)
+{
+    MPI_Comm side, across;
+    MPI_Request request;
+    int in[2], out = 0, root = rank == 0 ? MPI_PROC_NULL : rank == 1 ? MPI_ROOT : 1;
+    MPI_Comm_split(WORLD, rank < 2, rank, &side);
+    MPI_Intercomm_create(side, 0, WORLD, rank < 2 ? 2 : 0, 5, &across);
+    MPI_Bcast(&out, 1, MPI_INT, root, across);
+    MPI_Gather(&out, 1, MPI_INT, in, 1, MPI_INT, root, across);
+    MPI_Ireduce(&out, in, 1, MPI_INT, MPI_SUM, root, across, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Ibarrier(across, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}

@@ -232,6 +232,11 @@ static const struct {
                  {"last_word", last_word},
                  {"full_disk", full_disk},
                  {"messages", messages},
+                 {"callbacks", callbacks},
+                 {"unwaited_sends", unwaited_sends},
+                 {"one_at_a_time", one_at_a_time},
+                 {"threads_with_many", threads_with_many},
+                 {"roots_between_groups", roots_between_groups},
                  {"huge_message", huge_message},
                  {"collectives", collectives},
                  {"communicators", communicators},
@@ -251,7 +256,7 @@ int main(int argc, char **argv)
         return 2;
     arguments = argv;
     int level = MPI_THREAD_MULTIPLE;
-    if (scenarios[index].run == threads)
+    if (scenarios[index].run == threads || scenarios[index].run == threads_with_many)
         MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     else
         MPI_Init(&argc, &argv);

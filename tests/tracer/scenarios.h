@@ -17,5 +17,7 @@ long number_argument(int index);
 
 void messages(void), huge_message(void), collectives(void), communicators(void), churn(void);
 void windows(void), files(void), spawn(void), spawned(void), failed_spawn(void);
+void callbacks(void), unwaited_sends(void), one_at_a_time(void), threads_with_many(void);
+void roots_between_groups(void);
 
 #endif

@@ -154,3 +154,29 @@ def test_arguments_stay_as_they_were_given(path, steps):
 def test_very_long_arguments_are_cut(path, steps):
     (command,) = traced(path, steps, "+a", "stop", "x" * 5000, "y").info["commands"]
     assert command["arguments"] == ["+a", "stop"] and command["has_more_arguments"]
+
+
+@pytest.fixture
+def sessions(builder, mpi):
+    return builder.build("sessions", mpi.mpicc, ["sessions.c"])
+
+
+@pytest.mark.parametrize("mpi", ["mpich"], indirect=True)
+@pytest.mark.parametrize("plan, rings", [
+    ("open ring close", 1), ("open open ring close ring close", 2),
+    ("open ring init world ring close finalize", 3), ("init open ring close world finalize", 2)])
+def test_a_program_with_sessions(mpi, path, sessions, plan, rings):
+    archive = trace(mpi, 3, path, sessions, *plan.split())
+    assert archive.matched_messages() == 3 * rings and warnings(archive.result) == []
+    assert archive.info["worlds"] == 1 and last_line(archive).endswith("from 3 ranks")
+    for rank in range(3):
+        assert archive.calls(rank=rank).items() >= {
+            "MPI_Session_init": plan.count("open"), "MPI_Session_finalize": plan.count("close"),
+            "MPI_Barrier": rings}.items()
+
+
+@pytest.mark.parametrize("mpi", ["mpich"], indirect=True)
+def test_a_program_with_sessions_that_is_killed(mpi, path, sessions):
+    archive = traced(path, sessions, "open", "ring", "kill", status=137, incomplete=True,
+                     env=mpi.env)
+    assert len(archive.of("MpiSend", "MpiIrecv")) == 2

@@ -13,6 +13,7 @@ _Static_assert(sizeof(word) == 8, "an MPI_Offset must fit in a word");
 /* The behaviours that have a hook, each with that hook and the role of its regions. */
 #define EACH_HOOK(X)                                                                               \
     X(FINALIZE, hook_finalize, FUNCTION)                                                           \
+    X(END_SESSION, hook_end_session, FUNCTION)                                                     \
     X(SEND, hook_send, POINT2POINT)                                                                \
     X(RECEIVE, hook_receive, POINT2POINT)                                                          \
     X(EXCHANGE, hook_exchange, POINT2POINT)                                                        \
@@ -94,6 +95,7 @@ enum {
 };
 
 /* Details, for the behaviours that do not take one of the archive's own enumerations. */
+enum { START_WORLD, START_SESSION };
 enum { COMPLETION_POLLS = 1 }; /* though it has no flag */
 enum { ORIGIN_PARENT, ORIGIN_COPY, ORIGIN_MEMBERS, ORIGIN_TWO_SIDES, ORIGIN_SPAWN };
 enum { TRANSFER_PUT, TRANSFER_GET, TRANSFER_ACCUMULATE, TRANSFER_FETCH, TRANSFER_SWAP };
@@ -116,22 +118,53 @@ typedef struct mpi_function {
     uint8_t places[ROLE_LIMIT]; /* counted from 1; 0 if no argument has the role */
 } mpi_function;
 
-typedef struct mpi_call mpi_call;
-typedef void hook(mpi_call *call);
-typedef int proceeder(mpi_call *call);
+/* How many words a call passes on: the first of these numbers that is enough. */
+enum { SHORT_WORDS = 6, NARROW_WORDS = 8, WIDE_WORDS = 14 };
+typedef enum shape { SHAPE_SHORT, SHAPE_NARROW, SHAPE_WIDE, SHAPE_REAL /* none */ } shape;
 
-/* A call to MPI's C interface that is under way. */
-struct mpi_call {
+/* A call that is under way. Hooks see only those to MPI's C interface. */
+typedef struct mpi_call {
     const mpi_function *function;
     word *arguments;     /* by place, after a 0; a hook may replace one before it proceeds */
     tarc_writer *writer; /* NULL when nothing is to be recorded */
     bool in_region;      /* its Enter was recorded */
+    bool is_inner;       /* it is made inside another, or by a PMPI_ name */
     uint64_t began;
     uint64_t time; /* the same at first, and after proceed() when it ended */
 
-    /* Makes the real call. A hook calls it exactly once; the program gets what it returns. */
-    proceeder *proceed;
+    /* The rest is for invocation.h. */
+    shape shape;
+    void *target;
+    word result;
+    thread *thread;
+    const _Atomic session_state *state;
+    int *errno_place;
+    int error_number; /* what the program is to see in errno */
+} mpi_call;
+
+typedef void hook(mpi_call *call);
+
+/* Does the whole of an outermost call. The thread is inside, and holds the archive; afterwards it
+ * is and does neither. */
+typedef struct route route;
+typedef word runner(thread *self, const route *way, word *arguments, tarc_id region);
+
+/* What the calls of one entry point need, gathered at the first of them. */
+struct route {
+    void *_Atomic target;
+    runner *_Atomic run; /* set after the rest, and only if its calls are traced */
+    const _Atomic session_state *state;
+    site *callee; /* NULL if it is excluded */
+    hook *handler;
+    const mpi_function *function;
+    shape shape;
 };
+
+/* A quicker runner for a function's C form. It needs a region, and a thread that has its writer. */
+typedef struct shortcut {
+    const char *name;
+    runner *run;
+} shortcut;
 
 /* In front of copies of the settings, which Open MPI then passes to spawned workers. A `tarc run`
  * that is itself a rank makes them. */
@@ -152,8 +185,12 @@ typedef struct mpi_hooks {
     /* After MPI_Init has worked. NULL if there is nothing to trace into. at_finalize
      * is called inside MPI_Finalize, when the program has had its last word and MPI still works. */
     tarc_archive *(*open)(const char *path, tarc_options options, void (*at_finalize)(void));
+
+    /* After each MPI_Session_init. The process's exit closes the archive. */
+    tarc_archive *(*open_for_session)(const char *path, tarc_options options);
     void (*close)(void);
     hook *hooks[BEHAVIOUR_COUNT]; /* that of MPI_Finalize waits for the others and never proceeds */
+    const shortcut *shortcuts;    /* until one without a name */
 } mpi_hooks;
 
 #endif

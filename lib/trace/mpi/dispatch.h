@@ -4,9 +4,6 @@
 
 #include "call.h"
 
-/* A shim passes on the first of these numbers of arguments that is enough. */
-enum { NARROW_WORDS = 8, WIDE_WORDS = 14 };
-
 typedef enum binding {
     BINDING_C,
     BINDING_FORTRAN,
@@ -18,15 +15,6 @@ typedef struct entry_point {
     uint16_t function;
     uint8_t binding, words;
 } entry_point;
-
-/* What the calls of one entry point need, gathered at the first of them. */
-typedef struct route {
-    void *_Atomic target;
-    hook *_Atomic handler; /* set after the rest, and only if its calls are traced */
-    const mpi_function *function;
-    proceeder *proceed;
-    site *callee; /* NULL if it is excluded */
-} route;
 
 extern const mpi_function mpi_functions[];
 extern const unsigned mpi_function_count;
@@ -44,11 +32,11 @@ word intercept(word origin, word *arguments);
 void *find_target(unsigned entry);
 
 /* The hooks for the MPI that the program has loaded, or NULL after a warning. */
-const mpi_hooks *load_hooks(void);
+const mpi_hooks *load_hooks(bool by_session);
 
-/* After the real MPI_Init: loads the hooks and opens the archive with the other ranks. If that
- * fails, a session that has not begun is over. */
-void begin_with_mpi(void (*at_finalize)(void));
+/* After the real MPI_Init or MPI_Session_init: loads the hooks, and opens the archive as a rank. If
+ * that fails, recording that has not begun never does. */
+void begin_with_mpi(bool by_session, void (*at_finalize)(void));
 extern HIDDEN const mpi_hooks *_Atomic loaded_hooks; /* NULL unless MPI's calls are traced */
 
 #endif

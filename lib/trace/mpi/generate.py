@@ -1,5 +1,5 @@
 """Prints entries.c, the entry points in every language binding; table.c, their description; or
-imports.h, the functions of MPI that the sources named after it call."""
+imports.h, the functions of MPI that the sources named after it call, and the hot ones."""
 
 import re
 import sys
@@ -72,7 +72,8 @@ def count_forms(function: Function) -> Iterator[Function]:
     small = function.name.removesuffix("[_c]")
     yield replace(function, name=small)
     if small != function.name:
-        yield replace(function, name=f"{small}_c", marks=function.marks - {"cptr"} | {"large"})
+        yield replace(function, name=f"{small}_c",
+                      marks=function.marks - {"cptr", "hot"} | {"large"})
 
 
 def load() -> list[Function]:
@@ -105,8 +106,8 @@ def description(function: Function, base: int) -> str:
     flags = " | ".join(f"FUNCTION_{mark.upper()}" for mark in sorted(function.marks & FLAGS))
     places = ", ".join(f"[ROLE_{role.upper()}] = {place}" for role, place in {
         role: place for place, role in enumerate(function.arguments, 1) if role != "_"}.items())
-    return (f'    {{"{function.name}", {base}, BEHAVIOUR_{function.behaviour.upper()}, '
-            f"{function.detail}, {flags or 0}, {{{places or 0}}}}},")
+    return (f'{{"{function.name}", {base}, BEHAVIOUR_{function.behaviour.upper()}, '
+            f"{function.detail}, {flags or 0}, {{{places or 0}}}}}")
 
 
 def parameters(count: int) -> str:
@@ -138,7 +139,7 @@ def shim(number: int, entry: Entry, function: Function) -> Iterator[str]:
 def table(functions: list[Function], points: list[tuple[Entry, Function]]) -> Iterator[str]:
     numbers = {function.name: number for number, function in enumerate(functions)}
     yield "const mpi_function mpi_functions[] = {"
-    yield from (description(function, numbers[function.base]) for function in functions)
+    yield from (f"    {description(function, numbers[function.base])}," for function in functions)
     yield f"}};\nconst unsigned mpi_function_count = {len(functions)};"
     yield f"site mpi_sites[{len(functions)}];\n\nconst entry_point entry_points[] = {{"
     for entry, function in points:
@@ -165,6 +166,11 @@ def imports(sources: list[str]) -> Iterator[str]:
                f"#define IMPORT_{name}(X) X({name})\n"
                f"#define PMPI_{name} mpi_library.{name}\n#endif")
     yield "#define EACH_IMPORT(X) " + " ".join(f"IMPORT_{name}(X)" for name in names)
+    hot = [(number, function) for number, function in enumerate(load()) if "hot" in function.marks]
+    for number, function in hot:
+        yield f"#define DESCRIPTION_OF_{function.name} {description(function, number)}"
+        yield f"#define WORDS_OF_{function.name} {len(function.arguments)}"
+    yield "#define EACH_HOT_FUNCTION(X) " + " ".join(f"X({each.name})" for _, each in hot)
 
 
 def dispatcher(target: str) -> Iterator[str]:

@@ -4,137 +4,44 @@
  * and its hook runs when that binding calls the C function of the same name: so hooks see C
  * handles, statuses and sentinels in every language. */
 #include "dispatch.h"
+#include "invocation.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 
-typedef struct invocation {
-    mpi_call call; /* first, so that proceed() can get here from it */
-    void *target;
-    word result;
-    int *errno_place;
-    int error_number; /* what the program is to see in errno */
-    tarc_id region;
-    const void *caller; /* where it returns to; only on the slow way */
-} invocation;
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-typedef word narrow_function(word, word, word, word, word, word, word, word);
-typedef word wide_function(word, word, word, word, word, word, word, word, word, word, word, word,
-                           word, word);
+static THREAD_LOCAL unsigned outermost_entry;   /* while the thread is inside */
+static THREAD_LOCAL const mpi_call *in_fortran; /* one that is about to reach the C library */
 
-typedef enum shape { NARROW, WIDE, REAL } shape;
-
-static shape shape_of(const entry_point *point)
+static const mpi_function *function_of(unsigned entry)
 {
-    if (mpi_functions[point->function].flags & FUNCTION_REAL)
-        return REAL;
-    return point->words <= NARROW_WORDS ? NARROW : WIDE;
+    return &mpi_functions[entry_points[entry].function];
 }
 
-static ALWAYS_INLINE void call_target(invocation *running, shape form)
+static shape shape_of(unsigned entry)
 {
-    const word *a = running->call.arguments;
-    *running->errno_place = running->error_number;
-    if (form == NARROW)
-        running->result =
-            ((narrow_function *)running->target)(a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8]);
-    else if (form == WIDE)
-        running->result =
-            ((wide_function *)running->target)(a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9],
-                                               a[10], a[11], a[12], a[13], a[14]);
-    else
-        running->result = tarc_double_to_bits(((double (*)(void))running->target)());
-    running->error_number = *running->errno_place;
+    return function_of(entry)->flags & FUNCTION_REAL ? SHAPE_REAL
+                                                     : shape_for(entry_points[entry].words);
 }
-
-static ALWAYS_INLINE int proceed(mpi_call *call, shape form)
-{
-    thread *self = &this_thread;
-    thread_release(self);
-    call_target((invocation *)call, form);
-    if (thread_hold_again(self) != SESSION_TRACING)
-        call->writer = NULL;
-    else if (call->writer)
-        call->time = tarc_now(call->writer);
-    return (int)((invocation *)call)->result;
-}
-
-static int proceed_narrow(mpi_call *call)
-{
-    return proceed(call, NARROW);
-}
-
-static int proceed_wide(mpi_call *call)
-{
-    return proceed(call, WIDE);
-}
-
-static int proceed_real(mpi_call *call)
-{
-    return proceed(call, REAL);
-}
-
-static proceeder *const proceeders[] = {
-    [NARROW] = proceed_narrow, [WIDE] = proceed_wide, [REAL] = proceed_real};
 
 static void hook_nothing(mpi_call *call)
 {
-    call->proceed(call);
+    proceed(call);
 }
 
-/* The Fortran call that is about to reach the C library. */
-static _Thread_local invocation *in_fortran __attribute__((tls_model("initial-exec")));
-
-static void leave_fortran(invocation **running)
+static void leave_fortran(mpi_call *const *call)
 {
-    (void)running;
+    (void)call;
     in_fortran = NULL;
 }
 
 static void hook_fortran(mpi_call *call)
 {
-    __attribute__((cleanup(leave_fortran))) invocation *running = (invocation *)call;
-    in_fortran = running;
-    call->proceed(call);
-}
-
-/* The thread holds the archive. */
-static inline void enter(thread *self, invocation *running)
-{
-    mpi_call *call = &running->call;
-    if (atomic_load_explicit(&session.paused, memory_order_relaxed))
-        return;
-    tarc_writer *writer = call->writer = thread_writer(self);
-    uint64_t now = call->time = call->began = tarc_now(writer);
-    call->in_region = running->region != TARC_NO_ID;
-    if (call->in_region)
-        tarc_enter_at(writer, now, running->region);
-}
-
-static inline void leave(invocation *running)
-{
-    mpi_call *call = &running->call;
-    if (call->in_region && call->writer)
-        tarc_leave_at(call->writer, call->time, running->region);
-    call->in_region = false;
-}
-
-static __attribute__((noinline)) void leave_now(thread *self, invocation *running)
-{
-    if (!running->call.writer || thread_hold(self) != SESSION_TRACING)
-        return;
-    running->call.time = tarc_now(running->call.writer);
-    leave(running);
-}
-
-/* Also runs when an error handler throws a C++ exception through the call. */
-static inline void come_out(invocation *running)
-{
-    thread *self = &this_thread;
-    if (__builtin_expect(running->call.in_region, 0))
-        leave_now(self, running);
-    thread_release(self);
-    self->inside = false;
+    __attribute__((cleanup(leave_fortran))) mpi_call *awaited = call;
+    in_fortran = awaited;
+    proceed(call);
 }
 
 static inline tarc_id region_at(site *callee, const void *caller)
@@ -142,99 +49,116 @@ static inline tarc_id region_at(site *callee, const void *caller)
     return callee ? site_region(site_at(callee, caller)) : TARC_NO_ID;
 }
 
-/* The way of nearly every call. The thread is inside, and holds the archive. */
-static ALWAYS_INLINE word trace(thread *self, const route *way, word *arguments, int error_number,
-                                const void *caller)
+static site *callee_of(unsigned entry)
 {
-    tarc_id region = region_at(way->callee, caller);
-    __attribute__((cleanup(come_out))) invocation running = {
-        .call = {way->function, arguments, .proceed = way->proceed},
-        .target = atomic_load_explicit(&way->target, memory_order_relaxed),
-        .errno_place = self->errno_place,
-        .error_number = error_number,
-        .region = region,
-    };
-    enter(self, &running);
-    atomic_load_explicit(&way->handler, memory_order_relaxed)(&running.call);
-    leave(&running);
-    *running.errno_place = running.error_number;
-    return running.result;
-}
-
-static site *callee_of(const entry_point *point)
-{
-    site *place = &mpi_sites[point->function];
+    site *place = &mpi_sites[entry_points[entry].function];
     return place->excluded ? NULL : place;
 }
 
-/* False if its calls have nothing to record. The thread holds the archive. */
-static bool pave(route *way, const entry_point *point)
+static inline bool is_paused(void)
 {
-    static pthread_mutex_t paving_lock = PTHREAD_MUTEX_INITIALIZER;
-    const mpi_function *function = &mpi_functions[point->function];
-    hook *handler = loaded_hooks->hooks[function->behaviour];
-    if (!handler && mpi_sites[point->function].excluded)
-        return false;
-    pthread_mutex_lock(&paving_lock);
-    if (!way->handler) {
-        way->function = function;
-        way->proceed = proceeders[shape_of(point)];
-        way->callee = callee_of(point);
-        way->handler = !handler                      ? hook_nothing
-                       : point->binding == BINDING_C ? handler
-                                                     : hook_fortran;
-    }
-    pthread_mutex_unlock(&paving_lock);
-    return true;
+    return atomic_load_explicit(&session.paused, memory_order_relaxed);
 }
 
-static invocation *finalizing;
+static word run_any(thread *self, const route *way, word *arguments, tarc_id region)
+{
+    __attribute__((cleanup(come_out))) visit inside = {self, &session.state, TARC_NO_ID};
+    mpi_call call = new_call(self, way, way->function, way->shape, arguments);
+    if (!is_paused()) {
+        enter_call(&call, thread_writer(self), region);
+        inside.open_region = region;
+    }
+    way->handler(&call);
+    return leave_call(&call, &inside);
+}
+
+static __attribute__((noinline)) word follow_slowly(thread *self, const route *way, word *arguments,
+                                                    const void *caller)
+{
+    tarc_id region = is_paused() ? TARC_NO_ID : region_at(way->callee, caller);
+    runner *run = way->run;
+    return (region != TARC_NO_ID && self->writer ? run : run_any)(self, way, arguments, region);
+}
+
+/* Each way out is a jump, so that it needs no frame. */
+static inline word follow(thread *self, const route *way, runner *run, word *arguments,
+                          const void *caller)
+{
+    const site *place = site_at_hand(way->callee, caller);
+    tarc_id region =
+        place ? atomic_load_explicit(&place->region, memory_order_acquire) : TARC_NO_ID;
+    if (__builtin_expect(region == TARC_NO_ID || is_paused() || !self->writer, 0))
+        return follow_slowly(self, way, arguments, caller);
+    return run(self, way, arguments, region);
+}
+
+static runner *runner_for(unsigned entry)
+{
+    for (const shortcut *each = loaded_hooks->shortcuts; each->name; each++)
+        if (strcmp(each->name, entry_points[entry].symbols[0]) == 0)
+            return each->run;
+    return run_any;
+}
+
+/* NULL if its calls have nothing to record. The thread holds the archive. */
+static runner *pave(unsigned entry)
+{
+    static pthread_mutex_t paving_lock = PTHREAD_MUTEX_INITIALIZER;
+    route *way = &routes[entry];
+    hook *handler = loaded_hooks->hooks[function_of(entry)->behaviour];
+    if (!way->target || (!handler && !callee_of(entry)))
+        return NULL;
+    pthread_mutex_lock(&paving_lock);
+    if (!way->run) {
+        way->state = &session.state;
+        way->callee = callee_of(entry);
+        way->handler = !handler                                   ? hook_nothing
+                       : entry_points[entry].binding == BINDING_C ? handler
+                                                                  : hook_fortran;
+        way->function = function_of(entry);
+        way->shape = shape_of(entry);
+        way->run = runner_for(entry);
+    }
+    pthread_mutex_unlock(&paving_lock);
+    return way->run;
+}
+
+static struct {
+    mpi_call *call; /* stays set */
+    tarc_id region;
+} finalizing;
 
 static void stop_tracing(void)
 {
     thread *self = &this_thread;
-    if (!finalizing || !session_is(SESSION_TRACING))
+    mpi_call *call = finalizing.call;
+    if (!call || !session_is(SESSION_TRACING))
         return;
     int error_number = errno;
     thread_hold(self);
-    loaded_hooks->hooks[BEHAVIOUR_FINALIZE](&finalizing->call);
-    leave_now(self, finalizing);
+    if (call->writer) /* callbacks may have recorded since */
+        call->time = tarc_now(call->writer);
+    loaded_hooks->hooks[BEHAVIOUR_FINALIZE](call);
+    if (call->in_region)
+        tarc_leave(call->writer, finalizing.region);
     thread_release(self);
     recording_end();
     loaded_hooks->close();
     errno = error_number;
 }
 
-static bool has_started;
-
-static void start_tracing(thread *self, invocation *running, const entry_point *point)
-{
-    has_started = true;
-    /* earlier_time() is only for what came before the session. */
-    tarc_writer *open = thread_hold(self) == SESSION_TRACING ? thread_writer(self) : NULL;
-    uint64_t began = open ? tarc_now(open) : monotonic_nanoseconds();
-    thread_release(self);
-    call_target(running, shape_of(point));
-    begin_with_mpi(stop_tracing);
-    if (!loaded_hooks || thread_hold(self) != SESSION_TRACING || session.paused)
-        return;
-    tarc_id region = region_at(callee_of(point), running->caller);
-    if (region != TARC_NO_ID) {
-        tarc_enter_at(thread_writer(self), open ? began : earlier_time(began), region);
-        tarc_leave(self->writer, region);
-    }
-}
-
 /* The region ends when all ranks have arrived, since the archive is closed with MPI's help. */
-static void finalize(thread *self, invocation *running, const entry_point *point)
+static void finalize(thread *self, mpi_call *call, unsigned entry, const void *caller)
 {
-    if (thread_hold(self) == SESSION_TRACING) {
-        running->region = region_at(callee_of(point), running->caller);
-        enter(self, running);
+    self->inside = true;
+    outermost_entry = entry;
+    if (thread_hold(self) == SESSION_TRACING && !is_paused()) {
+        finalizing.region = region_at(callee_of(entry), caller);
+        enter_call(call, thread_writer(self), finalizing.region);
     }
     thread_release(self);
-    finalizing = running;
-    call_target(running, shape_of(point));
+    finalizing.call = call;
+    call_target(call);
     if (session_is(SESSION_TRACING)) {
         recording_end();
         warn_once("the trace has its events but is not closed: a delete callback of MPI_COMM_SELF "
@@ -242,96 +166,161 @@ static void finalize(thread *self, invocation *running, const entry_point *point
     }
 }
 
-static void control(const invocation *running, const entry_point *point)
+static void start(thread *self, mpi_call *call, unsigned entry, const void *caller)
 {
-    word argument = running->call.arguments[1];
-    int level = point->binding == BINDING_C ? (int)argument : *(const int *)argument;
+    static atomic_bool has_world;
+    bool by_session = call->function->detail == START_SESSION;
+    /* earlier_time() is only for what came before the archive. */
+    tarc_writer *open = thread_hold(self) == SESSION_TRACING ? thread_writer(self) : NULL;
+    uint64_t began = open ? tarc_now(open) : monotonic_nanoseconds();
+    thread_release(self);
+    call_target(call);
+    if (by_session || !atomic_exchange(&has_world, true))
+        begin_with_mpi(by_session, stop_tracing);
+    if (!loaded_hooks || thread_hold(self) != SESSION_TRACING || is_paused())
+        return;
+    tarc_id region = region_at(callee_of(entry), caller);
+    if (region != TARC_NO_ID) {
+        tarc_enter_at(thread_writer(self), open ? began : earlier_time(began), region);
+        tarc_leave(self->writer, region);
+    }
+}
+
+static void control(const mpi_call *call, unsigned entry)
+{
+    word argument = call->arguments[1];
+    int level = entry_points[entry].binding == BINDING_C ? (int)argument : *(const int *)argument;
     if (level >= 0)
         recording_pause(level == 0);
 }
 
-static word run_outermost(thread *self, const invocation *outermost, unsigned entry)
+static void run_outermost(thread *self, mpi_call *call, unsigned entry, const void *caller)
 {
-    __attribute__((cleanup(come_out))) invocation running = *outermost;
-    const entry_point *point = &entry_points[entry];
-    behaviour kind = running.call.function->behaviour;
+    __attribute__((cleanup(come_out), unused)) visit inside = {self, &session.state, TARC_NO_ID};
+    behaviour kind = call->function->behaviour;
+    runner *run;
     self->inside = true;
-    if (kind == BEHAVIOUR_INIT && !has_started) {
-        start_tracing(self, &running, point);
-    } else if (kind != BEHAVIOUR_PCONTROL && loaded_hooks && thread_hold(self) == SESSION_TRACING &&
-               routes[entry].target && pave(&routes[entry], point)) {
-        return trace(self, &routes[entry], running.call.arguments, running.error_number,
-                     running.caller);
+    outermost_entry = entry;
+    if (kind == BEHAVIOUR_INIT) {
+        start(self, call, entry, caller);
+    } else if (kind != BEHAVIOUR_PCONTROL && kind != BEHAVIOUR_FINALIZE && loaded_hooks &&
+               thread_hold(self) == SESSION_TRACING && (run = pave(entry))) {
+        errno = call->error_number;
+        call->result = follow(self, &routes[entry], run, call->arguments, caller);
+        call->error_number = errno;
     } else {
         if (kind == BEHAVIOUR_PCONTROL)
-            control(&running, point);
+            control(call, entry);
         thread_release(self);
-        call_target(&running, shape_of(point));
+        call_target(call);
     }
-    errno = running.error_number;
-    return running.result;
+}
+
+/* MPI reuses the handles of these, whoever frees them. */
+static bool frees_object(behaviour kind)
+{
+    return kind == BEHAVIOUR_FREE_COMM || kind == BEHAVIOUR_FREE_WINDOW ||
+           kind == BEHAVIOUR_CLOSE_FILE;
+}
+
+static bool ends_requests(behaviour kind)
+{
+    return kind == BEHAVIOUR_COMPLETE || kind == BEHAVIOUR_PEEK || kind == BEHAVIOUR_CANCEL ||
+           kind == BEHAVIOUR_FREE_REQUEST;
+}
+
+static bool passes_messages(behaviour kind)
+{
+    return kind == BEHAVIOUR_SEND || kind == BEHAVIOUR_RECEIVE || kind == BEHAVIOUR_EXCHANGE ||
+           kind == BEHAVIOUR_PROBE || kind == BEHAVIOUR_MATCHED_RECEIVE || kind == BEHAVIOUR_START;
+}
+
+/* A callback's messages must be recorded for the program's others to match. Not so those of which
+ * MPI or another tool builds the outer call. */
+static bool has_own_events(const thread *self, unsigned entry)
+{
+    const mpi_function *function = function_of(entry);
+    const mpi_function *outer = self->inside ? function_of(outermost_entry) : NULL;
+    binding form = entry_points[entry].binding;
+    if (ends_requests(function->behaviour))
+        return form == BINDING_C ||
+               (form == BINDING_PROFILING && !(outer && outer->base == function->base));
+    return passes_messages(function->behaviour) && form != BINDING_PROFILING && outer &&
+           !passes_messages(outer->behaviour) && outer->behaviour != BEHAVIOUR_COLLECTIVE;
+}
+
+static void leave_inner(const uintptr_t *was_inside)
+{
+    thread_release(&this_thread);
+    this_thread.inside = *was_inside;
 }
 
 /* A call that MPI, another tool or a callback makes, or one to a PMPI_ name. */
-static void run_inner(thread *self, invocation *running, const entry_point *point)
+static void run_inner(thread *self, mpi_call *call, unsigned entry)
 {
-    const mpi_function *function = running->call.function;
-    const invocation *outer = in_fortran;
-    bool is_awaited = outer && outer->call.function->base == function->base;
-    /* Libraries free communicators in attribute callbacks, and MPI reuses the handles. */
-    bool is_needed = function->behaviour == BEHAVIOUR_FREE_COMM;
-    if (function->behaviour == BEHAVIOUR_INIT && !self->inside)
+    const entry_point *point = &entry_points[entry];
+    behaviour kind = call->function->behaviour;
+    bool is_fortran = point->binding == BINDING_FORTRAN;
+    const mpi_call *outer = in_fortran;
+    bool is_awaited = !is_fortran && outer && outer->function->base == call->function->base;
+    bool has_events = !is_awaited && has_own_events(self, entry);
+    if (kind == BEHAVIOUR_INIT && !self->inside && !loaded_hooks)
         warn_once("running untraced: MPI was started through %s, so another tool or a static "
                   "binding is in front of the tracer",
                   point->symbols[0]);
-    if (!loaded_hooks || point->binding == BINDING_FORTRAN || !(is_awaited || is_needed)) {
-        call_target(running, shape_of(point));
+    if (!(is_awaited || has_events || (frees_object(kind) && !is_fortran)) || !loaded_hooks ||
+        self->writing) {
+        call_target(call);
         return;
     }
+    __attribute__((cleanup(leave_inner), unused)) uintptr_t was_inside = self->inside;
+    self->inside = true;
+    if (!was_inside)
+        outermost_entry = entry;
     if (thread_hold(self) != SESSION_TRACING) {
         thread_release(self);
-        call_target(running, shape_of(point));
+        call_target(call);
         return;
     }
+    call->is_inner = !is_awaited || outer->is_inner;
     if (is_awaited) {
         in_fortran = NULL;
-        running->call.writer = outer->call.writer;
-        running->call.in_region = outer->call.in_region;
-        running->call.time = running->call.began = outer->call.began;
+        call->writer = outer->writer;
+        call->in_region = outer->in_region;
+        call->time = call->began = outer->began;
+    } else if (has_events && !is_paused()) {
+        enter_call(call, thread_writer(self), TARC_NO_ID);
     }
-    running->call.proceed = proceeders[shape_of(point)];
-    loaded_hooks->hooks[function->behaviour](&running->call);
-    thread_release(self);
+    (is_fortran ? hook_fortran : loaded_hooks->hooks[kind])(call);
 }
 
 static __attribute__((noinline)) word intercept_slowly(unsigned entry, word *arguments,
                                                        const void *caller)
 {
     thread *self = &this_thread;
-    const entry_point *point = &entry_points[entry];
-    invocation running = {
-        .call = {.function = &mpi_functions[point->function], .arguments = arguments},
-        .errno_place = &errno,
-        .error_number = errno,
-        .caller = caller};
-    running.target = atomic_load_explicit(&routes[entry].target, memory_order_relaxed);
-    if (!running.target)
-        running.target = find_target(entry);
+    mpi_call call = {.function = function_of(entry),
+                     .arguments = arguments,
+                     .shape = shape_of(entry),
+                     .target = atomic_load_explicit(&routes[entry].target, memory_order_relaxed),
+                     .thread = self,
+                     .state = &session.state,
+                     .errno_place = &errno,
+                     .error_number = errno};
+    if (!call.target)
+        call.target = find_target(entry);
 
-    if (session_is(SESSION_OVER)) {
-        call_target(&running, shape_of(point));
-    } else if (running.call.function->behaviour == BEHAVIOUR_FINALIZE && loaded_hooks &&
-               !finalizing) {
-        /* Even from an error handler, or after a longjmp out of one: the others wait for it. */
-        self->inside = true;
-        finalize(self, &running, point);
-    } else if (self->inside || point->binding == BINDING_PROFILING) {
-        run_inner(self, &running, point);
-    } else {
-        return run_outermost(self, &running, entry);
-    }
-    errno = running.error_number;
-    return running.result;
+    /* MPI_Finalize even from an error handler, or after a longjmp out of one: the others wait. */
+    if (session_is(SESSION_OVER))
+        call_target(&call);
+    else if (call.function->behaviour == BEHAVIOUR_FINALIZE && session.closes_together &&
+             !finalizing.call)
+        finalize(self, &call, entry, caller);
+    else if (self->inside || entry_points[entry].binding == BINDING_PROFILING)
+        run_inner(self, &call, entry);
+    else
+        run_outermost(self, &call, entry, caller);
+    errno = call.error_number;
+    return call.result;
 }
 
 word intercept(word origin, word *arguments)
@@ -340,12 +329,12 @@ word intercept(word origin, word *arguments)
     const void *caller = (const void *)(origin >> ENTRY_BITS);
     thread *self = &this_thread;
     const route *way = &routes[entry];
-    if (__builtin_expect(atomic_load_explicit(&way->handler, memory_order_acquire) &&
-                             !self->inside && self->listed,
-                         1)) {
+    runner *run = atomic_load_explicit(&way->run, memory_order_acquire);
+    if (__builtin_expect(run && !self->inside && self->listed, 1)) {
         self->inside = true;
+        outermost_entry = entry;
         if (__builtin_expect(thread_hold_again(self) == SESSION_TRACING, 1))
-            return trace(self, way, arguments, *self->errno_place, caller);
+            return follow(self, way, run, arguments, caller);
         thread_release(self);
         self->inside = false;
     }

@@ -194,7 +194,7 @@ static bool has_failed_to_start(void *library)
     return ask && (ask(&started) != 0 || !started);
 }
 
-const mpi_hooks *load_hooks(void)
+const mpi_hooks *load_hooks(bool by_session)
 {
     /* Other tools stand in for PMPI_Init, and have no reason to for this one. */
     void *sample = find_symbol("PMPI_Query_thread");
@@ -205,7 +205,7 @@ const mpi_hooks *load_hooks(void)
     const mpi_hooks *hooks = NULL;
     if (!library) {
         warn_once("running untraced: the MPI in %s is not a shared library", path);
-    } else if (!has_failed_to_start(library)) {
+    } else if (by_session || !has_failed_to_start(library)) {
         char *description = description_of(library);
         hooks = hooks_for(library, path, description);
         free(description);

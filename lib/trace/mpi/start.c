@@ -2,6 +2,7 @@
 #include "dispatch.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -60,24 +61,35 @@ static tarc_region_role role_of(const mpi_function *function)
     return roles[function->behaviour] ? roles[function->behaviour] : TARC_REGION_ROLE_FUNCTION;
 }
 
-void begin_with_mpi(void (*at_finalize)(void))
+static const mpi_hooks *prepare(bool by_session)
 {
-    const char *output = session_output();
-    const mpi_hooks *hooks = output ? load_hooks() : NULL;
+    const mpi_hooks *hooks = session_output() ? load_hooks(by_session) : NULL;
     for (unsigned index = 0; hooks && index < mpi_function_count; index++) {
         const mpi_function *function = &mpi_functions[index];
         mpi_sites[index] =
             (site){function->name, function->name, TARC_PARADIGM_MPI, .role = role_of(function)};
         site_set_up(&mpi_sites[index], function->flags & FUNCTION_TRIVIA);
     }
+    return hooks;
+}
+
+void begin_with_mpi(bool by_session, void (*at_finalize)(void))
+{
+    static pthread_mutex_t starting_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&starting_lock);
+    const mpi_hooks *hooks = loaded_hooks;
+    hooks = hooks ? hooks : prepare(by_session);
     bool is_first = session_claim();
     tarc_options options = session_options();
     options.continued = session.archive;
-    tarc_archive *archive = hooks ? hooks->open(output, options, at_finalize) : NULL;
-    if (archive) {
+    tarc_archive *archive = !hooks       ? NULL
+                            : by_session ? hooks->open_for_session(session_output(), options)
+                                         : hooks->open(session_output(), options, at_finalize);
+    if (archive && !by_session)
         session.closes_together = true;
+    if (archive)
         loaded_hooks = hooks;
-    }
     if (is_first)
         recording_begin(archive);
+    pthread_mutex_unlock(&starting_lock);
 }

@@ -1,10 +1,13 @@
 /* Opening and closing the archive with the other ranks, and the table of hooks. */
 #include "communicators.h"
+#include "requests.h"
+#include "sessions.h"
+#include "shortcut.h"
 
 #include <tarc/launcher.h>
 #include <tarc/mpi.h>
 
-static void (*at_finalize)(void);
+static void (*at_finalize)(void); /* set once MPI_Init has opened the archive */
 
 static void read_settings(void)
 {
@@ -50,17 +53,31 @@ static void report(const char *consequence, int rank)
         warn_of(tracer.independent, "%s: %s", consequence, tarc_error_message());
 }
 
-static tarc_status open_for_world(const char *path, tarc_options options, int rank, int size)
+static tarc_status open_for_world(const char *path, tarc_options options, int rank, int size,
+                                  tarc_archive **archive)
 {
     options.creator = "tarc " PACKAGE_VERSION " MPI tracer";
     if (!tracer.independent)
-        return tarc_mpi_open(path, MPI_COMM_WORLD, &options, &tracer.archive);
+        return tarc_mpi_open(path, MPI_COMM_WORLD, &options, archive);
     char launch[TARC_LAUNCH_NAME_BYTES];
     tarc_launch_name(launch);
     options.rank = (uint32_t)rank;
     options.size = (uint32_t)size;
     options.world = launch;
-    return tarc_open(path, &options, &tracer.archive);
+    return tarc_open(path, &options, archive);
+}
+
+static bool open_or_warn(const char *path, tarc_options options, int rank, int size)
+{
+    tarc_archive *archive;
+    if (open_for_world(path, options, rank, size, &archive) != TARC_OK) {
+        report("running untraced", rank);
+        return false;
+    }
+    tracer.archive = archive;
+    if (rank == 0 && tarc_about(archive)->warning)
+        warn_once("%s", tarc_about(archive)->warning);
+    return true;
 }
 
 static int announce_finalize(MPI_Comm comm, int key, void *value, void *context)
@@ -94,8 +111,7 @@ static tarc_archive *open_archive(const char *path, tarc_options options, void (
     PMPI_Query_thread(&level);
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
-    at_finalize = finalizer;
-    tracer.threaded = level == MPI_THREAD_MULTIPLE;
+    tracer.threaded |= level == MPI_THREAD_MULTIPLE;
     read_settings();
     if (!tracer.independent && !all_ranks_are_traced()) {
         warn_once("not all %d ranks reached the tracer within %.3g s, so some seem to be untraced. "
@@ -104,17 +120,43 @@ static tarc_archive *open_archive(const char *path, tarc_options options, void (
                   size, (double)tracer.deadline / 1e9);
         tracer.independent = true;
     }
-    if (open_for_world(path, options, rank, size) != TARC_OK) {
-        report("running untraced", rank);
+    if (!open_or_warn(path, options, rank, size))
         return NULL;
-    }
-    if (rank == 0 && tarc_about(tracer.archive)->warning)
-        warn_once("%s", tarc_about(tracer.archive)->warning);
+    at_finalize = finalizer;
     if (!tracer.independent)
         PMPI_Comm_dup(MPI_COMM_WORLD, &tracer.own_world);
-    members_begin();
-    communicators_begin();
+    sessions_release();
+    MPI_Group world;
+    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    communicators_begin(world);
+    communicators_meet_parents();
+    requests_begin();
     watch_for_finalize();
+    return tracer.archive;
+}
+
+/* No process need have a session when another does, so none waits for the others. */
+static tarc_archive *open_for_session(const char *path, tarc_options options)
+{
+    MPI_Group world = at_finalize ? MPI_GROUP_NULL : sessions_add();
+    tracer.threaded = true; /* each session has a level of its own */
+    if (world == MPI_GROUP_NULL)
+        return tracer.archive;
+    if (tracer.archive) {
+        members_begin(world);
+        return tracer.archive;
+    }
+    int rank, size;
+    PMPI_Group_rank(world, &rank);
+    PMPI_Group_size(world, &size);
+    read_settings();
+    tracer.independent = true;
+    if (open_or_warn(path, options, rank, size)) {
+        communicators_begin(world);
+    } else {
+        PMPI_Group_free(&world);
+        sessions_release();
+    }
     return tracer.archive;
 }
 
@@ -138,5 +180,14 @@ static void close_archive(void)
 }
 
 #define AS_ENTRY(NAME, function, ROLE) [BEHAVIOUR_##NAME] = (function),
-TARC_API const mpi_hooks tarc_pmpi_hooks = {PACKAGE_VERSION, library_fits,  library_bind,
-                                            open_archive,    close_archive, {EACH_HOOK(AS_ENTRY)}};
+#define AS_SHORTCUT(NAME) {#NAME, run_##NAME},
+static const shortcut shortcuts[] = {EACH_HOT_FUNCTION(AS_SHORTCUT){0}};
+
+TARC_API const mpi_hooks tarc_pmpi_hooks = {.version = PACKAGE_VERSION,
+                                            .fit = library_fits,
+                                            .bind = library_bind,
+                                            .open = open_archive,
+                                            .open_for_session = open_for_session,
+                                            .close = close_archive,
+                                            .hooks = {EACH_HOOK(AS_ENTRY)},
+                                            .shortcuts = shortcuts};

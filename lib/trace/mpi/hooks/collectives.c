@@ -132,12 +132,22 @@ static volume volume_of(const mpi_call *call, const communicator *comm)
     }
 }
 
+static uint32_t recorded_root(const mpi_call *call, const communicator *comm)
+{
+    if (!has(call, ROLE_ROOT))
+        return TARC_NO_RANK;
+    int root = integer(call, ROLE_ROOT);
+    if (comm->is_inter && (root == MPI_ROOT || root == MPI_PROC_NULL))
+        return root == MPI_ROOT ? TARC_ROOT_SELF : TARC_ROOT_THIS_GROUP;
+    return root < 0 ? TARC_NO_RANK : (uint32_t)root;
+}
+
 /* Sizes are asked for afterwards, when MPI has found the arguments good. */
 void hook_collective(mpi_call *call)
 {
     communicator *comm = communicator_of(call);
     if (!comm) {
-        call->proceed(call);
+        proceed(call);
         return;
     }
     int root = has(call, ROLE_ROOT) ? integer(call, ROLE_ROOT) : -1;
@@ -148,6 +158,7 @@ void hook_collective(mpi_call *call)
         volume moved = volume_of(call, comm);
         track_request(call,
                       &(operation){.kind = OPERATION_COLLECTIVE,
+                                   .root = recorded_root(call, comm),
                                    .sent = moved.sent,
                                    .received = moved.received,
                                    .wait = wait},
@@ -157,6 +168,6 @@ void hook_collective(mpi_call *call)
     RECORD(call, mpi_collective_begin);
     record_wait(call, &wait);
     volume moved = succeeds(call) && call->writer ? volume_of(call, comm) : (volume){0};
-    RECORD(call, mpi_collective_end, wait.collective_op, wait.communicator, wait.peer, moved.sent,
-           moved.received);
+    RECORD(call, mpi_collective_end, wait.collective_op, wait.communicator,
+           recorded_root(call, comm), moved.sent, moved.received);
 }

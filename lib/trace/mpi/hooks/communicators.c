@@ -12,9 +12,17 @@ typedef struct origin {
     const communicator *parent; /* if all members have it in common */
     const char *name;
     bool is_copy;
-    bool is_seen; /* by the tracer of every member */
-    uint8_t tag;  /* tells apart creations that threads make at the same time */
+    bool is_seen;         /* by the tracer of every member */
+    const char *text_tag; /* or NULL; this and the next tell apart creations that threads make at
+                             the same time */
+    uint8_t tag;
 } origin;
+
+/* The one that the thread is freeing. Its attributes' callbacks may still use it. */
+static _Thread_local struct departure {
+    tarc_key handle;
+    communicator *comm;
+} departing;
 
 static void describe(MPI_Comm handle, communicator *comm, bool is_seen)
 {
@@ -73,10 +81,12 @@ static communicator *take_on(MPI_Comm handle, const origin *made)
         described = *made->parent;
     else
         describe(handle, &described, made->is_seen);
-    communicator *comm = thing_register(
-        &communicators, key, &described, sizeof described,
-        made->parent ? made->parent->identity : NULL,
-        tarc_key_derive(family_of(&described, made->name), &made->tag, sizeof made->tag));
+    tarc_key family =
+        tarc_key_derive(family_of(&described, made->name), &made->tag, sizeof made->tag);
+    if (made->text_tag)
+        family = tarc_key_derive(family, made->text_tag, strlen(made->text_tag));
+    communicator *comm = thing_register(&communicators, key, &described, sizeof described,
+                                        made->parent ? made->parent->identity : NULL, family);
     if (!comm)
         return NULL;
     if (comm->identity->id == TARC_NO_ID)
@@ -85,12 +95,14 @@ static communicator *take_on(MPI_Comm handle, const origin *made)
     return comm;
 }
 
-communicator *find_communicator(MPI_Comm handle)
+communicator *find_communicator(MPI_Comm handle, bool takes_on)
 {
     static pthread_mutex_t adoption_lock = PTHREAD_MUTEX_INITIALIZER;
     communicator *comm = registry_get(&communicators, KEY_OF(handle));
     if (comm || !handle || handle == MPI_COMM_NULL)
         return comm;
+    if (!takes_on)
+        return same_key(departing.handle, KEY_OF(handle)) ? departing.comm : NULL;
     lock(&adoption_lock);
     comm = registry_get(&communicators, KEY_OF(handle));
     if (!comm)
@@ -111,18 +123,26 @@ static origin origin_of(const mpi_call *call, const communicator *parent)
                     .name = is_connection ? "MPI_Comm_connect" : call->function->name,
                     .is_copy = kind == ORIGIN_COPY,
                     .is_seen = !tracer.independent,
+                    .text_tag = kind == ORIGIN_MEMBERS ? pointer(call, ROLE_TEXT) : NULL,
                     .tag = (uint8_t)integer(call, ROLE_TAG)};
 }
 
-void communicators_begin(void)
+/* It is described by what the archive knows, since with sessions MPI may have none. */
+void communicators_begin(MPI_Group world)
 {
     static identity world_identity;
-    world_identity =
-        (identity){.key = tarc_about(tracer.archive)->world, .lives = 1, .scope = &world_identity};
+    const tarc_archive_info *about = tarc_about(tracer.archive);
+    members_begin(world);
+    world_identity = (identity){.key = about->world, .lives = 1, .scope = &world_identity};
     world_communicator.identity = &world_identity;
     world_communicator.id = world_identity.id = tarc_world(tracer.archive);
-    describe(MPI_COMM_WORLD, &world_communicator, false);
+    world_communicator.rank = (int)about->rank;
+    world_communicator.size = world_communicator.peers = (int)about->size;
+    world_communicator.sides[0] = define_members(ranges_of(world), true);
+}
 
+void communicators_meet_parents(void)
+{
     MPI_Comm parents = MPI_COMM_NULL;
     PMPI_Comm_get_parent(&parents);
     if (parents != MPI_COMM_NULL) {
@@ -156,7 +176,9 @@ void hook_new_comm(mpi_call *call)
         if (!succeeds(call))
             return;
         take_on_result(call, parent);
-        track_request(call, &(operation){.kind = OPERATION_COLLECTIVE, .wait = wait}, 1);
+        track_request(
+            call, &(operation){.kind = OPERATION_COLLECTIVE, .root = TARC_NO_RANK, .wait = wait},
+            1);
         return;
     }
     RECORD(call, mpi_collective_begin);
@@ -167,18 +189,25 @@ void hook_new_comm(mpi_call *call)
     RECORD(call, mpi_collective_end, wait.collective_op, wait.communicator, TARC_NO_RANK, 0, 0);
 }
 
+static void end_departure(const struct departure *outer)
+{
+    departing = *outer;
+}
+
 void hook_free_comm(mpi_call *call)
 {
     tarc_key handle = KEY_AT(MPI_Comm, call, ROLE_COMM);
     communicator *comm = registry_take(&communicators, handle);
     if (!comm) {
-        call->proceed(call);
+        proceed(call);
         return;
     }
     tarc_waits_for_fields wait =
         next_collective(comm->identity, TARC_COLLECTIVE_OP_DESTROY_HANDLE, -1);
     RECORD(call, mpi_collective_begin);
     record_wait(call, &wait);
+    __attribute__((cleanup(end_departure), unused)) struct departure outer = departing;
+    departing = (struct departure){handle, comm};
     thing_settle(&communicators, handle, comm, succeeds(call));
     RECORD(call, mpi_collective_end, wait.collective_op, wait.communicator, TARC_NO_RANK, 0, 0);
 }

@@ -15,13 +15,15 @@ typedef struct communicator {
 
 extern HIDDEN communicator world_communicator;
 
-/* NULL for a null handle. One that was made out of the tracer's sight is taken on now. */
-communicator *find_communicator(MPI_Comm handle);
+/* NULL for a null handle. One that was made out of the tracer's sight is taken on now, or else
+ * gives NULL too. */
+communicator *find_communicator(MPI_Comm handle, bool takes_on);
 
 static inline communicator *communicator_of(const mpi_call *call)
 {
     MPI_Comm handle = HANDLE(MPI_Comm, call, ROLE_COMM);
-    return handle == MPI_COMM_WORLD ? &world_communicator : find_communicator(handle);
+    return handle == MPI_COMM_WORLD ? &world_communicator
+                                    : find_communicator(handle, !call->is_inner);
 }
 
 /* Counts the communicator's next collective, and describes the wait for it. Those of its windows
@@ -46,6 +48,8 @@ static inline void record_collective_wait(const mpi_call *call, identity *comm,
 /* The family of the windows or files that a communicator makes; `kind` tells which. */
 tarc_key family_of(const communicator *comm, const char *kind);
 
-void communicators_begin(void);
+/* Takes over the group. */
+void communicators_begin(MPI_Group world);
+void communicators_meet_parents(void);
 
 #endif

@@ -99,7 +99,7 @@ void hook_set_file(mpi_call *call)
     const open_file *file = file_of(call);
     if (file)
         record_file_wait(call, file);
-    call->proceed(call);
+    proceed(call);
 }
 
 static void proceed_to_completion(mpi_call *call, const open_file *file, uint64_t id)
@@ -130,7 +130,7 @@ void hook_access(mpi_call *call)
 {
     open_file *file = file_of(call);
     if (!file) {
-        call->proceed(call);
+        proceed(call);
         return;
     }
     tarc_io_operation_mode mode = call->function->detail;
@@ -143,7 +143,7 @@ void hook_access(mpi_call *call)
     if (blocks && is(call, FUNCTION_COLLECTIVE))
         record_file_wait(call, file);
     if (!call->writer)
-        call->proceed(call);
+        proceed(call);
     else if (blocks)
         proceed_to_completion(call, file, id);
     else
@@ -154,7 +154,7 @@ void hook_end_access(mpi_call *call)
 {
     open_file *file = file_of(call);
     if (!file || !file->split_access) {
-        call->proceed(call);
+        proceed(call);
         return;
     }
     proceed_to_completion(call, file, file->split_access);

@@ -3,7 +3,8 @@
 #define TRACE_MPI_HOOKS_H
 
 #include "library.h"
-#include "trace/mpi/call.h"
+#include "support/staging.h"
+#include "trace/mpi/invocation.h"
 
 #include <pthread.h>
 
@@ -24,6 +25,14 @@ EACH_HOOK(AS_DECLARATION)
 #define RECORD(call, kind, ...)                                                                    \
     ((call)->writer ? (void)tarc_write_##kind((call)->writer, (call)->time, ##__VA_ARGS__)         \
                     : (void)0)
+
+/* The same inline, for the events of messages. Their fields are all unsigned. */
+#define RECORD_INLINE(call, kind, KIND, ...)                                                       \
+    ((call)->writer && !stage_fields((call)->writer, TARC_EVENT_##KIND, (call)->time,              \
+                                     (const uint64_t[]){__VA_ARGS__},                              \
+                                     sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))   \
+         ? RECORD(call, kind, __VA_ARGS__)                                                         \
+         : (void)0)
 
 /* Handles are integers in one MPI and pointers in the other. */
 #define HANDLE(type, call, role) ((type)argument(call, role))
@@ -86,14 +95,23 @@ static inline uint64_t data_bytes(const mpi_call *call, role count, role type)
     return bytes_of(count_of(call, count), HANDLE(MPI_Datatype, call, type));
 }
 
+/* Each family's MPI_Status has the size in a field, since programs hold the struct. */
 static inline uint64_t status_bytes(const MPI_Status *status)
 {
+#ifdef OPEN_MPI
+    return status->_ucount;
+#else
+#if MPICH_NUMVERSION >= 30100000
+    if (status->count_hi_and_cancelled == 0)
+        return (unsigned)status->count_lo;
+#endif
     int count = 0;
     PMPI_Get_count(status, MPI_BYTE, &count);
     MPI_Count bytes = count;
     if (count == MPI_UNDEFINED)
         PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
     return bytes < 0 ? 0 : (uint64_t)bytes;
+#endif
 }
 
 /* The call's status; `spare` takes the place of one that the program ignores. */
@@ -108,7 +126,7 @@ static inline MPI_Status *status_or(mpi_call *call, MPI_Status *spare)
 
 static inline bool succeeds(mpi_call *call)
 {
-    return call->proceed(call) == MPI_SUCCESS;
+    return proceed(call) == MPI_SUCCESS;
 }
 
 static inline int error_class(int code)
@@ -127,21 +145,24 @@ static inline bool took_message(int code)
 
 static inline void lock(pthread_mutex_t *mutex)
 {
-    if (tracer.threaded)
+    if (__builtin_expect(tracer.threaded, 0))
         pthread_mutex_lock(mutex);
 }
 
 static inline void unlock(pthread_mutex_t *mutex)
 {
-    if (tracer.threaded)
+    if (__builtin_expect(tracer.threaded, 0))
         pthread_mutex_unlock(mutex);
 }
+
+#define RECORD_WAIT(call, wait)                                                                    \
+    RECORD_INLINE(call, waits_for, WAITS_FOR, (wait)->reason, (wait)->communicator, (wait)->peer,  \
+                  (wait)->tag, (wait)->collective_op, (wait)->ordinal)
 
 static inline void record_wait(const mpi_call *call, const tarc_waits_for_fields *wait)
 {
     if (call->in_region)
-        RECORD(call, waits_for, wait->reason, wait->communicator, wait->peer, wait->tag,
-               wait->collective_op, wait->ordinal);
+        RECORD_WAIT(call, wait);
 }
 
 /* MPI's wildcards are negative, and the archive's have all bits set. */

@@ -55,5 +55,6 @@ const char *library_bind(void *library)
             return each->name;
         memcpy((char *)&mpi_library + each->offset, &address, sizeof address);
     }
+    mpi_library.handle = library;
     return NULL;
 }

@@ -29,6 +29,7 @@
 typedef struct imports {
     EACH_IMPORT(AS_FUNCTION_FIELD)
     EACH_PREDEFINED(AS_HANDLE_FIELD)
+    void *handle; /* of dlopen() */
 } imports;
 
 extern __attribute__((visibility("hidden"))) imports mpi_library;

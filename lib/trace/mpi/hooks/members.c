@@ -83,11 +83,9 @@ void members_learn(MPI_Group group, range_list list)
     unlock(&known_lock);
 }
 
-void members_begin(void)
+void members_begin(MPI_Group group)
 {
     const tarc_archive_info *about = tarc_about(tracer.archive);
-    MPI_Group group;
-    PMPI_Comm_group(MPI_COMM_WORLD, &group);
     range_list world = {0};
     (void)ARRAY_PUSH(world, (rank_range){about->world, 0, about->size, 1});
     members_learn(group, world);
@@ -95,10 +93,12 @@ void members_begin(void)
 
 void members_end(void)
 {
+    lock(&known_lock);
     while (known_groups.count > 0)
         forget(&known_groups.at[--known_groups.count]);
     key_map_free(&world_ids);
     key_map_free(&worlds_by_job);
+    unlock(&known_lock);
 }
 
 static void identify_by_name(MPI_Group group, int size, process *processes)

@@ -31,7 +31,8 @@ members define_members(range_list list, bool in_full);
 /* Says who the processes of a group are. Takes over the group and the list. */
 void members_learn(MPI_Group group, range_list list);
 
-void members_begin(void);
+/* Takes over the group of the whole world. */
+void members_begin(MPI_Group group);
 void members_end(void);
 
 #endif

@@ -1,6 +1,7 @@
 /* Point-to-point calls. */
 #include "communicators.h"
 #include "requests.h"
+#include "shortcut.h"
 
 /* Messages that a matched probe has taken, each with the receive that it began. */
 static registry matched = EMPTY_REGISTRY;
@@ -41,21 +42,22 @@ static inline void begin_send(const mpi_call *call, const operation *send)
 {
     const tarc_waits_for_fields *wait = &send->wait;
     if (send->kind != OPERATION_NONE)
-        RECORD(call, mpi_send, wait->peer, wait->communicator, wait->tag, send->sent);
+        RECORD_INLINE(call, mpi_send, MPI_SEND, wait->peer, wait->communicator, wait->tag,
+                      send->sent);
 }
 
 static inline void proceed_to_receive(mpi_call *call, const operation *receive)
 {
     if (receive->kind == OPERATION_NONE) {
-        call->proceed(call);
+        proceed(call);
         return;
     }
     record_wait(call, &receive->wait);
     MPI_Status spare;
     const MPI_Status *status = status_or(call, &spare);
-    if (took_message(call->proceed(call)) && status)
-        RECORD(call, mpi_recv, (uint32_t)status->MPI_SOURCE, receive->wait.communicator,
-               (uint32_t)status->MPI_TAG, status_bytes(status));
+    if (took_message(proceed(call)) && status)
+        RECORD_INLINE(call, mpi_recv, MPI_RECV, (uint32_t)status->MPI_SOURCE,
+                      receive->wait.communicator, (uint32_t)status->MPI_TAG, status_bytes(status));
 }
 
 void hook_send(mpi_call *call)
@@ -63,7 +65,7 @@ void hook_send(mpi_call *call)
     operation send = send_of(call, communicator_of(call));
     if (!has(call, ROLE_REQUEST)) {
         begin_send(call, &send);
-        call->proceed(call);
+        proceed(call);
     } else if (succeeds(call)) {
         track_request(call, &send, 1);
     }
@@ -121,7 +123,7 @@ void hook_probe(mpi_call *call)
 {
     operation receive = receive_of(call, communicator_of(call));
     if (receive.kind == OPERATION_NONE) {
-        call->proceed(call);
+        proceed(call);
         return;
     }
     receive.wait.reason = TARC_WAIT_REASON_PROBE;
@@ -143,6 +145,13 @@ void hook_probe(mpi_call *call)
         keep_matched(call, &receive, status);
 }
 
+SHORTCUT(MPI_Send, hook_send)
+SHORTCUT(MPI_Isend, hook_send)
+SHORTCUT(MPI_Recv, hook_receive)
+SHORTCUT(MPI_Irecv, hook_receive)
+SHORTCUT(MPI_Sendrecv, hook_exchange)
+SHORTCUT(MPI_Iprobe, hook_probe)
+
 void hook_matched_receive(mpi_call *call)
 {
     operation *kept = registry_take(&matched, KEY_AT(MPI_Message, call, ROLE_MESSAGE));
@@ -153,9 +162,10 @@ void hook_matched_receive(mpi_call *call)
             track_request(call, pending.operations, 1);
         return;
     }
-    record_request_wait(call, &pending);
+    if (call->in_region)
+        record_request_wait(AT_END(call), &pending);
     MPI_Status spare;
     const MPI_Status *status = status_or(call, &spare);
-    if (took_message(call->proceed(call)))
-        end_request(call, &pending, status);
+    if (took_message(proceed(call)))
+        end_request(AT_END(call), &pending, status);
 }

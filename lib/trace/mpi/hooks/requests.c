@@ -1,158 +1,134 @@
 #include "requests.h"
 
-enum { MOST_SPARES = 1024 };
+struct request_table requests = {.queues = EMPTY_REGISTRY};
 
-registry request_queues = EMPTY_REGISTRY;
-static request *spares; /* under the same lock */
-static unsigned spare_count;
-static atomic_bool program_cancels;
-
-uint64_t new_operation_id(void)
+void requests_begin(void)
 {
-    static uint64_t latest;
-    return tracer.threaded ? __atomic_add_fetch(&latest, 1, __ATOMIC_RELAXED) : ++latest;
+    MPI_Request sends[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    for (int index = 0; index < 2; index++)
+        PMPI_Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &sends[index]);
+    if (sends[0] == sends[1])
+        requests.shared_handle = sends[0];
+    for (int index = 0; index < 2; index++)
+        PMPI_Wait(&sends[index], MPI_STATUS_IGNORE);
 }
 
-static request *allocate_request(void)
+request_queue *find_queue(MPI_Request handle, bool makes)
 {
-    request *spare = spares;
-    if (!spare)
-        return malloc(sizeof *spare);
-    spares = spare->next;
-    spare_count--;
-    return spare;
+    const map_entry *entry = key_map_find(&requests.queues.entries, KEY_OF(handle));
+    request_queue *queue = entry ? entry->pointer : NULL;
+    if (!queue && makes &&
+        (queue = find_or_add(&requests.queues.entries, KEY_OF(handle), sizeof *queue)))
+        *queue = (request_queue){.handle = handle, .is_shared = handle == requests.shared_handle};
+    if (queue)
+        *recent_queue(handle) = queue;
+    return queue;
 }
 
-static void recycle(request *done)
-{
-    if (spare_count == MOST_SPARES) {
-        free(done);
-        return;
-    }
-    done->next = spares;
-    spares = done;
-    spare_count++;
-}
-
-/* MPI will soon give the handle out again, so its queue is kept unless there are many. */
-void free_request(request *done)
+void discard_request(request *done)
 {
     request_queue *queue = done->queue;
-    if (--queue->members == 0 && request_queues.entries.count > MOST_SPARES) {
-        key_map_remove(&request_queues.entries,
-                       key_map_find(&request_queues.entries, queue->handle));
-        free(queue);
-    }
-    recycle(done);
+    key_map *queues = &requests.queues.entries;
+    free(done);
+    if (--queue->members > 0 || queues->count <= MOST_SPARES)
+        return;
+    *recent_queue(queue->handle) = NULL;
+    key_map_remove(queues, key_map_find(queues, KEY_OF(queue->handle)));
+    free(queue);
 }
 
-static void push_back(tarc_key handle, request *pending)
+/* The one after `before`, or with NULL the first. */
+static request *unlink_request(request_queue *queue, request *before)
 {
-    request_queue *queue = queue_of(handle);
-    if (!queue) {
-        if (!(queue = find_or_add(&request_queues.entries, handle, sizeof *queue))) {
-            recycle(pending);
-            return;
-        }
-        queue->handle = handle;
-    }
-    pending->queue = queue;
-    pending->next = NULL;
-    *(queue->first ? &queue->last->next : &queue->first) = pending;
-    queue->last = pending;
-    queue->members++;
+    request **link = before ? &before->next : &queue->first, *taken = *link;
+    if (!taken)
+        return NULL;
+    *link = taken->next;
+    if (queue->last == taken)
+        queue->last = before;
+    return taken;
 }
 
-static void start_operation(const mpi_call *call, operation *started)
+/* Requests that share a handle were complete from the start, and some programs never wait. */
+void retire_request(moment now, request_queue *queue)
 {
-    const tarc_waits_for_fields *wait = &started->wait;
-    started->id = new_operation_id();
-    started->recorded = call->writer != NULL;
-    if (started->kind == OPERATION_SEND)
-        RECORD(call, mpi_isend, wait->peer, wait->communicator, wait->tag, started->sent,
-               started->id);
-    else if (started->kind == OPERATION_RECEIVE)
-        RECORD(call, mpi_irecv_request, started->id);
-    else if (started->kind == OPERATION_COLLECTIVE)
-        RECORD(call, non_blocking_collective_request, started->id);
+    request *ended = unlink_request(queue, queue->is_shared ? NULL : queue->first);
+    if (!ended)
+        return;
+    end_request(now, ended, NULL);
+    free_request(ended);
 }
 
-void start_request(const mpi_call *call, request *pending)
+request *claim_earlier_request(MPI_Request handle, uint64_t serial)
+{
+    if (handle == MPI_REQUEST_NULL)
+        return NULL;
+    lock(&requests.queues.mutex);
+    request_queue *queue = queue_of(handle, false);
+    request *before = NULL;
+    for (request *later = queue && !queue->is_shared ? queue->first : NULL;
+         later && later->serial > serial; later = later->next)
+        before = later;
+    request *claimed = queue ? unlink_request(queue, before) : NULL;
+    unlock(&requests.queues.mutex);
+    return claimed;
+}
+
+void start_persistent(moment now, request *pending)
 {
     pending->active = true;
     pending->polls = 0;
-    for (operation *part = pending->operations; part < pending->operations + pending->count; part++)
-        if (pending->persistent || part->id == 0)
-            start_operation(call, part);
-}
-
-__attribute__((flatten)) void track_request(mpi_call *call, const operation *operations,
-                                            unsigned count)
-{
-    lock(&request_queues.mutex);
-    request *pending = allocate_request();
-    unlock(&request_queues.mutex);
-    if (!pending)
-        return;
-    for (unsigned index = 0; index < count; index++)
-        pending->operations[index] = operations[index];
-    pending->count = count;
-    pending->persistent = is(call, FUNCTION_PERSISTENT);
-    pending->active = false;
-    if (!pending->persistent)
-        start_request(&(mpi_call){.writer = call->writer, .time = call->began}, pending);
-    lock(&request_queues.mutex);
-    push_back(KEY_OF(*(const MPI_Request *)pointer(call, ROLE_REQUEST)), pending);
-    unlock(&request_queues.mutex);
+    for (unsigned index = 0; index < pending->count; index++)
+        start_operation(now, &pending->operations[index]);
 }
 
 void hook_cancel(mpi_call *call)
 {
-    program_cancels = true;
-    call->proceed(call);
+    requests.program_cancels = true;
+    proceed(call);
 }
 
 static bool was_cancelled(const MPI_Status *status)
 {
     int cancelled = 0;
-    if (status && atomic_load_explicit(&program_cancels, memory_order_relaxed))
+    if (status && atomic_load_explicit(&requests.program_cancels, memory_order_relaxed))
         PMPI_Test_cancelled(status, &cancelled);
     return cancelled;
 }
 
-static void end_receive(const mpi_call *call, const operation *ended, const MPI_Status *status)
+static void end_receive(moment now, const operation *ended, const MPI_Status *status)
 {
     const tarc_waits_for_fields *wait = &ended->wait;
     if (ended->without_status)
-        RECORD(call, mpi_irecv, wait->peer, wait->communicator, wait->tag, ended->received,
+        RECORD(&now, mpi_irecv, wait->peer, wait->communicator, wait->tag, ended->received,
                ended->id);
     else if (status)
-        RECORD(call, mpi_irecv, (uint32_t)status->MPI_SOURCE, wait->communicator,
+        RECORD(&now, mpi_irecv, (uint32_t)status->MPI_SOURCE, wait->communicator,
                (uint32_t)status->MPI_TAG, status_bytes(status), ended->id);
 }
 
-static void end_operation(const mpi_call *call, const operation *ended, const MPI_Status *status)
+static void end_operation(moment now, const operation *ended, const MPI_Status *status)
 {
     const tarc_waits_for_fields *wait = &ended->wait;
     switch (ended->kind) {
     case OPERATION_SEND:
     case OPERATION_RECEIVE:
         if (was_cancelled(status))
-            RECORD(call, mpi_request_cancelled, ended->id);
+            RECORD(&now, mpi_request_cancelled, ended->id);
         else if (ended->kind == OPERATION_SEND)
-            RECORD(call, mpi_isend_complete, ended->id);
+            RECORD(&now, mpi_isend_complete, ended->id);
         else
-            end_receive(call, ended, status);
+            end_receive(now, ended, status);
         break;
     case OPERATION_COLLECTIVE:
-        RECORD(call, non_blocking_collective_complete, wait->collective_op, wait->communicator,
-               wait->peer, ended->sent, ended->received, ended->id);
+        RECORD(&now, non_blocking_collective_complete, wait->collective_op, wait->communicator,
+               ended->root, ended->sent, ended->received, ended->id);
         break;
     case OPERATION_TRANSFER:
-        RECORD(call, rma_op_complete_non_blocking, ended->handle, ended->id);
+        RECORD(&now, rma_op_complete_non_blocking, ended->handle, ended->id);
         break;
     case OPERATION_ACCESS:
-        RECORD(call, io_operation_complete, ended->handle, status ? status_bytes(status) : 0,
+        RECORD(&now, io_operation_complete, ended->handle, status ? status_bytes(status) : 0,
                ended->id);
         break;
     case OPERATION_NONE:
@@ -160,35 +136,26 @@ static void end_operation(const mpi_call *call, const operation *ended, const MP
     }
 }
 
-void end_request(const mpi_call *call, request *pending, const MPI_Status *status)
+void end_operations(moment now, const request *pending, const MPI_Status *status)
 {
-    for (unsigned index = 0; pending->active && index < pending->count; index++)
+    for (unsigned index = 0; index < pending->count; index++)
         if (pending->operations[index].recorded)
-            end_operation(call, &pending->operations[index], status);
-    pending->active = false;
+            end_operation(now, &pending->operations[index], status);
 }
 
-void record_request_wait(const mpi_call *call, const request *pending)
-{
-    for (unsigned index = 0; pending->active && index < pending->count; index++) {
-        const operation *part = &pending->operations[index];
-        if (part->kind != OPERATION_NONE && part->kind != OPERATION_ACCESS)
-            record_wait(call, &part->wait);
-    }
-}
-
-void record_request_test(const mpi_call *call, const request *pending)
+void record_request_test(moment now, const request *pending)
 {
     for (unsigned index = 0; index < pending->count; index++) {
         const operation *part = &pending->operations[index];
         if (!part->recorded || part->kind == OPERATION_NONE)
             continue;
         if (part->kind == OPERATION_ACCESS)
-            RECORD(call, io_operation_test, part->handle, part->id);
+            RECORD(&now, io_operation_test, part->handle, part->id);
         else if (part->kind == OPERATION_TRANSFER)
-            RECORD(call, rma_op_test, part->handle, part->id);
+            RECORD(&now, rma_op_test, part->handle, part->id);
         else
-            RECORD(call, mpi_request_test, part->id);
+            RECORD(&now, mpi_request_test, part->id);
     }
-    record_request_wait(call, pending);
+    if (may_block(pending))
+        record_request_wait(now, pending);
 }

@@ -78,7 +78,7 @@ void hook_free_window(mpi_call *call)
     tarc_key handle = KEY_AT(MPI_Win, call, ROLE_WINDOW);
     window *win = registry_take(&windows, handle);
     if (!win) {
-        call->proceed(call);
+        proceed(call);
         return;
     }
     RECORD(call, rma_collective_begin);
@@ -200,7 +200,7 @@ void hook_synchronise(mpi_call *call)
     window *win = window_of(call);
     int target = has(call, ROLE_PEER) ? integer(call, ROLE_PEER) : -1;
     if (!win || (has(call, ROLE_PEER) && target < 0)) {
-        call->proceed(call);
+        proceed(call);
         return;
     }
     unsigned kind = call->function->detail;
