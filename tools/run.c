@@ -11,6 +11,7 @@
 
 #include <strings.h>
 #include <tarc/archive.h>
+#include <unistd.h>
 
 enum {
     KEY_OTF2 = 256,
@@ -214,9 +215,10 @@ static int run_into(run_output *output, const run_arguments *arguments)
         return status;
     }
     /* Only now: its thread must inherit the mask that keeps signals for child_wait(). */
-    watch *watcher = arguments->hang_after && output->is_creator
-                         ? watch_start(output->archive.steady.text, arguments->hang_after)
-                         : NULL;
+    watch *watcher =
+        arguments->hang_after && output->is_creator
+            ? watch_start(output->archive.steady.text, output->path, arguments->hang_after)
+            : NULL;
     status = child_wait(&started);
     watch_stop(watcher);
     output_finish(output, &(run_outcome){arguments->command, status, used->unreached,
@@ -230,6 +232,8 @@ static int run_main(int argc, char **argv)
     parse_arguments(&parser, argc, argv, ARGP_IN_ORDER, &arguments);
     check_usage(&arguments);
     int status = check_command(arguments.command[0]);
+    if (status == EXIT_FINE && arguments.force && access(arguments.output, F_OK) == 0)
+        status = try_command(arguments.command);
     if (status != EXIT_FINE)
         return status;
     run_output output;

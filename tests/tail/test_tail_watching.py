@@ -67,6 +67,7 @@ def test_a_failed_look_does_not_use_up_the_report(path):
             file.rename(path.with_name(file.name))
         job.poll_until("cannot look for a hang", 0)
         assert REPORT not in job.log.read_text()
+        assert str(path) in job.log.read_text() and "/proc/" not in job.log.read_text()
         for file in contents:
             path.with_name(file.name).rename(file)
         job.poll_until("rank 0", 0)

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -215,6 +216,23 @@ def test_force_spares_a_run_of_the_same_rank_and_step(path, held):
     assert "still running" in run(*task(0, 2, path, "second", "--force"), status=1).stderr
     first.communicate("", TIMEOUT)
     assert names_in(path) == ["first"]
+
+
+@pytest.mark.parametrize("fault, status", [("interpreter", 127), ("loader", 127), ("busy", 126)])
+def test_force_spares_an_archive_if_the_command_cannot_start(path, tmp_path, fault, status):
+    run(program("support/locality"), path, "old")
+    command, binary = tmp_path / "command", Path("/bin/true").read_bytes()
+    command.write_bytes({"interpreter": b"#!/no/such/interpreter\n", "busy": binary,
+                         "loader": binary.replace(b"/ld-linux", b"/no-linux", 1)}[fault])
+    command.chmod(0o755)
+    with command.open("ab" if fault == "busy" else "rb"):
+        assert "cannot run" in tarc("run", "--force", "-o", path, command, status=status).stderr
+    assert names_in(path) == ["old"]
+
+
+def test_force_runs_the_command_once(path):
+    run(program("support/locality"), path, "old")
+    assert tarc("run", "--force", "-o", path, "echo", "once").stdout == "once\n"
 
 
 def test_force_replaces_a_run_that_was_killed(path):

@@ -70,6 +70,16 @@ static char *escape(const char *text, bool quoted)
     return result;
 }
 
+char *substituted(const char *text, const char *part, const char *by)
+{
+    text_buffer buffer;
+    FILE *stream = text_begin(&buffer);
+    for (const char *found; (found = strstr(text, part)); text = found + strlen(part))
+        (void)fprintf(stream, "%.*s%s", (int)(found - text), text, by);
+    (void)fputs(text, stream);
+    return text_end(&buffer);
+}
+
 char *terminal_text(const char *text)
 {
     return escape(text, false);

@@ -11,6 +11,9 @@
 char *format_text(const char *format, ...) PRINTF_LIKE(1);
 char *format_text_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
+/* With `by` for each occurrence of `part`, which is not empty. */
+char *substituted(const char *text, const char *part, const char *by);
+
 /* A longer text, written to a stream. The buffer must not move until text_end(). */
 typedef struct text_buffer {
     FILE *stream;

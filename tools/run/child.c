@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -75,6 +76,32 @@ static _Noreturn void become(char *const *command, const sigset_t *mask, int rep
     execvp(command[0], command);
     int error_number = errno;
     _exit(write(report, &error_number, sizeof error_number) > 0 ? EXIT_CANNOT_RUN : EXIT_FAILED);
+}
+
+/* Only the kernel knows all that can keep a file from starting: its interpreter, its loader, a
+ * mount option. A child that asks to be traced stops before its first instruction, and is killed
+ * there. */
+int try_command(char *const *command)
+{
+    int report[2], error_number = 0;
+    sigset_t none;
+    sigemptyset(&none);
+    (void)signal(SIGCHLD, SIG_DFL);
+    if (pipe2(report, O_CLOEXEC) != 0)
+        return cannot_run(command[0], errno);
+    pid_t trial = fork();
+    if (trial == 0 && ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0)
+        become(command, &none, report[1]);
+    if (trial == 0)
+        _exit(EXIT_FINE);
+    if (trial < 0)
+        error_number = errno;
+    close(report[1]);
+    for (int status; trial > 0 && waitpid(trial, &status, 0) == trial && WIFSTOPPED(status);)
+        kill(trial, SIGKILL);
+    bool has_failed = read(report[0], &error_number, sizeof error_number) > 0 || trial < 0;
+    close(report[0]);
+    return has_failed ? cannot_run(command[0], error_number) : EXIT_FINE;
 }
 
 int child_start(child *started, char *const *command)

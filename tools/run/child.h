@@ -15,8 +15,9 @@ typedef struct child {
 /* The file that a shell would run for this name, or NULL with errno. The caller frees it. */
 char *find_program(const char *name);
 
-/* These two give EXIT_FINE, or after a message the status that a shell would: 127 or 126. */
+/* These three give EXIT_FINE, or after a message the status that a shell would: 127 or 126. */
 int check_command(const char *name);
+int try_command(char *const *command); /* runs none of it; fine too where ptrace() is refused */
 int child_start(child *started, char *const *command);
 
 /* Passes signals on until it ends. Returns its exit status, or 128 plus the signal. */

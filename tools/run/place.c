@@ -72,9 +72,5 @@ char *place_find(const place *held, const char *earlier)
 
 char *place_error_message(const place *held, const char *name)
 {
-    const char *message = tarc_error_message(), *path = strstr(message, held->steady.text);
-    if (!path)
-        return format_text("%s", message);
-    return format_text("%.*s%s%s", (int)(path - message), message, name,
-                       path + strlen(held->steady.text));
+    return substituted(tarc_error_message(), held->steady.text, name);
 }

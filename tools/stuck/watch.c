@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/messages.h"
 #include "common/progress.h"
+#include "common/text.h"
 #include "common/units.h"
 #include "groups.h"
 #include "output.h"
@@ -23,7 +24,7 @@ enum { SAMPLE_OF_ALL = 1 << 18, LEAST_SAMPLE = 256, LOOKS_IN_PATIENCE = 8 };
 static const double SHARE_FOR_READING = 0.25, SHARE_OF_A_CORE = 0.05, SHORTEST_PAUSE = 0.02;
 
 struct watch {
-    const char *path;
+    const char *path, *name;
     double patience, last_progress, last_good_look, deadline;
     tarc_analysis *analysis;  /* of the look at hand */
     key_map settled;          /* by location_key(): the number of events at the last progress */
@@ -211,15 +212,17 @@ static void bear_failure(watch *watch, tarc_status opened, double now)
 {
     if (!rest(watch, 0))
         return;
+    char *cause = substituted(tarc_error_message(), watch->path, watch->name);
     if (opened == TARC_ERROR_NOT_FOUND && watch->settled.count == 0) {
         if (is_due(watch, now, 0)) {
             announce(watch, now, STALLED);
-            say("nothing is traced yet: %s", tarc_error_message());
+            say("nothing is traced yet: %s", cause);
         }
     } else if (!watch->warned && now - watch->last_good_look >= watch->patience) {
-        warning("cannot look for a hang, and will keep trying: %s", tarc_error_message());
+        warning("cannot look for a hang, and will keep trying: %s", cause);
         watch->warned = true;
     }
+    free(cause);
 }
 
 static void *keep_watch(void *context)
@@ -256,10 +259,11 @@ static void watch_free(watch *watch)
     free(watch);
 }
 
-watch *watch_start(const char *path, uint64_t patience_nanoseconds)
+watch *watch_start(const char *path, const char *name, uint64_t patience_nanoseconds)
 {
     watch *result = allocate(1, sizeof *result);
     *result = (watch){.path = path,
+                      .name = name,
                       .patience = (double)patience_nanoseconds / 1e9,
                       .last_progress = steady_seconds(),
                       .last_good_look = steady_seconds(),

@@ -7,9 +7,10 @@
 
 typedef struct watch watch;
 
-/* Starts a thread, which has the caller's signal mask. The archive need not exist yet, and `path`
- * must last until the stop. NULL, after a warning, if there can be no thread. */
-watch *watch_start(const char *path, uint64_t patience_nanoseconds);
+/* Starts a thread, which has the caller's signal mask. The archive need not exist yet, and messages
+ * call it `name`. Both texts must last until the stop. NULL, after a warning, if there can be no
+ * thread. */
+watch *watch_start(const char *path, const char *name, uint64_t patience_nanoseconds);
 
 /* Accepts NULL. */
 void watch_stop(watch *watch);
