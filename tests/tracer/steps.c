@@ -3,9 +3,10 @@
  *
  *   +NAME, -NAME    enters or leaves a region          visit N    N visits to "busy"
  *   thread N        the same on a thread that ends     count      samples a counter
- *   fork            the child goes on, and the parent after it
+ *   fork            the child goes on, and the parent after it     pause      sleeps
  *   kill, _exit, exit, exec ARGUMENT..., stop          ways to end
- *   init, ring, finalize                               MPI */
+ *   init, ring, finalize                               MPI
+ *   hidden          starts and ends MPI by its PMPI_ names */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
@@ -57,6 +58,9 @@ static void take_mpi_step(const char *step)
                              MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     } else if (strcmp(step, "finalize") == 0) {
         MPI_Finalize();
+    } else if (strcmp(step, "hidden") == 0) {
+        PMPI_Init(NULL, NULL);
+        PMPI_Finalize();
     }
 #endif
     (void)step;
@@ -80,6 +84,8 @@ int main(int argc, char **argv)
             wait_for_child();
         else if (strcmp(*step, "kill") == 0)
             (void)raise(SIGKILL);
+        else if (strcmp(*step, "pause") == 0)
+            sleep(60);
         else if (strcmp(*step, "_exit") == 0)
             _exit(0);
         else if (strcmp(*step, "exit") == 0)

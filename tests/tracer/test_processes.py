@@ -3,11 +3,12 @@
 import os
 import re
 import shlex
+import signal
 import sys
 
 import pytest
 
-from support.build import CC, program
+from support.build import CC, program, tarc_path
 from support.process import run, tarc
 from support.tracing import Trace, fields, trace, warnings
 
@@ -49,11 +50,45 @@ def test_an_instrumented_program_without_mpi(path, by_hand):
     assert by_hand or last_line(archive) == "5 events from 1 process"
 
 
-def test_a_kill_loses_nothing(path, steps):
-    archive = traced(path, steps, "+outer", "thread", 3, "visit", 5, "kill", status=137,
+@pytest.mark.parametrize("ending, status", [("kill", 137), ("_exit", 0)])
+def test_a_sudden_end_loses_nothing(path, steps, ending, status):
+    archive = traced(path, steps, "+outer", "thread", 3, "visit", 5, ending, status=status,
                      incomplete=True)
     assert archive.calls() == {"outer": 1, "busy": 8}
-    assert last_line(archive).startswith("17 events from 1 process (incomplete")
+    assert last_line(archive).startswith(
+        "17 events from 1 process; 1 process ended by exec, _exit or a signal (incomplete")
+
+
+def test_each_side_of_an_exec_is_a_world(path, steps):
+    archive = traced(path, steps, "visit", 1, "exec", steps, "+second", incomplete=True)
+    assert fields(archive.of("Enter"), "world", "region") == [(0, "busy"), (1, "second")]
+    assert "from 2 processes; 1 process ended by exec" in last_line(archive)
+
+
+@pytest.mark.parametrize("before, worlds", [([], 2), (["+first"], 1)])
+def test_a_forked_child_is_traced_unless_its_parent_already_is(path, steps, before, worlds):
+    archive = traced(path, steps, *before, "fork", "visit", 2)
+    assert archive.matched_messages() == 0 and warnings(archive.result) == []
+    assert archive.info["worlds"] == worlds and archive.calls()["busy"] == 2 * worlds
+
+
+def test_what_a_rank_holds_at_a_fork_is_not_the_childs(mpi, path, mpi_steps):
+    archive = trace(mpi, 1, path, mpi_steps, "+first", "fork", "visit", 1)
+    assert archive.matched_messages() == 0 and archive.calls() == {"first": 1, "busy": 2}
+
+
+def test_a_process_that_outlives_the_command(path, steps):
+    script = '"$0" +waiting pause >/dev/null 2>&1 & echo $!; ' \
+        'until "$2" print "$1" 2>&1 | grep -q waiting; do sleep 0.05; done'
+    archive = traced(path, "sh", "-c", script, steps, path, tarc_path(), incomplete=True)
+    os.kill(int(archive.result.stdout), signal.SIGKILL)
+    assert "1 event from 1 process; 1 process still running" in last_line(archive)
+
+
+def test_mpi_that_is_out_of_sight_is_named_though_regions_were_traced(mpi, path, mpi_steps):
+    archive = trace(mpi, 1, path, mpi_steps, "visit", 1, "hidden")
+    assert "no MPI call was traced: " in archive.result.stderr
+    assert last_line(archive) == "2 events from 1 process"
 
 
 def test_exit_leaves_the_open_regions(path, steps):

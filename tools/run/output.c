@@ -153,6 +153,31 @@ static char *describe_processes(uint64_t ranks, uint64_t others)
                        others ? counted(others, "process").text : counted(ranks, "rank").text);
 }
 
+static uint64_t count_unclosed(const tarc_reader *reader, tarc_liveness liveness)
+{
+    uint64_t count = 0;
+    const tarc_process_info *process;
+    for (size_t i = 0; (process = tarc_reader_process(reader, i)); i++)
+        count +=
+            process->liveness == liveness && tarc_reader_world(reader, process->world)->auxiliary;
+    return count;
+}
+
+/* Where a command that has worked leaves an incomplete archive. The caller frees it. */
+static char *describe_unclosed(const tarc_reader *reader)
+{
+    uint64_t gone = count_unclosed(reader, TARC_PROCESS_GONE);
+    uint64_t alive = count_unclosed(reader, TARC_PROCESS_ALIVE);
+    text_buffer buffer;
+    FILE *stream = text_begin(&buffer);
+    if (gone > 0)
+        (void)fprintf(stream, "; %s ended by exec, _exit or a signal",
+                      counted(gone, "process").text);
+    if (alive > 0)
+        (void)fprintf(stream, "; %s still running", counted(alive, "process").text);
+    return text_end(&buffer);
+}
+
 static void summarise(const run_output *output, const char *name, tarc_reader *reader,
                       uint32_t ended)
 {
@@ -167,14 +192,15 @@ static void summarise(const run_output *output, const char *name, tarc_reader *r
                        " ranks, and others may still run",
                        ended, output->own.size);
     uint64_t others = count_auxiliaries(reader), ranks = summary->ranks - others;
-    char *processes = describe_processes(ranks, others);
+    char *processes = describe_processes(ranks, others), *unclosed = describe_unclosed(reader);
     char *reason = ranks == 0 ? why_no_rank_was_traced(output->own.directory.text) : NULL;
     if (reason)
         warning("no MPI call was traced: %s", reason);
-    say("%s: %s from %s, %s%s%s%s", name, counted(summary->events, "event").text, processes,
+    say("%s: %s from %s, %s%s%s%s%s", name, counted(summary->events, "event").text, processes,
         human_bytes(archive_bytes(reader, output->archive.steady.text)).text, dropped, absent,
-        summary->complete ? "" : " (incomplete: `tarc verify` says why)");
+        unclosed, summary->complete ? "" : " (incomplete: `tarc verify` says why)");
     free(reason);
+    free(unclosed);
     free(processes);
 }
 
