@@ -261,9 +261,10 @@ static tarc_status drop_unpaired(const planner *self, const tarc_message_end *en
     return is_inside(self, end->at.time) ? drop_orphan(self, &end->at) : TARC_OK;
 }
 
-/* Of a tail, only pairs stay that are whole from their postings on. */
-static tarc_status take_message_of_tail(const planner *self, const tarc_message_end *send,
-                                        const tarc_message_end *receive)
+/* Of a tail, and of what a probe has taken, only pairs stay that are whole from their postings on.
+ */
+static tarc_status take_if_whole(const planner *self, const tarc_message_end *send,
+                                 const tarc_message_end *receive)
 {
     if (!send || !receive)
         return (send ? send : receive)->partner_dropped ? drop_unpaired(self, send ? send : receive)
@@ -279,8 +280,8 @@ static tarc_status take_message(void *context, const tarc_message_end *send,
                                 const tarc_message_end *receive)
 {
     const planner *self = context;
-    if (self->meetings.analysis->tails.processes)
-        return take_message_of_tail(self, send, receive);
+    if (self->meetings.analysis->tails.processes || (receive && receive->probed))
+        return take_if_whole(self, send, receive);
     if (!send || !receive)
         return TARC_OK;
     const tarc_moment *earlier = send->at.time < receive->at.time ? &send->at : &receive->at;

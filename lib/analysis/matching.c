@@ -46,10 +46,10 @@ static void close_request(postings *self, operation *open, stage stage)
     queue_of(self, open->end.at.place, open->end.sends)->open--;
 }
 
-/* A send counts unless it is known to be cancelled; of a receive, nothing is known yet. */
+/* A send counts unless it is known to be cancelled. Of a receive only a probe would know. */
 static void give_up_on(postings *self, operation *open)
 {
-    close_request(self, open, open->end.sends ? SETTLED : VOID);
+    close_request(self, open, open->end.sends || open->end.probed ? SETTLED : VOID);
 }
 
 static bool has_lost_turn(const postings *self, const queue *queue)
@@ -101,7 +101,7 @@ static operation *post(postings *self, const tarc_place *place, bool sends)
     posted->end.at.place = place;
     posted->end.second = (tarc_moment){0};
     posted->end.sends = sends;
-    posted->end.partner_dropped = false;
+    posted->end.partner_dropped = posted->end.probed = false;
     posted->end.pairing = TARC_PAIRING_NEXT;
     posted->end.dropped = posted->end.request = 0;
     posted->stage = SETTLED;
@@ -127,7 +127,8 @@ static operation *find_request(const postings *self, const tarc_place *place, ui
     return entry ? entry->pointer : NULL;
 }
 
-static operation *post_request(postings *self, const tarc_place *place, bool sends, uint64_t id)
+/* The key for a new request, whose id an open one of its thread gives up. */
+static tarc_key claim_request(postings *self, const tarc_place *place, uint64_t id)
 {
     operation *earlier = find_request(self, place, id);
     bool taken = earlier && earlier->end.at.place != place;
@@ -135,19 +136,29 @@ static operation *post_request(postings *self, const tarc_place *place, bool sen
         give_up_on(self, earlier);
         taken = key_map_find(&self->requests, request_key(place, id, false)) != NULL;
     }
+    return request_key(place, id, taken);
+}
+
+static operation *post_open(postings *self, const tarc_place *place, bool sends, tarc_key key)
+{
     operation *posted = post(self, place, sends);
-    if (!posted || !key_map_put(&self->requests, request_key(place, id, taken), (uintptr_t)posted))
+    if (!posted || !key_map_put(&self->requests, key, (uintptr_t)posted))
         return NULL;
     posted->stage = OPEN;
-    posted->end.request = id;
-    posted->request = request_key(place, id, taken);
+    posted->end.request = key.high;
+    posted->request = key;
     queue *queue = queue_of(self, place, sends);
     if (++queue->open > queue->most_open)
         queue->most_open = queue->open;
     return posted;
 }
 
-/* All four kinds of event with a peer begin with the fields of MpiSend. */
+static operation *post_request(postings *self, const tarc_place *place, bool sends, uint64_t id)
+{
+    return post_open(self, place, sends, claim_request(self, place, id));
+}
+
+/* All kinds of event with a peer begin with the fields of MpiSend. */
 static tarc_status describe(const postings *self, operation *operation, const tarc_moment *now,
                             const tarc_event *event)
 {
@@ -163,6 +174,63 @@ static tarc_status describe(const postings *self, operation *operation, const ta
     end->peer_rank = fields.receiver;
     end->blocking = event->kind == TARC_EVENT_MPI_SEND || event->kind == TARC_EVENT_MPI_RECV;
     return TARC_OK;
+}
+
+/* Messages have ids of their own, beside those of requests. */
+static tarc_key message_key(const tarc_place *place, uint64_t id)
+{
+    return (tarc_key){(uint64_t)2 << 32 | place->process, id};
+}
+
+static operation *find_message(const postings *self, const tarc_place *place, uint64_t id)
+{
+    const map_entry *entry = key_map_find(&self->requests, message_key(place, id));
+    return entry ? entry->pointer : NULL;
+}
+
+static tarc_status describe_probe(const postings *self, operation *probe, const tarc_moment *now,
+                                  const tarc_event *event)
+{
+    TRY(describe(self, probe, now, event));
+    probe->end.second = *now;
+    probe->end.bytes = 0;
+    probe->end.probed = true;
+    return TARC_OK;
+}
+
+static tarc_status take_probe(postings *self, const tarc_moment *now, const tarc_event *event)
+{
+    uint64_t id = tarc_as_mpi_probe(event).message_id;
+    operation *earlier = find_message(self, now->place, id);
+    if (earlier)
+        give_up_on(self, earlier);
+    self->receives_posted++;
+    return describe_probe(self, post_open(self, now->place, false, message_key(now->place, id)),
+                          now, event);
+}
+
+static tarc_status request_message(postings *self, const tarc_place *place,
+                                   tarc_mpi_imrecv_request_fields fields)
+{
+    operation *open = find_message(self, place, fields.message_id);
+    if (!open)
+        return TARC_OK;
+    tarc_key key = claim_request(self, place, fields.request_id);
+    NEED(key_map_put(&self->requests, key, (uintptr_t)open));
+    key_map_remove(&self->requests, key_map_probe(&self->requests, open->request));
+    open->request = key;
+    open->end.request = fields.request_id;
+    return TARC_OK;
+}
+
+static void receive_message(postings *self, operation *open, const tarc_moment *now, uint64_t bytes)
+{
+    self->receives_ended++;
+    if (!open || !open->end.probed)
+        return;
+    open->end.at = *now;
+    open->end.bytes = bytes;
+    close_request(self, open, SETTLED);
 }
 
 /* These two kinds too begin with a peer, a communicator and a tag. */
@@ -224,6 +292,16 @@ static tarc_status take_event(postings *self, const tarc_moment *now, const tarc
             close_request(self, open, cancelled ? VOID : SETTLED);
         }
         return TARC_OK;
+    case TARC_EVENT_MPI_PROBE:
+        return is_matched_probe(event) ? take_probe(self, now, event) : TARC_OK;
+    case TARC_EVENT_MPI_IMRECV_REQUEST:
+        return request_message(self, place, tarc_as_mpi_imrecv_request(event));
+    case TARC_EVENT_MPI_MRECV:
+        receive_message(self, find_message(self, place, event->fields[0]), now, event->fields[1]);
+        return TARC_OK;
+    case TARC_EVENT_MPI_IMRECV:
+        receive_message(self, find_request(self, place, event->fields[0]), now, event->fields[1]);
+        return TARC_OK;
     case TARC_EVENT_EARLIER_MESSAGES:
     case TARC_EVENT_EARLIER_REQUEST:
         return take_earlier(self, now, event);
@@ -236,11 +314,12 @@ tarc_status postings_feed_counted(postings *self, const tarc_place *place, const
                                   uint64_t number)
 {
     bool sends = event->kind == TARC_EVENT_MPI_SEND || event->kind == TARC_EVENT_MPI_ISEND;
-    if (!sends && event->kind != TARC_EVENT_MPI_RECV && event->kind != TARC_EVENT_MPI_IRECV)
+    if (!sends && event->kind != TARC_EVENT_MPI_RECV && event->kind != TARC_EVENT_MPI_IRECV &&
+        !is_matched_probe(event))
         return TARC_OK;
     tarc_moment now = moment_of(self->stacks, place, event->time, number);
     operation counted = {.end = {.sends = sends, .pairing = TARC_PAIRING_NONE}};
-    TRY(describe(self, &counted, &now, event));
+    TRY((is_matched_probe(event) ? describe_probe : describe)(self, &counted, &now, event));
     return self->take(self->context, &counted.end);
 }
 

@@ -27,6 +27,18 @@ typedef struct postings {
     uint64_t receives_posted, receives_ended;
 } postings;
 
+/* Whether it is a probe that takes its message, which no other receive can then get. */
+static inline bool is_matched_probe(const tarc_event *event)
+{
+    return event->kind == TARC_EVENT_MPI_PROBE && tarc_as_mpi_probe(event).message_id != UINT64_MAX;
+}
+
+static inline bool completes_receive(uint32_t kind)
+{
+    return kind == TARC_EVENT_MPI_RECV || kind == TARC_EVENT_MPI_IRECV ||
+           kind == TARC_EVENT_MPI_MRECV || kind == TARC_EVENT_MPI_IMRECV;
+}
+
 /* Takes any event, and ignores those that are not about messages. The second is for one that a
  * tail's opening has counted. */
 tarc_status postings_feed(postings *self, const tarc_place *place, const tarc_event *event,

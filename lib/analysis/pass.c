@@ -84,6 +84,8 @@ tarc_status pass_feed(pass *self, const tarc_place *place, const tarc_event *eve
     if (kind >= TARC_EVENT_MPI_SEND && kind <= TARC_EVENT_MPI_REQUEST_CANCELLED)
         return kind != TARC_EVENT_MPI_REQUEST_TEST ? feed_message(self, place, event, number)
                                                    : TARC_OK;
+    if (kind >= TARC_EVENT_MPI_PROBE && kind <= TARC_EVENT_MPI_IMRECV)
+        return feed_message(self, place, event, number);
     if (kind == TARC_EVENT_MPI_COLLECTIVE_BEGIN || kind == TARC_EVENT_MPI_COLLECTIVE_END ||
         kind == TARC_EVENT_WAITS_FOR)
         return feed_collective(self, place, event, number);

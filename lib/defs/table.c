@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <tarc/reader.h>
+#include <tarc/records.h>
 
 void table_free(definition_table *table)
 {
@@ -123,4 +124,30 @@ tarc_status table_adopt(definition_table *table, const tarc_definition *translat
     if (space == TARC_SPACE_NONE || id_map_put(&ids->spaces[space], translated->fields[0], id))
         return TARC_OK;
     return fail_memory();
+}
+
+tarc_status table_main_locations(const definition_table *table, id_map *by_group)
+{
+    for (int threads_only = 1; threads_only >= 0; threads_only--)
+        for (size_t i = 0; i < table->entries.count; i++) {
+            const tarc_definition *each = &table->entries.at[i].definition;
+            if (each->kind != TARC_DEFINITION_LOCATION)
+                continue;
+            tarc_location_fields location = tarc_as_location(each);
+            uint64_t earlier;
+            if ((!threads_only || location.location_type == TARC_LOCATION_TYPE_CPU_THREAD) &&
+                !id_map_get(by_group, location.location_group, &earlier) &&
+                !id_map_put(by_group, location.location_group, location.self))
+                return fail_memory();
+        }
+    return TARC_OK;
+}
+
+uint64_t location_of_rank(const tarc_definition *list, size_t index, const id_map *by_group)
+{
+    if (list->fields[GROUP_TYPE_FIELD] == TARC_GROUP_TYPE_COMM_LOCATIONS)
+        return list->items[index];
+    uint64_t location = TARC_NO_LOCATION;
+    id_map_get(by_group, list->items[index], &location);
+    return location;
 }

@@ -31,6 +31,12 @@ tarc_status table_intern(definition_table *table, const tarc_definition *definit
 /* NULL if there is none. Valid until the table grows. */
 table_entry *table_find(const definition_table *table, tarc_space space, uint64_t id);
 
+/* Maps each location group to its first thread, or without any to its first location. */
+tarc_status table_main_locations(const definition_table *table, id_map *by_group);
+
+/* The location of member `index` of a group that lists_all_ranks(), or TARC_NO_LOCATION. */
+uint64_t location_of_rank(const tarc_definition *list, size_t index, const id_map *by_group);
+
 /* Only for a field that has no part in unifying. */
 static inline void table_set_field(table_entry *entry, size_t field, uint64_t value)
 {

@@ -36,6 +36,12 @@ static inline OTF2_AttributeValue otf2_value(uint64_t bits)
     return (OTF2_AttributeValue){.uint64 = bits};
 }
 
+/* The events that the record table marks so: a libotf2 before 3.2 lacks them. */
+static inline bool is_recent_kind(uint32_t kind)
+{
+    return kind >= TARC_EVENT_MPI_PROBE && kind <= TARC_EVENT_MPI_IMRECV;
+}
+
 static inline bool is_chunk_size(uint64_t bytes)
 {
     return bytes >= OTF2_CHUNK_SIZE_MIN && bytes <= OTF2_CHUNK_SIZE_MAX;

@@ -15,9 +15,11 @@ SNAPSHOT_EVENTS = """MeasurementOnOff Enter MpiSend MpiIsend MpiIsendComplete Mp
     OmpTaskCreate OmpTaskSwitch Metric ParameterString ParameterInt ParameterUnsignedInt""".split()
 # An attribute can hold any of OTF2's enumerations, also these, which no record uses.
 OTHER_ENUMERATIONS = """Boolean FileType FileSubstrate ThumbnailType MetricValueProperty
-    MetricTiming CollectiveRoot""".split()
+    MetricTiming CollectiveRoot TaskGenerationNumber""".split()
 TARC_ENUMERATIONS = ("CodeUse", "MapMode", "WaitReason")
 
+# Older headers do not declare all that the drop-in has.
+EXPORTED = "#pragma GCC visibility push(default)"
 # For the rare cases of a busy function, whose usual case then needs no stack frame.
 APART = "__attribute__((noinline)) static OTF2_ErrorCode"
 LIST, TIME = "OTF2_AttributeList *list", "OTF2_TimeStamp time"
@@ -213,7 +215,11 @@ def estimates(table: Table) -> Iterator[str]:
         name = f"OTF2_EventSizeEstimator_GetSizeOf{record.name}Event"
         counts = [f"{kind} count" for role, kind, _ in parameters(record) if role == "count"]
         count = "count" if counts else "0"
-        yield function(name, [own, *counts], "if (!is_ours(estimator))",
+        # These hold for any count of definitions, if an older libotf2 keeps those.
+        most = [f"if (!is_ours(estimator) && !REAL({name}, CALLER))",
+                f"    return estimate_event(NULL, {record.constant}, 0);"]
+        yield function(name, [own, *counts], *most * ("recent" in record.marks),
+                       "if (!is_ours(estimator))",
                        f"    return CALL_REAL_OR(0, {name}, {names([own, *counts])});",
                        f"return estimate_event(estimator, {record.constant}, {count});",
                        result="size_t")
@@ -221,6 +227,7 @@ def estimates(table: Table) -> Iterator[str]:
 
 def drop_in(table: Table) -> Iterator[str]:
     yield from ('#include "definitions.h"', '#include "estimator.h"', '#include "events.h"')
+    yield from (EXPORTED, "typedef uint32_t OTF2_TaskGenerationNumber;")
     for record in events(table):
         yield from event_writer(record)
         if record.name in SNAPSHOT_EVENTS:
@@ -252,10 +259,14 @@ def reader_callback(record: Record) -> str:
 
 
 def reader_callbacks(name: str, reader: str, records: list[Record], unknown: str) -> str:
+    def setting(record: Record) -> str:
+        setter = f"{kind}_Set{record.name}Callback"
+        return f"if ({setter}) " * ("recent" in record.marks) + (
+            f"{setter}(all, on_{record.snake_name});")
+
     kind = f"OTF2_{reader}Callbacks"
     return function(name, ["void"], f"{kind} *all = {kind}_New();", "if (!all) return NULL;",
-                    *(f"{kind}_Set{record.name}Callback(all, on_{record.snake_name});"
-                      for record in records),
+                    *map(setting, records),
                     f"{kind}_SetUnknownCallback(all, {unknown});", "return all;",
                     result=f"{kind} *")
 
@@ -269,6 +280,19 @@ def writer_switch(name: str, declared: list[str], call: str, records: list[Recor
     return function(name, declared, *body, "default: return OTF2_ERROR_INVALID_RECORD;", "}")
 
 
+def optional_functions(records: list[Record]) -> Iterator[str]:
+    """They are null in an older libotf2."""
+    weak = '__attribute__((weak, visibility("default"))) OTF2_ErrorCode'
+    for record in records:
+        declared = ", ".join(["OTF2_EvtWriter *writer", LIST, TIME, *declarations(record)])
+        yield f"{weak} OTF2_EvtWriter_{record.name}({declared});"
+        yield (f"{weak} OTF2_EvtReaderCallbacks_Set{record.name}Callback("
+               f"OTF2_EvtReaderCallbacks *all, __typeof__(on_{record.snake_name}) *callback);")
+    yield function("otf2_can_write", ["uint32_t kind"],
+                   *(f"if (kind == {record.constant}) return OTF2_EvtWriter_{record.name} != NULL;"
+                     for record in records), "return true;", result="bool")
+
+
 def conversion(table: Table) -> Iterator[str]:
     yield from ('#include "otf2/convert/records.h"', "#include <stdlib.h>")
     yield "/* Old traces hold kinds that OTF2 has superseded. */"
@@ -277,6 +301,7 @@ def conversion(table: Table) -> Iterator[str]:
     for record in table.records:
         if "tarc" not in record.marks and record.name != "MappingTable":  # in records.c
             yield reader_callback(record)
+    yield from optional_functions([record for record in table.events if "recent" in record.marks])
     yield reader_callbacks("otf2_event_callbacks", "EvtReader", events(table), "on_unknown_event")
     yield reader_callbacks("otf2_global_callbacks", "GlobalDefReader", shared, "on_unknown")
     yield reader_callbacks("otf2_local_callbacks", "DefReader", local, "on_unknown")

@@ -3,7 +3,7 @@ callbacks and the one that calls them."""
 
 from typing import Iterator
 
-from generate import (LIST, SNAPSHOT_EVENTS, TIME, declarations, events, function,
+from generate import (EXPORTED, LIST, SNAPSHOT_EVENTS, TIME, declarations, events, function,
                       global_definitions, into_otf2, local_definitions, names)
 from table import Record, Table, load
 
@@ -20,11 +20,12 @@ def callback_type(reader: str, record: Record) -> str:
     return f"__typeof__(OTF2_CallbackCode (*)({declared}))"
 
 
-def setter(reader: str, kind: str, slot: str, callback: str = "") -> str:
+def setter(reader: str, kind: str, slot: str, callback: str = "", recent: bool = False) -> str:
     name = f"OTF2_{reader}Callbacks_Set{kind}Callback"
     callback = callback or f"OTF2_{reader}Callback_{kind}"
     return function(name, [f"OTF2_{reader}Callbacks *all", f"{callback} callback"],
                     f"callbacks_set(all, {slot}, (any_callback)callback);",
+                    *[f"if (all && !REAL({name}, CALLER)) return OTF2_SUCCESS;"] * recent,
                     f"return is_ours(all) ? OTF2_SUCCESS : CALL_REAL({name}, all, callback);")
 
 
@@ -72,14 +73,14 @@ def deliverers(kind: str, records: list[Record]) -> Iterator[str]:
 
 
 def reading_side(table: Table) -> Iterator[str]:
-    yield '#include "otf2/reader/deliverers.h"'
+    yield from ('#include "otf2/reader/deliverers.h"', EXPORTED)
     for reader, records in (("EvtReader", events(table)), ("GlobalEvtReader", events(table)),
                             ("DefReader", local_definitions(table)),
                             ("GlobalDefReader", global_definitions(table))):
         yield from life_cycle(reader)
         for record in records:
             yield setter(reader, record.name, f"SLOT_OF({record.constant})",
-                         callback_type(reader, record))
+                         callback_type(reader, record), "recent" in record.marks)
     for reader in SNAPSHOT_READERS:  # a tarc archive has no snapshots, so they are never called
         yield from life_cycle(reader)
         for kind in *SNAPSHOT_EVENTS, "SnapshotStart", "SnapshotEnd":
@@ -87,6 +88,7 @@ def reading_side(table: Table) -> Iterator[str]:
     yield from life_cycle("MarkerReader")
     yield setter("MarkerReader", "DefMarker", "SLOT_OF(TARC_DEFINITION_MARKER_KIND)")
     yield setter("MarkerReader", "Marker", "SLOT_OF(TARC_DEFINITION_MARKER)")
+    yield "#pragma GCC visibility pop"
     yield from deliverers("event", events(table))
     yield from deliverers("definition", [
         record for record in table.definitions  # a MappingTable's is in definitions.c

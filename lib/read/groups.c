@@ -45,9 +45,15 @@ static tarc_status list_declared(unifier *work, const id_source *source,
     member_list *list = &work->lists[paradigm];
     uint64_t start = list->count;
     TRY(extend(work, list, group->item_count));
+    id_map by_group = {0};
+    tarc_status status = tarc_as_group(group).group_type == TARC_GROUP_TYPE_COMM_LOCATION_GROUPS
+                             ? table_main_locations(source->table, &by_group)
+                             : TARC_OK;
     for (size_t i = 0; i < group->item_count; i++)
-        id_map_get(&source->unified.spaces[TARC_SPACE_LOCATION], group->items[i],
-                   &list->at[start + i]);
+        id_map_get(&source->unified.spaces[TARC_SPACE_LOCATION],
+                   location_of_rank(group, i, &by_group), &list->at[start + i]);
+    id_map_free(&by_group);
+    TRY(status);
     return key_map_put(&work->list_ranges, list_key(work, source, paradigm),
                        start << 32 | group->item_count)
                ? TARC_OK
@@ -119,8 +125,7 @@ static tarc_status list_source(unifier *work, const id_source *source)
     for (size_t i = 0; i < source->table->entries.count; i++) {
         const tarc_definition *definition = &source->table->entries.at[i].definition;
         has_ranks |= definition->kind == TARC_DEFINITION_RANK_GROUP;
-        if (definition->kind == TARC_DEFINITION_GROUP &&
-            definition->fields[GROUP_TYPE_FIELD] == TARC_GROUP_TYPE_COMM_LOCATIONS)
+        if (lists_all_ranks(definition))
             TRY((is_team(source, definition) ? list_team : list_declared)(work, source,
                                                                           definition));
     }
@@ -172,8 +177,7 @@ static tarc_status move_members(unifier *work, const id_source *source,
     uint64_t range = 0;
     key_map_get(&work->list_ranges, list_key(work, source, fields.paradigm), &range);
     uint64_t start = range >> 32, length = (uint32_t)range;
-    bool whole = fields.group_type == TARC_GROUP_TYPE_COMM_LOCATIONS ||
-                 fields.group_flags & TARC_GROUP_FLAG_GLOBAL_MEMBERS;
+    bool whole = lists_all_ranks(group) || fields.group_flags & TARC_GROUP_FLAG_GLOBAL_MEMBERS;
     TRY(extend(work, &work->members, whole ? length : group->item_count));
     for (size_t i = 0; i < work->members.count; i++) {
         uint64_t member = whole ? i : group->items[i];
@@ -186,7 +190,7 @@ tarc_status groups_rewrite(unifier *work, const id_source *source, const tarc_de
 {
     bool of_ranks = original->kind == TARC_DEFINITION_RANK_GROUP;
     if (!of_ranks && original->fields[GROUP_TYPE_FIELD] != TARC_GROUP_TYPE_COMM_GROUP &&
-        original->fields[GROUP_TYPE_FIELD] != TARC_GROUP_TYPE_COMM_LOCATIONS)
+        !lists_all_ranks(original))
         return TARC_OK;
     work->members.count = 0;
     for (size_t i = 0; of_ranks && i < original->item_count; i++)

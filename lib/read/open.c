@@ -210,6 +210,7 @@ void tarc_reader_close(tarc_reader *reader)
     free(reader->problems.at);
     key_map_free(&reader->world_by_key);
     key_map_free(&reader->side_members);
+    id_map_free(&reader->main_locations);
     key_map_free(&reader->known_problems);
     id_map_free(&reader->location_by_id);
     names_free(&reader->names);

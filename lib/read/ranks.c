@@ -96,18 +96,24 @@ static tarc_status note_sides(tarc_reader *reader)
 
 tarc_status reader_find_ranks(tarc_reader *reader)
 {
+    bool by_groups = false;
     for (size_t i = 0; i < reader->definitions->entries.count; i++) {
         const tarc_definition *group = &reader->definitions->entries.at[i].definition;
-        if (group->kind == TARC_DEFINITION_GROUP &&
-            group->fields[GROUP_TYPE_FIELD] == TARC_GROUP_TYPE_COMM_LOCATIONS)
-            reader->comm_locations[tarc_as_group(group).paradigm] = group;
+        if (!lists_all_ranks(group))
+            continue;
+        reader->comm_locations[tarc_as_group(group).paradigm] = group;
+        by_groups |= tarc_as_group(group).group_type == TARC_GROUP_TYPE_COMM_LOCATION_GROUPS;
     }
+    if (by_groups)
+        TRY(table_main_locations(reader->definitions, &reader->main_locations));
     key_map ranks = {0};
     uint32_t *counts = calloc(reader->worlds.count + 1, sizeof *counts);
     tarc_status status = counts ? TARC_OK : fail_memory();
     const tarc_definition *mpi = reader->comm_locations[TARC_PARADIGM_MPI];
     for (size_t i = 0; mpi && i < mpi->item_count && status == TARC_OK; i++)
-        status = rank_location(reader, find_location(reader, mpi->items[i]), &ranks, counts);
+        status = rank_location(
+            reader, find_location(reader, location_of_rank(mpi, i, &reader->main_locations)),
+            &ranks, counts);
     for (size_t i = 0; i < reader->locations.count && status == TARC_OK; i++)
         status = rank_location(reader, &reader->locations.at[i], &ranks, counts);
     key_map_free(&ranks);
@@ -128,8 +134,10 @@ const tarc_definition *tarc_reader_comm_group(const tarc_reader *reader, tarc_id
 static const tarc_location_info *listed_location(const tarc_reader *reader,
                                                  const tarc_definition *list, uint64_t index)
 {
-    return list && index < list->item_count ? tarc_reader_find_location(reader, list->items[index])
-                                            : NULL;
+    return list && index < list->item_count
+               ? tarc_reader_find_location(reader,
+                                           location_of_rank(list, index, &reader->main_locations))
+               : NULL;
 }
 
 const tarc_location_info *tarc_reader_group_member(const tarc_reader *reader,
@@ -139,7 +147,7 @@ const tarc_location_info *tarc_reader_group_member(const tarc_reader *reader,
         return NULL;
     tarc_group_fields fields = tarc_as_group(group);
     const tarc_definition *everyone = reader->comm_locations[fields.paradigm];
-    if (fields.group_type == TARC_GROUP_TYPE_COMM_LOCATIONS)
+    if (lists_all_ranks(group))
         return listed_location(reader, group, rank);
     if (fields.group_type != TARC_GROUP_TYPE_COMM_GROUP)
         return NULL;

@@ -95,7 +95,8 @@ struct tarc_reader {
     definition_table unified;
     const definition_table *definitions; /* `unified`, or with caller_ids the one source's */
     const tarc_definition *comm_locations[PARADIGM_LIMIT];
-    key_map side_members; /* the processes in the smaller group of each intercommunicator */
+    id_map main_locations; /* by location group, if one of those lists such */
+    key_map side_members;  /* the processes in the smaller group of each intercommunicator */
     ARRAY(location_state) locations;
     id_map location_by_id;
 

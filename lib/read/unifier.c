@@ -102,9 +102,7 @@ static bool stands_alone(const definition_table *table, const table_entry *entry
     const tarc_definition *definition = &entry->definition;
     const tarc_kind *kind = builtin_kinds[definition->kind];
     if (definition->kind == TARC_DEFINITION_CLOCK_PROPERTIES || kind->flags & TARC_KIND_LOCAL ||
-        definition->kind == TARC_DEFINITION_COMM_NAME ||
-        (definition->kind == TARC_DEFINITION_GROUP &&
-         definition->fields[GROUP_TYPE_FIELD] == TARC_GROUP_TYPE_COMM_LOCATIONS))
+        definition->kind == TARC_DEFINITION_COMM_NAME || lists_all_ranks(definition))
         return false;
     return kind->space == TARC_SPACE_NONE ||
            table_find(table, kind->space, definition->fields[0]) == entry;

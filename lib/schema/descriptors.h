@@ -9,6 +9,14 @@ enum { SPACE_COUNT = TARC_SPACE_WORLD + 1, MAPPED_SPACE_COUNT = TARC_SPACE_LOCAT
 /* The fields of a Group. */
 enum { GROUP_NAME_FIELD = 1, GROUP_TYPE_FIELD, GROUP_PARADIGM_FIELD, GROUP_FLAGS_FIELD };
 
+/* Whether it is the list of a paradigm's ranks, by their locations or by their location groups. */
+static inline bool lists_all_ranks(const tarc_definition *definition)
+{
+    return definition->kind == TARC_DEFINITION_GROUP &&
+           (definition->fields[GROUP_TYPE_FIELD] == TARC_GROUP_TYPE_COMM_LOCATIONS ||
+            definition->fields[GROUP_TYPE_FIELD] == TARC_GROUP_TYPE_COMM_LOCATION_GROUPS);
+}
+
 /* No kind has more fields, or wider items. */
 enum { MAX_KIND_FIELDS = 64 };
 

@@ -124,7 +124,7 @@ def descriptor(record: Record) -> Iterator[str]:
         yield (f'    {{"{field.name}", TARC_FIELD_{field.type.upper()}, '
                f"{space_constant(field.space)}, {names}}},")
     yield "    {0}};"
-    flags = [KIND_FLAGS[mark] for mark in sorted(record.marks)]
+    flags = [KIND_FLAGS[mark] for mark in sorted(record.marks - {"recent"})]
     flags += ["EVENT"] * record.is_event + ["TEXT"] * bool(record.text)
     limit = "TARC_MAX_EVENT_VALUES" if record.is_event else "TARC_MAX_DEFINITION_VALUES"
     width, count = len(record.item_fields), len(record.fields)

@@ -36,6 +36,8 @@ static tarc_space member_space(uint64_t group_type)
     case TARC_GROUP_TYPE_LOCATIONS:
     case TARC_GROUP_TYPE_COMM_LOCATIONS:
         return TARC_SPACE_LOCATION;
+    case TARC_GROUP_TYPE_COMM_LOCATION_GROUPS:
+        return TARC_SPACE_LOCATION_GROUP;
     case TARC_GROUP_TYPE_REGIONS:
         return TARC_SPACE_REGION;
     case TARC_GROUP_TYPE_METRIC:

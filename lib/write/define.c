@@ -47,8 +47,9 @@ static tarc_status check_definable(const tarc_archive *archive, const tarc_defin
     if (definition->kind != TARC_DEFINITION_GROUP)
         return TARC_OK;
     uint64_t type = definition->fields[GROUP_TYPE_FIELD];
-    bool is_team = definition->fields[GROUP_PARADIGM_FIELD] != TARC_PARADIGM_MPI;
-    if ((type == TARC_GROUP_TYPE_COMM_LOCATIONS && !is_team) || type == TARC_GROUP_TYPE_COMM_GROUP)
+    bool is_team = type == TARC_GROUP_TYPE_COMM_LOCATIONS &&
+                   definition->fields[GROUP_PARADIGM_FIELD] != TARC_PARADIGM_MPI;
+    if ((lists_all_ranks(definition) && !is_team) || type == TARC_GROUP_TYPE_COMM_GROUP)
         return refuse(kind, "no process knows the others' locations, so use a RankGroup");
     return TARC_OK;
 }

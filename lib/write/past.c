@@ -311,6 +311,10 @@ static bool follow_progress(past *self, past_lane *lane, uint32_t kind, const ui
     case TARC_EVENT_MPI_RECV:
         count_message(self, message_of(lane, kind == TARC_EVENT_MPI_SEND, values));
         return true;
+    case TARC_EVENT_MPI_PROBE:
+        if (values[3] != UINT64_MAX) /* it has taken the message */
+            count_message(self, message_of(lane, false, values));
+        return true;
     case TARC_EVENT_MPI_ISEND:
         open_request(self, message_of(lane, true, values), values[4]);
         return true;

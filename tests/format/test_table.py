@@ -13,6 +13,15 @@ import generate  # noqa: E402
 import table  # noqa: E402
 
 TABLE = table.load()
+SINCE_3_0 = {"OTF2_PARADIGM_OPENMP_TARGET", "OTF2_REGION_ROLE_CANCEL", "OTF2_REGION_ROLE_KERNEL",
+             "OTF2_GROUP_TYPE_COMM_LOCATION_GROUPS"}
+
+
+def installed_events(table):
+    """tests/systems has a libotf2 with the rest."""
+    known = {record.name for record in schema().events}
+    return [record for record in generate.events(table)
+            if "recent" not in record.marks or record.name in known]
 
 
 def plain(name):
@@ -44,7 +53,7 @@ def theirs_but(records, class_name):
 
 
 @pytest.mark.parametrize("ours, theirs", [
-    (generate.events, lambda: schema().events),
+    (installed_events, lambda: schema().events),
     (generate.global_definitions, lambda: theirs_but(schema().defs, "LocalOnlyDefRecord")),
     (generate.local_definitions, lambda: theirs_but(schema().defs, "GlobalOnlyDefRecord")),
 ], ids=["events", "global", "local"])
@@ -54,9 +63,9 @@ def test_kinds_have_the_same_fields_in_the_same_order(ours, theirs):
 
 
 def test_events_have_the_same_numbers():
-    numbers = {record.name: record.number for record in generate.events(TABLE)}
+    numbers = {record.name: record.number for record in installed_events(TABLE)}
     assert numbers == {record.name: record.id for record in schema().events}
-    assert len(numbers) == 79
+    assert len(numbers) in (79, 83)
 
 
 def test_ids_have_the_same_widths():
@@ -80,7 +89,8 @@ def test_enumerations_have_the_same_values_and_widths():
     for name, ours in used.items():
         theirs = schema().enums[name]
         assert theirs.type.c_orig == ("uint32_t" if ours.is_flags else "uint8_t"), name
-        assert ({f"OTF2_{ours.prefix}_{word.upper()}": value for word, value in ours.values.items()}
+        named = {f"OTF2_{ours.prefix}_{word.upper()}": value for word, value in ours.values.items()}
+        assert ({word: named[word] for word in named.keys() - (SINCE_3_0 - constants.keys())}
                 == {entry.name: constants[entry.name] for entry in theirs.entries})
 
 

@@ -9,6 +9,8 @@ from support.build import LIBRARIES, require
 from support.process import run, tarc
 
 LIBRARY = LIBRARIES / "libtarc-otf2.so.0"
+# In the names of functions that the installed libotf2 may lack; tests/systems has one with them.
+SINCE_3_0 = "MpiProbe|MpiMrecv|MpiImrecv|TaskGenerationNumber"
 
 
 def otf2_flags(which):

@@ -7,8 +7,8 @@ import re
 from support.build import CC, SANITIZER_FLAGS, SOURCE, require
 from support.process import run
 
-from drop_in import (LIBRARY, otf2_flags, preloaded, printed, printed_after_conversion, unstray,
-                     with_system_program)
+from drop_in import (LIBRARY, SINCE_3_0, otf2_flags, preloaded, printed, printed_after_conversion,
+                     unstray, with_system_program)
 
 HANDLES = {"EvtWriter": "events", "DefWriter": "local", "GlobalDefWriter": "global"}
 ROUNDS = 3
@@ -100,7 +100,7 @@ def test_otf2_print_shows_the_same_through_the_drop_in(tmp_path):
     used = set(run(require("nm"), "-u", writer).stdout.split())
     wanted = set(re.findall(r"OTF2_(?:\w*DefWriter_Write|EvtWriter_(?![GS]et|\w*Rewind))\w+",
                             run(require("nm"), "-D", LIBRARY).stdout))
-    assert len(wanted) == 79 + 38 + 36 and wanted <= used
+    assert len(wanted) == 83 + 38 + 36 and all(re.search(SINCE_3_0, name) for name in wanted - used)
 
     run(writer, tmp_path / "real")
     preloaded(writer, tmp_path)

@@ -12,7 +12,7 @@ import pytest
 from support.build import BUILD, CC, SANITIZER_FLAGS, SOURCE, STAGED, program, require
 from support.process import run, tarc_json
 
-from drop_in import LIBRARY, otf2_flags, preloaded, printed, printed_after_conversion
+from drop_in import LIBRARY, SINCE_3_0, otf2_flags, preloaded, printed, printed_after_conversion
 
 ESTIMATING = """
 #define OTF2_IGNORE_ATTRIBUTE_DEPRECATED
@@ -62,7 +62,8 @@ def declared_functions():
 def test_exports_every_function_of_otf2s_headers_unversioned_and_nothing_else():
     declared = declared_functions()
     assert len(declared) > 900 and declared <= exports(real_library())
-    assert exports(LIBRARY) == declared
+    assert declared <= exports(LIBRARY)
+    assert [name for name in exports(LIBRARY) - declared if not re.search(SINCE_3_0, name)] == []
     needed = [line.split()[0] for line in run(require("ldd"), LIBRARY).stdout.splitlines()]
     assert "libtarc.so.0" in needed and not re.search("otf2|trace-format", " ".join(needed))
 
@@ -139,7 +140,7 @@ def test_enumerations_go_into_attribute_values_and_back():
                 given, value, ctypes.byref(number)))
         return codes, kind.value, value.value, number.value
 
-    names = re.findall(r"OTF2_AttributeValue_Set(\w+)", " ".join(exports(LIBRARY)))
+    names = re.findall(r"OTF2_AttributeValue_Set(\w+)", " ".join(declared_functions()))
     ours, real = ctypes.CDLL(LIBRARY), ctypes.CDLL(real_library())
     assert len(names) >= 46
     assert {name: answers(ours, name) for name in names} == {

@@ -268,6 +268,7 @@ static bool is_shown(uint32_t kind)
     return kind == TARC_EVENT_ENTER || kind == TARC_EVENT_LEAVE || kind == TARC_EVENT_METRIC ||
            kind == TARC_EVENT_MPI_SEND || kind == TARC_EVENT_MPI_ISEND ||
            kind == TARC_EVENT_MPI_RECV || kind == TARC_EVENT_MPI_IRECV ||
+           kind == TARC_EVENT_MPI_MRECV || kind == TARC_EVENT_MPI_IMRECV ||
            kind == TARC_EVENT_CALLING_CONTEXT_ENTER || kind == TARC_EVENT_CALLING_CONTEXT_LEAVE ||
            kind == TARC_EVENT_SPAN_BEGIN || kind == TARC_EVENT_SPAN_END;
 }

@@ -143,6 +143,7 @@ typedef struct tarc_message_end /* Owned */ {
     tarc_pairing pairing;
     uint64_t dropped;
     uint64_t request; /* its id, if `second` has a place */
+    bool probed; /* a probe took the message, and is `second`; also `at`, if nothing followed */
 } tarc_message_end;
 
 /* A read, write or flush that has completed. */

@@ -184,7 +184,7 @@ static tarc_status note_completion(profiler *self, const tarc_place *place, uint
     caller *caller = caller_at(self, place);
     /* A location's next receive is taken to be what its probe waited for. */
     tarc_wait probe = {0};
-    if (kind == TARC_EVENT_MPI_RECV || kind == TARC_EVENT_MPI_IRECV) {
+    if (completes_receive(kind)) {
         probe = caller->probe;
         caller->probe.waiter = NULL;
     }
@@ -327,7 +327,7 @@ static tarc_status read_events(profiler *self)
         rest_feed(&rests[pass->turns.place->slot - extent->first_slot], extent->analysis,
                   pass->turns.place, event);
         if (kind == TARC_EVENT_MPI_SEND || kind == TARC_EVENT_MPI_ISEND_COMPLETE ||
-            kind == TARC_EVENT_MPI_RECV || kind == TARC_EVENT_MPI_IRECV)
+            completes_receive(kind))
             TRY(note_completion(self, pass->turns.place, kind));
         event = turns_next(&pass->turns);
     }

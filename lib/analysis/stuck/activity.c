@@ -1,5 +1,7 @@
 #include "analysis/stuck/activity.h"
 
+#include "analysis/matching.h"
+
 /* Events at the start of a tail that cannot be judged, for lack of those before them. */
 enum { WARM_UP_EVENTS = 32, PROGRESS_STEP = 1 << 16 };
 
@@ -44,6 +46,8 @@ static bool is_progress(activity *activity, const tarc_event *event)
         return call_is_progress(activity, event);
     case TARC_EVENT_WAITS_FOR:
         return activity->in_new_call && activity->polls > 0;
+    case TARC_EVENT_MPI_PROBE: /* one that only looks can be repeated for ever */
+        return is_matched_probe(event);
     case TARC_EVENT_MPI_REQUEST_TEST:
     case TARC_EVENT_RMA_OP_TEST:
     case TARC_EVENT_RMA_TRY_LOCK:

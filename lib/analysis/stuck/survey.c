@@ -146,6 +146,8 @@ static tarc_status note_event(scan *scan, const tarc_event *event)
     case TARC_EVENT_MPI_RECV:
     case TARC_EVENT_MPI_IRECV:
         return note_message(scan, event, event->kind == TARC_EVENT_MPI_ISEND);
+    case TARC_EVENT_MPI_PROBE:
+        return is_matched_probe(event) ? note_message(scan, event, false) : TARC_OK;
     case TARC_EVENT_NON_BLOCKING_COLLECTIVE_REQUEST:
         scan->open_collectives++;
         return TARC_OK;

@@ -284,9 +284,14 @@ static tarc_status read_location_file(otf2_input *input, const otf2_location *lo
     input->first->local_files += !events;
     uint64_t read = 0;
     OTF2_ErrorCode code = OTF2_SUCCESS;
+    otf2_walk again = {
+        .path = path.text, .chunk_size = input->first->event_chunk_bytes, .holds_events = true};
+    input->sink.file = input->first->plain_files ? &again : NULL;
     if (extent.records > 0)
         code = (events ? read_events : read_local_definitions)(input, location->id, extent.records,
                                                                &read);
+    input->sink.file = NULL;
+    otf2_walk_close(&again);
     return judge_file(input, path.text, extent, read, code);
 }
 
@@ -328,9 +333,9 @@ static void report_newer_version(otf2_input *input, const loss_report *to)
 {
     uint8_t major = 0, minor = 0, patch = 0;
     OTF2_Reader_GetVersion(input->reader, &major, &minor, &patch);
-    if (major > 3 || (major == 3 && minor > 0))
+    if (major > 3 || (major == 3 && minor > 2))
         report(to->run, TARC_PROBLEM_NOTE,
-               "%s%swritten by OTF2 %d.%d: a field that it added to a record of 3.0 is not carried "
+               "%s%swritten by OTF2 %d.%d: a field that it added to a record of 3.2 is not carried "
                "over",
                to->name, to->colon, major, minor);
 }

@@ -54,10 +54,12 @@ static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_Locat
 static void *allocate_chunk(void *context, OTF2_FileType type, OTF2_LocationRef location,
                             void **chunk, uint64_t bytes)
 {
-    (void)context, (void)type, (void)location;
+    (void)location;
     if (*chunk)
         return NULL;
     *chunk = malloc(bytes);
+    if (type == OTF2_FILETYPE_EVENTS)
+        ((otf2_output *)context)->filling = (open_chunk){.chunk = {*chunk, bytes, 0}};
     return *chunk;
 }
 
@@ -75,7 +77,7 @@ static tarc_status prepare_archive(otf2_output *output)
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
     static const OTF2_MemoryCallbacks memory = {allocate_chunk, free_chunk};
     TRY(checked(output, OTF2_Archive_SetFlushCallbacks(output->archive, &flushing, NULL)));
-    TRY(checked(output, OTF2_Archive_SetMemoryCallbacks(output->archive, &memory, NULL)));
+    TRY(checked(output, OTF2_Archive_SetMemoryCallbacks(output->archive, &memory, output)));
     TRY(checked(output, OTF2_Archive_SetSerialCollectiveCallbacks(output->archive)));
     TRY(checked(output, OTF2_Archive_OpenEvtFiles(output->archive)));
     TRY(checked(output, OTF2_Archive_OpenDefFiles(output->archive)));
@@ -171,7 +173,11 @@ tarc_status otf2_output_event(otf2_output *output, const tarc_event *event)
         }
     }
     OTF2_AttributeList *list = event->attribute_count > 0 ? output->attributes : NULL;
-    return checked(output, otf2_write_event(output->events, list, event));
+    if (!otf2_can_write(event->kind))
+        return checked(output, recent_write(output->events, list, &output->filling, event));
+    OTF2_ErrorCode code = otf2_write_event(output->events, list, event);
+    output->filling.events_ahead++;
+    return checked(output, code);
 }
 
 tarc_status otf2_output_local(otf2_output *output, const tarc_definition *definition)

@@ -13,6 +13,7 @@ typedef struct otf2_output {
     OTF2_GlobalDefWriter *definitions;
     OTF2_AttributeList *attributes;
     uint64_t refused_attributes;
+    open_chunk filling; /* of `events` */
 } otf2_output;
 
 /* An upper bound. A definition must fit one chunk, whose size is fixed at open. */

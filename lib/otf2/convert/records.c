@@ -1,7 +1,7 @@
 #include "otf2/convert/records.h"
 
+#include "otf2/convert/errors.h"
 #include "otf2/markers.h"
-#include "support/status.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,8 +87,15 @@ OTF2_CallbackCode on_unknown(void *sink)
 OTF2_CallbackCode on_unknown_event(OTF2_LocationRef location, OTF2_TimeStamp time,
                                    uint64_t position, void *sink, OTF2_AttributeList *list)
 {
-    (void)location, (void)time, (void)position, (void)list;
-    return on_unknown(sink);
+    otf2_walk *file = ((otf2_sink *)sink)->file;
+    uint64_t fields[MOST_RECENT_FIELDS];
+    uint32_t kind = file ? recent_read(file, position, fields) : 0;
+    if (kind != 0)
+        return sink_event(sink, &(tarc_event){time, location, kind, .fields = fields}, list);
+    if (!file || file->extent.error_number == 0)
+        return on_unknown(sink);
+    ((otf2_sink *)sink)->status = fail_with_errno(file->extent.error_number, "read", file->path);
+    return OTF2_CALLBACK_INTERRUPT;
 }
 
 OTF2_ErrorCode write_mapping_table(OTF2_DefWriter *writer, const tarc_definition *record)

@@ -3,7 +3,7 @@
 #ifndef TARC_OTF2_CONVERT_RECORDS_H
 #define TARC_OTF2_CONVERT_RECORDS_H
 
-#include "otf2/forms.h"
+#include "otf2/convert/recent.h"
 
 /* The user data of the reader callbacks. A record is valid only during the call that takes it. */
 typedef struct otf2_sink {
@@ -11,6 +11,7 @@ typedef struct otf2_sink {
     tarc_status (*take_event)(void *context, const tarc_event *event);
     tarc_status (*take_definition)(void *context, const tarc_definition *definition);
 
+    otf2_walk *file;    /* of the events, unless only libotf2 can read it */
     tarc_status status; /* a failure stops the reading */
     uint64_t unknown;   /* records of a newer OTF2, skipped */
     uint64_t oversized; /* records past one of tarc's limits, skipped */
@@ -23,6 +24,9 @@ OTF2_EvtReaderCallbacks *otf2_event_callbacks(void);
 OTF2_GlobalDefReaderCallbacks *otf2_global_callbacks(void);
 OTF2_DefReaderCallbacks *otf2_local_callbacks(void);
 OTF2_MarkerReaderCallbacks *otf2_marker_callbacks(void);
+
+/* Whether this libotf2 has a function for an event of one of OTF2's kinds. */
+bool otf2_can_write(uint32_t kind);
 
 /* The event's own attributes are ignored: add them to the list first. */
 OTF2_ErrorCode otf2_write_event(OTF2_EvtWriter *writer, OTF2_AttributeList *list,

@@ -4,7 +4,6 @@
 
 #include <endian.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,40 +31,77 @@ static uint64_t record_bytes(const uint8_t *record, size_t room, bool events, bo
     return length > room ? UINT64_MAX : 2 + sizeof length + length;
 }
 
-/* Returns whether another chunk should follow. */
-static bool scan_chunk(const uint8_t *chunk, size_t size, bool events, otf2_extent *extent)
+bool otf2_chunk_is_big_endian(const otf2_chunk *chunk)
 {
-    if (size < HEADER_BYTES || chunk[0] != CHUNK_HEADER)
-        return false;
-    for (size_t at = HEADER_BYTES; at < size;) {
-        uint8_t type = chunk[at];
-        if (type == END_OF_CHUNK || type == END_OF_FILE) {
-            extent->whole = type == END_OF_FILE;
-            return type == END_OF_CHUNK;
-        }
-        uint64_t bytes = record_bytes(chunk + at, size - at, events, chunk[1] == BIG_ENDIAN_MARK);
-        if (bytes > size - at)
-            return false;
-        extent->records += !events || (type != TIME && type != ATTRIBUTES);
-        at += bytes;
+    return chunk->bytes[1] == BIG_ENDIAN_MARK;
+}
+
+uint8_t *otf2_chunk_next(otf2_chunk *chunk, bool holds_events)
+{
+    if (chunk->size < HEADER_BYTES || chunk->bytes[0] != CHUNK_HEADER)
+        return NULL;
+    chunk->at = chunk->at > 0 ? chunk->at : HEADER_BYTES;
+    while (chunk->at < chunk->size) {
+        uint8_t *record = chunk->bytes + chunk->at;
+        if (*record == END_OF_CHUNK || *record == END_OF_FILE)
+            return NULL;
+        size_t room = chunk->size - chunk->at;
+        uint64_t bytes = record_bytes(record, room, holds_events, otf2_chunk_is_big_endian(chunk));
+        if (bytes > room)
+            return NULL;
+        chunk->at += bytes;
+        if (!holds_events || (*record != TIME && *record != ATTRIBUTES))
+            return record;
     }
-    return false;
+    return NULL;
+}
+
+static bool stopped_at(const otf2_chunk *chunk, uint8_t mark)
+{
+    return chunk->at > 0 && chunk->at < chunk->size && chunk->bytes[chunk->at] == mark;
+}
+
+static bool read_chunk(otf2_walk *walk)
+{
+    otf2_chunk *chunk = &walk->chunk;
+    if (walk->file && (!stopped_at(chunk, END_OF_CHUNK) || chunk->size < walk->chunk_size))
+        return false;
+    if (!walk->file &&
+        (!(walk->file = fopen(walk->path, "rbe")) || !(chunk->bytes = malloc(walk->chunk_size)))) {
+        walk->extent.error_number = errno;
+        return false;
+    }
+    chunk->size = fread(chunk->bytes, 1, walk->chunk_size, walk->file);
+    chunk->at = 0;
+    if (chunk->size < walk->chunk_size && ferror(walk->file))
+        walk->extent.error_number = errno;
+    return true;
+}
+
+const uint8_t *otf2_walk_next(otf2_walk *walk)
+{
+    const uint8_t *record;
+    while (!(record = otf2_chunk_next(&walk->chunk, walk->holds_events)))
+        if (!read_chunk(walk)) {
+            walk->extent.whole = stopped_at(&walk->chunk, END_OF_FILE);
+            return NULL;
+        }
+    walk->extent.records++;
+    return record;
+}
+
+void otf2_walk_close(otf2_walk *walk)
+{
+    free(walk->chunk.bytes);
+    if (walk->file)
+        (void)fclose(walk->file);
 }
 
 otf2_extent otf2_scan(const char *path, uint64_t chunk_size, bool holds_events)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return (otf2_extent){.error_number = errno};
-    uint8_t *chunk = malloc(chunk_size);
-    otf2_extent extent = {.error_number = chunk ? 0 : ENOMEM};
-    for (bool more = chunk; more;) {
-        size_t size = fread(chunk, 1, chunk_size, file);
-        if (size < chunk_size && ferror(file))
-            extent.error_number = errno;
-        more = scan_chunk(chunk, size, holds_events, &extent) && size == chunk_size;
-    }
-    free(chunk);
-    (void)fclose(file);
-    return extent;
+    otf2_walk walk = {.path = path, .chunk_size = chunk_size, .holds_events = holds_events};
+    while (otf2_walk_next(&walk))
+        continue;
+    otf2_walk_close(&walk);
+    return walk.extent;
 }

@@ -1,5 +1,7 @@
 /* Opening and closing an archive, its callbacks and its settings. */
+#include "newer.h"
 #include "state.h"
+#include "support/run_notes.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -40,7 +42,12 @@ OTF2_Archive *OTF2_Archive_Open(const char *path, const char *name, const OTF2_F
                                 const OTF2_FileSubstrate substrate,
                                 const OTF2_Compression compression)
 {
-    if (mode != OTF2_FILEMODE_WRITE) {
+    const char *newer = newer_function();
+    if (newer && mode == OTF2_FILEMODE_WRITE) {
+        FAIL(OTF2_WARNING, NEWER_THAN_TARC ", so libotf2 writes its archive", newer);
+        run_note(NOTE_BYPASSED, NEWER_THAN_TARC, newer);
+    }
+    if (newer || mode != OTF2_FILEMODE_WRITE) {
         load_real();
         return CALL_REAL_OR(NULL, OTF2_Archive_Open, path, name, mode, event_chunk_size,
                             definition_chunk_size, substrate, compression);

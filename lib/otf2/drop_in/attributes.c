@@ -1,7 +1,11 @@
 #include "attributes.h"
 
+#include "newer.h"
+
 OTF2_AttributeList *OTF2_AttributeList_New(void)
 {
+    if (newer_function())
+        return CALL_REAL_OR(NULL, OTF2_AttributeList_New);
     OTF2_AttributeList *list = malloc(sizeof *list);
     if (!list) {
         FAIL_MEMORY();

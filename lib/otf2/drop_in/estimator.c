@@ -89,7 +89,7 @@ size_t estimate_event(const OTF2_EventSizeEstimator *estimator, uint32_t number,
     for (size_t i = 0; i < kind->field_count + kind->item_width; i++) {
         const tarc_field *field = &kind->fields[i];
         most += most_field_bytes(field) * (i < kind->field_count ? 1 : item_count);
-        if (i < kind->field_count && (int)field->space < MAPPED_SPACES)
+        if (estimator && i < kind->field_count && (int)field->space < MAPPED_SPACES)
             saved += most_field_bytes(field) - estimator->id_bytes[field->space];
     }
     return (is_one_number((uint8_t)number) ? 1 : head_bytes(most)) + most - saved;

@@ -1,5 +1,7 @@
 #include "id_map.h"
 
+#include "newer.h"
+
 #include <inttypes.h>
 
 static OTF2_IdMap *create(OTF2_IdMapMode mode)
@@ -14,7 +16,7 @@ static OTF2_IdMap *create(OTF2_IdMapMode mode)
 
 OTF2_IdMap *OTF2_IdMap_Create(OTF2_IdMapMode mode, uint64_t capacity)
 {
-    if (is_inside_real(CALLER))
+    if (newer_function() || is_inside_real(CALLER))
         return CALL_REAL_OR(NULL, OTF2_IdMap_Create, mode, capacity);
     if ((mode == OTF2_ID_MAP_DENSE || mode == OTF2_ID_MAP_SPARSE) && capacity > 0)
         return create(mode);
@@ -110,11 +112,15 @@ static OTF2_IdMap *from_array(uint64_t length, const void *ids, bool save_space,
 
 OTF2_IdMap *OTF2_IdMap_CreateFromUint64Array(uint64_t length, const uint64_t *ids, bool save_space)
 {
+    if (newer_function())
+        return CALL_REAL_OR(NULL, OTF2_IdMap_CreateFromUint64Array, length, ids, save_space);
     return from_array(length, ids, save_space, wide_at);
 }
 
 OTF2_IdMap *OTF2_IdMap_CreateFromUint32Array(uint64_t length, const uint32_t *ids, bool save_space)
 {
+    if (newer_function())
+        return CALL_REAL_OR(NULL, OTF2_IdMap_CreateFromUint32Array, length, ids, save_space);
     return from_array(length, ids, save_space, narrow_at);
 }
 

@@ -5,6 +5,7 @@
 
 /* The longest chain of references to later definitions that is followed. */
 enum { MOST_DEPTH = 2048 };
+enum { GROUP_TYPE_INDEX = 2 };
 
 static bool is_group_of_type(const tarc_definition *definition, tarc_group_type type)
 {
@@ -28,6 +29,23 @@ static uint64_t resolve_value(inventory *self, const tarc_definition *owner, tar
     return value.bits;
 }
 
+/* Few readers know a list of ranks by their location groups, so it gets their main locations. */
+static tarc_value value_to_copy(const inventory *self, const tarc_definition *owner, size_t index)
+{
+    const tarc_kind *kind = tarc_kind_of(owner->kind);
+    tarc_value value = tarc_value_at(kind, owner->fields, owner->items, index);
+    if (!is_group_of_type(owner, TARC_GROUP_TYPE_COMM_LOCATION_GROUPS))
+        return value;
+    if (index == GROUP_TYPE_INDEX)
+        value.bits = TARC_GROUP_TYPE_COMM_LOCATIONS;
+    if (index < kind->field_count)
+        return value;
+    const tarc_location_info *member =
+        tarc_reader_group_member(self->reader, owner, (uint32_t)(index - kind->field_count));
+    return (tarc_value){value.field, value.type, TARC_SPACE_LOCATION,
+                        member ? member->id : TARC_NO_LOCATION};
+}
+
 static uint64_t copy_once(inventory *self, const tarc_definition *definition)
 {
     const tarc_kind *kind = tarc_kind_of(definition->kind);
@@ -46,7 +64,7 @@ static uint64_t copy_once(inventory *self, const tarc_definition *definition)
     size_t count = value_count(kind, definition->item_count);
     uint64_t *values = calloc(count, sizeof *values);
     for (size_t i = 0; values && i < count; i++) {
-        tarc_value value = tarc_value_at(kind, definition->fields, definition->items, i);
+        tarc_value value = value_to_copy(self, definition, i);
         bool refers = value.space != TARC_SPACE_NONE && (i > 0 || kind->space == TARC_SPACE_NONE);
         values[i] = refers ? resolve_value(self, definition, value) : value.bits;
     }
@@ -112,7 +130,8 @@ void inventory_fill(inventory *self, tarc_reader *reader)
     *self = (inventory){.reader = reader};
     const tarc_definition *definition;
     for (size_t i = 0; (definition = tarc_reader_definition(reader, i)); i++)
-        if (is_group_of_type(definition, TARC_GROUP_TYPE_COMM_LOCATIONS))
+        if (is_group_of_type(definition, TARC_GROUP_TYPE_COMM_LOCATIONS) ||
+            is_group_of_type(definition, TARC_GROUP_TYPE_COMM_LOCATION_GROUPS))
             self->all_ranks[tarc_as_group(definition).paradigm] = definition;
     for (size_t i = 0; (definition = tarc_reader_definition(reader, i)); i++)
         take_definition(self, definition);

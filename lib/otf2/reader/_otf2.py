@@ -21,7 +21,10 @@ class _Libraries:
         self._drop_in = ctypes.CDLL(os.path.join(_FOLDER, "../lib/libtarc-otf2.so.0"))
 
     def __getattr__(self, name: str) -> Any:
-        function = getattr(self._drop_in, name, None) or getattr(self._private_copy, name)
+        function = getattr(self._drop_in, name, None)
+        if not function and name.startswith("OTF2_") and "Callbacks_" not in name:
+            raise AttributeError(f"{name} is of a newer OTF2 than tarc knows")
+        function = function or getattr(self._private_copy, name)
         setattr(self, name, function)
         return function
 

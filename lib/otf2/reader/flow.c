@@ -16,6 +16,8 @@ flow *flow_new(view *source, uint64_t *position)
     }
     self->source = source;
     self->position = position;
+    self->knows_recent = !REAL(OTF2_Reader_Open, NULL) ||
+                         find_real(&(real_function){.name = "OTF2_EvtWriter_MpiProbe"}, NULL);
     return self;
 }
 
@@ -221,6 +223,8 @@ static OTF2_ErrorCode deliver_any(flow *self, const tarc_event *event, uint64_t 
 {
     const any_callback *callbacks = self->callbacks.at;
     event_deliverer *deliverer = event_deliverers[event->kind];
+    if (is_recent_kind(event->kind) && !self->knows_recent && !callbacks[event->kind])
+        deliverer = NULL;
     any_callback callback = callbacks[deliverer ? event->kind : UNKNOWN_SLOT];
     if (callback)
         return call(self, deliverer ? deliverer : deliver_unknown, callback, event, position);

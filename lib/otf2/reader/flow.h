@@ -22,6 +22,7 @@ typedef struct flow {
     uint64_t *position; /* a local reader's, which it counts up; NULL for a global one */
     bool is_stale;      /* reading stops after the current event, until it is emptied */
     bool overtaken;
+    bool knows_recent; /* the program's libotf2, if it has one, has the events of 3.2 */
     OTF2_ErrorCode failure;
     size_t problems_seen;
 } flow;

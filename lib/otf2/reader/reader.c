@@ -1,5 +1,6 @@
 /* Opening and closing a reader, its settings, and what it tells of the archive. */
 #include "anchor.h"
+#include "otf2/drop_in/newer.h"
 #include "otf2/normalise/properties.h"
 #include "state.h"
 
@@ -89,6 +90,12 @@ OTF2_Reader *OTF2_Reader_Open(const char *anchor)
     file_path path;
     tarc_reader *archive;
     tarc_status status = anchor ? anchor_open(anchor, &path, &archive) : TARC_ERROR_NOT_FOUND;
+    if (status == TARC_OK && newer_function()) {
+        tarc_reader_close(archive);
+        FAIL(OTF2_ERROR_INVALID_CALL, NEWER_THAN_TARC "; 'tarc convert' gives it %s as OTF2",
+             newer_function(), path.text);
+        return NULL;
+    }
     if (status == TARC_OK)
         return open_reader(archive, path.text);
     if (status != TARC_ERROR_NOT_FOUND) {
