@@ -378,6 +378,12 @@ def test_a_checkpoint_with_and_without_its_stage(script, monkeypatch):
     assert len(compare(script.path, status=3).locations[0].events) == 21
 
 
+@pytest.mark.parametrize("tool, locations", [("score_p", 3), ("lo2s", 300)])
+def test_locations_that_come_late_and_markers(tool, locations, tmp_path):
+    run(built("tests/otf2/otf2_producers_relinked"), tool, tmp_path, env={"CALLS": 3})
+    assert len(compare(tmp_path / "traces.tarc").locations) == locations
+
+
 def test_declared_ids(script):
     """Rank 0 and rank 2 declare nothing, so they use the ids of rank 1."""
     for rank in range(3):
