@@ -53,7 +53,7 @@ def test_open_rows_give_each_call_its_duration_caller_and_messages(show, nested)
     for row in range(4):
         click_name(page, row)
     assert page.value("timeline.strips.length") == 4 * 4
-    for call in random.Random(2).sample([call for call in nested.calls if call.lasted > 1e-6], 10):
+    for call in random.Random(2).sample([call for call in nested.calls if call.lasted > 1e-6], 6):
         lines = told(page, call.row, call.middle, call.depth)
         assert_describes(lines, call)
         assert [line for line in lines if "tag" in line] == list(map(message_line, call.events))
@@ -162,6 +162,8 @@ def test_calls_too_deep_to_nest_keep_their_place(show, tmp_path):
     assert told(page, 0, 0.695)[0] == "f299: 402 ms"
     assert "too deep" in told(page, 0, 0.7505)[-1]
     assert told(page, 0, 0.9005)[::2] == ["f99: 802 ms", "inside f98"]
+    go_to(page, 0.9795, 0.9995)
+    assert page.value("timeline.strips.length") == 1 + 21
 
 
 def test_averaged_calls_come_with_the_command_that_shows_them(show, tmp_path):

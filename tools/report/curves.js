@@ -102,5 +102,5 @@ function mostTelling(curves, count) {
     return {curve, change, weight, family: curve.name.replace(/\d+/g, "")};
   }).sort((a, b) => b.change - a.change);
   rated.forEach((own, i) => { own.place = rated.slice(0, i).filter(({family}) => family === own.family).length; });
-  return rated.sort((a, b) => !a.weight - !b.weight || a.place - b.place || b.weight - a.weight).slice(0, count).map(({curve}) => curve);
+  return rated.filter(({weight}) => weight > 0).sort((a, b) => a.place - b.place || b.weight - a.weight).slice(0, count).map(({curve}) => curve);
 }

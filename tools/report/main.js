@@ -26,7 +26,7 @@ function showSummary() {
     ["Length", humanSeconds(summary.seconds), `${counted(summary.ranks, "rank")}, ${counted(summary.events, "event")}`]];
   if (summary.mpi_seconds > 0)
     tiles.push(["In MPI", percent(summary.mpi_seconds, total),
-                `${humanSeconds(summary.mpi_seconds)} of ${humanSeconds(total)} on all ranks`]);
+                `${humanSeconds(summary.mpi_seconds)} of ${humanSeconds(total)} in all`]);
   else if (costliest)
     tiles.push(["In regions", percent(total - summary.outside_seconds, total), `of ${humanSeconds(total)} on all threads`]);
   if (waited > 0)
@@ -51,8 +51,8 @@ function showTimeline() {
   const timeline = new Timeline(byId("lanes"), report.timeline);
   addTooltip(timeline.canvas, (x, y) => describePlace(timeline, x, y));
   byId("show-waits").hidden = timeline.waits.length === 0;
-  byId("show-curves").hidden = curves.length <= Timeline.FIRST_CURVES;
-  byId("show-curves").textContent = `All ${curves.length} curves`;
+  byId("show-curves").hidden = curves.length === timeline.firstCurves.length;
+  byId("show-curves").textContent = `All curves (${curves.length})`;
   byId("timeline-hint").textContent = "drag to zoom \u00b7 Shift and drag to move \u00b7 Escape to go back" +
     (timeline.rows.some(row => row.depth > 1) ? " \u00b7 click a row's name for its nested calls" : "");
   return timeline;

@@ -35,6 +35,7 @@ class Navigation {
     const {timeline} = this, span = Math.min(timeline.length, Math.max(Navigation.NARROWEST, to - from));
     timeline.from = clamp((from + to - span) / 2, 0, timeline.length - span);
     timeline.to = timeline.from + span;
+    if (!this.drag?.inOverview) timeline.layOut(); // or the strip would move from under the pointer
     clearTimeout(this.gliding);
     this.gliding = null;
     this.redraw();
@@ -90,7 +91,6 @@ class Navigation {
     this.openedByJump = row && !timeline.opened.has(row) ? row : null;
     if (row) timeline.setOpen(row, true);
     if (curve) timeline.shownCurves.add(curve);
-    timeline.layOut();
     const margin = curve ? timeline.length / 20 : (end - begin) / 2;
     this.show(begin - margin, end + margin);
     timeline.focus = {...target, row, curve};
@@ -119,6 +119,7 @@ class Navigation {
   endDrag(event) {
     const {timeline, drag} = this, [from, to] = timeline.selection ?? [0, 0];
     this.drag = timeline.selection = null;
+    if (drag?.inOverview) timeline.layOut();
     const row = drag && timeline.stripAt(drag.y)?.row;
     if (event.type === "pointerup" && to - from > 3) {
       this.show(...[from, to].map(x => clamp(timeline.timeAt(x), timeline.from, timeline.to)));

@@ -26,7 +26,7 @@ function showProfile() {
   };
   const overRanks = [
     field("Waiting", "waited_seconds", seconds => seconds ? humanSeconds(seconds) : ""),
-    column("Spread over ranks", row => row.max_seconds - row.mean_seconds, spread, "chart"),
+    column("Ranks' spread", row => row.max_seconds - row.mean_seconds, spread, "chart"),
     column("Most on", row => row.max_rank, row => rankName(row.labels.max_rank))];
   const filter = fillTable(byId("regions"), rows, [
     column("Region", row => row.region, row => [swatch(colour.get(row)), row.region], "name"),

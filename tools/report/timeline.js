@@ -33,6 +33,12 @@ class Timeline {
   timeAt(x) { return this.from + (x - this.left) / this.width * (this.to - this.from); }
   seconds(time) { return this.start + time * this.unit; }
 
+  static levelPitch(depth) { return clamp(Math.floor(400 / depth), 3, 17); }
+
+  levelsInView({levels}) {
+    return levels.slice(0, 1 + Math.max(0, levels.findLastIndex(level => level.begins[level.after(this.from)] < this.to)));
+  }
+
   layOut() {
     let y = Timeline.AXIS;
     this.strips = [];
@@ -40,15 +46,15 @@ class Timeline {
       this.strips.push({row, level, top: y, height, bottom: y += height + gap});
     };
     for (const row of this.rows) {
-      const isOpen = this.opened.has(row), pitch = clamp(Math.floor(400 / row.depth), 3, 17);
+      const isOpen = this.opened.has(row), levels = isOpen ? this.levelsInView(row) : [];
+      const pitch = Timeline.levelPitch(levels.length);
       row.top = y;
       row.height = Math.max(this.pitch - this.gap, isOpen ? 14 : 0);
       add(row, row.innermost, row.height, isOpen ? 3 : this.gap);
-      for (const level of isOpen ? row.levels : [])
+      for (const level of levels)
         if (level !== row.innermost) add(row, level, pitch - 1, 1);
       if (isOpen) y += 6;
     }
-    this.lanesBottom = y;
     this.plots = this.curves.filter(curve => this.shownCurves.has(curve)).map(
       curve => ({curve, top: y, bottom: y += Curve.HEIGHT}));
     this.bottom = y;
@@ -58,7 +64,8 @@ class Timeline {
   setOpen(row, isOpen) {
     this.opened[isOpen && row.depth > 1 ? "add" : "delete"](row);
     this.layOut();
-    if (this.lanesBottom > Timeline.TALLEST) this.setOpen([...this.opened][0], false);
+    const tallest = [...this.opened].reduce((sum, {depth}) => sum + depth * Timeline.levelPitch(depth), 0);
+    if (tallest > Timeline.TALLEST) this.setOpen([...this.opened][0], false);
   }
 
   stripAt(y) { return this.strips.find(({top, bottom}) => top <= y && y < bottom); }
@@ -131,7 +138,8 @@ class Timeline {
   // Rows that are thinner than a line of text leave some labels out, but not those of open rows.
   drawLabels(pen) {
     const every = 2 ** Math.max(0, Math.ceil(Math.log2(14 / this.pitch)));
-    const isChosen = row => row.process <= this.chosenProcess && this.chosenProcess <= row.last_process;
+    const isChoice = this.lanes.at(-1)?.last_process > this.lanes[0]?.process;
+    const isChosen = row => isChoice && row.process <= this.chosenProcess && this.chosenProcess <= row.last_process;
     const openTops = [...this.opened].map(row => row.top + row.height / 2);
     this.rows.forEach((row, index) => {
       const y = row.top + row.height / 2;
