@@ -6,7 +6,7 @@ from pathlib import Path
 from mpi_overhead import output_of
 
 MDRUN = ["gmx_mpi", "-quiet", "mdrun", "-s", "water.tpr", "-ntomp", "2", "-pin", "off",
-         "-dlb", "no", "-notunepme", "-noconfout"]
+         "-reprod", "-noconfout"]
 
 # Its two ranks have two threads each, whatever the machine.
 SETTINGS = {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive",

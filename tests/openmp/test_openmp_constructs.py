@@ -91,6 +91,14 @@ def test_other_constructs(builder, path, runtime, part):
     assert len(thread_names(archive)) == threads
 
 
+@both_compilers
+def test_each_member_leaves_its_team_at_that_teams_join(builder, path, runtime):
+    archive = traced(path, alone(builder, runtime), "vary")
+    joins = [event["time"] for event in archive.of("ThreadJoin")]
+    ends = Counter(event["time"] for event in archive.of("ThreadTeamEnd"))
+    assert ends == dict(zip(joins, 3 * [4, 3, 2, 1]))
+
+
 @each_runtime
 def test_constructs_are_named_by_their_place(builder, path, runtime):
     lines = (HERE / "constructs.c").read_text().splitlines()

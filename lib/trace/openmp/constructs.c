@@ -35,8 +35,8 @@ static THREAD_LOCAL struct {
 
     /* The seat that it gave up at a closing barrier, where it may yet run tasks. */
     lane *left;
-    const team *left_team;
-    uint64_t left_team_joined;
+    const crew *left_crew;
+    uint64_t left_after; /* the join before */
 } here;
 
 static bool is_paused(void)
@@ -96,7 +96,7 @@ static ALWAYS_INLINE void leave_own_regions(const lane *self, const scope *aroun
 }
 
 /* An untied task that is not `finished` is only suspended. */
-static void pop(lane *self, uint64_t time, bool finished)
+static ALWAYS_INLINE void pop(lane *self, uint64_t time, bool finished)
 {
     const scope *ending = &self->open.at[--self->open.count];
     tarc_writer *writer = self->writer;
@@ -174,7 +174,7 @@ static void catch_up(lane *seat, uint64_t now, bool surely_joined)
     if (seat->open.count < 2)
         return;
     const scope *last = &seat->open.at[1];
-    uint64_t joined = atomic_load_explicit(&last->team->joined, memory_order_relaxed);
+    uint64_t joined = joined_at(last->crew, last->team);
     bool has_joined = surely_joined || joined >= seat->writer->latest_time;
     tarc_id idle = last->recorded && has_joined ? region_at(IDLE, NULL) : TARC_NO_ID;
     unwind(seat, 1, has_joined ? joined : now);
@@ -347,7 +347,7 @@ void parallel_join(void)
     uint64_t now = tarc_now(self->writer);
     size_t depth = depth_of(self, FORK);
     if (depth > 0 && depth + 1 < self->open.count && self->open.at[depth + 1].construct == PARALLEL)
-        atomic_store_explicit(&self->open.at[depth + 1].team->joined, now, memory_order_relaxed);
+        note_join(self->open.at[depth].forked, self->open.at[depth + 1].team, now);
     if (depth > 0)
         unwind(self, depth, now);
     release();
@@ -395,8 +395,8 @@ static void leave_seat(lane *seat)
 {
     here.current = NULL;
     here.left = seat;
-    here.left_team = innermost(seat)->team;
-    here.left_team_joined = atomic_load_explicit(&here.left_team->joined, memory_order_relaxed);
+    here.left_crew = innermost(seat)->crew;
+    here.left_after = atomic_load_explicit(&here.left_crew->joined, memory_order_relaxed);
     stand_up(seat);
 }
 
@@ -407,14 +407,13 @@ void team_close(void)
         return;
     size_t depth = depth_of(self, PARALLEL);
     if (depth > 0 && self->open.at[depth].team->size > 1) {
-        const scope part = self->open.at[depth];
         uint64_t now = tarc_now(self->writer);
         unwind(self, depth + 1, now);
-        leave_own_regions(self, &part);
-        scope *barrier = push(self, IMPLICIT_BARRIER, part.recorded);
-        if (barrier && part.recorded)
+        leave_own_regions(self, innermost(self));
+        scope *barrier = push(self, IMPLICIT_BARRIER, innermost(self)->recorded);
+        if (barrier && barrier->recorded)
             enter(self, barrier, region_at(IMPLICIT_BARRIER, NULL), in_order(self, now));
-        if (part.member > 0)
+        if (innermost(self)->member > 0)
             leave_seat(self);
     }
     release();
@@ -548,8 +547,7 @@ static lane *hold_lane_for_task(void)
         return hold_lane();
     if (!hold())
         return NULL;
-    if (atomic_load_explicit(&here.left_team->joined, memory_order_relaxed) !=
-            here.left_team_joined ||
+    if (atomic_load_explicit(&here.left_crew->joined, memory_order_relaxed) != here.left_after ||
         here.left->occupant) {
         release();
         return NULL;

@@ -44,7 +44,7 @@ typedef union task {
 typedef struct lane lane;
 
 typedef struct team {
-    _Atomic uint64_t joined; /* when it last ended */
+    _Atomic uint64_t joined; /* see joined_at() */
     tarc_id id;
     uint32_t size;
     struct team *next;
@@ -66,6 +66,8 @@ typedef struct crew {
     assignment work;
     tarc_id region;
     bool recorded;
+    team *_Atomic last_joined;
+    _Atomic uint64_t joined;
     team *_Atomic teams;
     lane *leader;
     struct crew *inner;
@@ -117,6 +119,23 @@ void lane_free_root(lane *root);
 static inline scope *innermost(const lane *self)
 {
     return &self->open.at[self->open.count - 1];
+}
+
+/* When a team last ended. The latest time is kept beside the work, which members fetch from the
+ * leader's cache anyway. */
+static inline uint64_t joined_at(const crew *forked, const team *formed)
+{
+    bool is_last = atomic_load_explicit(&forked->last_joined, memory_order_relaxed) == formed;
+    return atomic_load_explicit(is_last ? &forked->joined : &formed->joined, memory_order_relaxed);
+}
+
+static inline void note_join(crew *forked, team *formed, uint64_t time)
+{
+    team *last = atomic_load_explicit(&forked->last_joined, memory_order_relaxed);
+    if (last && last != formed)
+        atomic_store_explicit(&last->joined, joined_at(forked, last), memory_order_relaxed);
+    atomic_store_explicit(&forked->joined, time, memory_order_relaxed);
+    atomic_store_explicit(&forked->last_joined, formed, memory_order_relaxed);
 }
 
 static inline team *team_if_made(const crew *forked, uint32_t size)
