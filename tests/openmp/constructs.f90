@@ -28,6 +28,8 @@ contains
     call omp_unset_nest_lock(nest)
     call omp_unset_lock(lock)
     !$omp end parallel
+    call omp_destroy_nest_lock(nest)
+    call omp_destroy_lock(lock)
   end subroutine
 end module
 

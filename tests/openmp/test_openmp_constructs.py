@@ -83,7 +83,9 @@ PARTS = {
     if runtime != "gcc on libomp" or part not in ("copy_data", "detach")])
 def test_other_constructs(builder, path, runtime, part):
     calls, tasks, threads = PARTS[part]
-    archive = traced(path, alone(builder, runtime), part)
+    # libgomp leaks the dependences of cancelled tasks.
+    env = {"LSAN_OPTIONS": "detect_leaks=0"} if part == "cancel" else {}
+    archive = traced(path, alone(builder, runtime), part, env=env)
     check_consistent(archive)
     found = constructs(archive)
     assert {name: found[name] for name in calls} == calls
