@@ -13,7 +13,7 @@ SETTINGS = {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive",
             "OMPI_MCA_hwloc_base_binding_policy": "none", "OMPI_MCA_mpi_yield_when_idle": "1"}
 
 
-def write_water(directory: Path, nanometres: float = 4, steps: int = 500) -> None:
+def write_water(directory: Path, nanometres: float = 4, steps: int = 800) -> None:
     output_of(["gmx", "-quiet", "solvate", "-cs", "spc216.gro", "-box", str(nanometres), "-o",
                "water.gro"], str(directory))
     molecules = len(re.findall(r"SOL +OW", (directory / "water.gro").read_text()))

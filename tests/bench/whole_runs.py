@@ -14,6 +14,9 @@ from pathlib import Path
 from typing import Callable
 
 from mpi_overhead import output_of
+from water_box import MDRUN, SETTINGS, write_water
+
+TRACERS = ("untraced", "tarc", "EZTrace")
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Program:
     proof: tuple[str, str]  # a file, and what a run that worked has written there
     ranks: int = 2
     environment: dict[str, str] = field(default_factory=dict)
-    eztrace_modules: str = "openmpi"
+    tracers: tuple[str, ...] = TRACERS
 
 
 def write_melt(directory: Path) -> None:
@@ -43,8 +46,10 @@ PROGRAMS = [
     Program("LAMMPS", ["lmp", "-in", "in", "-screen", "none"], write_melt,
             ("log.lammps", "Total wall time")),
     Program("hpcc", ["hpcc"], write_hpcc_input, ("hpccoutf.txt", "Success=1")),
+    # EZTrace 2.0 crashes in its MPI_Scatterv.
+    Program("GROMACS", MDRUN, write_water, ("md.log", "Finished mdrun"), environment=SETTINGS,
+            tracers=("untraced", "tarc")),
 ]
-TRACERS = ("untraced", "tarc", "EZTrace")
 
 
 @dataclass
@@ -55,8 +60,7 @@ class Results:
 
 def command_of(program: Program, tracer: str, options: argparse.Namespace) -> list[str]:
     before = [options.tarc, "run", "-o", "trace", "--"] if tracer == "tarc" else []
-    after = (["eztrace", "-o", "trace", "-t", program.eztrace_modules] if tracer == "EZTrace"
-             else [])
+    after = ["eztrace", "-o", "trace", "-t", "openmpi"] if tracer == "EZTrace" else []
     settings = [f"{name}={value}" for name, value in program.environment.items()]
     return ["env", *settings, *before, options.mpirun, "-n", str(program.ranks), *after,
             *program.command]
@@ -75,13 +79,14 @@ def check(program: Program, tracer: str, tarc: str, directory: Path) -> None:
 
 
 def measure(program: Program, options: argparse.Namespace, scratch: Path) -> dict[str, Results]:
-    """The three take turns, and each turn another goes first."""
-    results = {tracer: Results() for tracer in TRACERS}
+    """The tracers take turns, and each turn another goes first."""
+    results = {tracer: Results() for tracer in program.tracers}
     inputs, directory = scratch / "inputs", scratch / "run"
     inputs.mkdir()
     program.write_input(inputs)
     for turn in range(options.runs):
-        for tracer in (*TRACERS[turn % 3:], *TRACERS[:turn % 3]):
+        first = turn % len(program.tracers)
+        for tracer in (*program.tracers[first:], *program.tracers[:first]):
             shutil.copytree(inputs, directory)
             began = time.monotonic()
             output_of(command_of(program, tracer, options), str(directory))
