@@ -2,7 +2,10 @@
  * lock. An event whose call returned TARC_OK survives the death of the process.
  *
  * A writer that meets an I/O or memory failure stays failed and counts what it drops, and
- * tarc_close() reports both, so checking each call is optional. No call changes errno. */
+ * tarc_close() reports both, so checking each call is optional. No call changes errno.
+ *
+ * A call needs at most 3 KiB of stack, and never uses the program's allocator. A signal handler may
+ * record, on a writer of its own. */
 #ifndef TARC_WRITER_H
 #define TARC_WRITER_H
 

@@ -98,7 +98,7 @@ def with_arrays(record: Record, arrays: dict[str, str], width: int, no_memory: s
     """Returns the result of `call`. The arrays, by name and type, have `width` places an item."""
     for name, kind in arrays.items():
         if record.max_items:
-            yield f"{kind} {name}[{record.max_items * width}];"
+            yield f"{kind} {name}[(item_count + 1) * {width}];"
         else:
             yield f"{kind} *{name} = calloc((size_t)item_count + 1, {width} * sizeof({kind}));"
             yield f"if (!{name}) return {no_memory};"

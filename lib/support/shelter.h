@@ -41,6 +41,11 @@
 #define SHELTERED_VOID(function, ...)                                                              \
     (0 ? (function)(__VA_ARGS__) : (void)SHELTERED_WORD(function, __VA_ARGS__, 0, 0, 0, 0, 0, 0))
 
+/* ARRAY_RESERVE() of support/array.h, which goes there only to grow. */
+#define SHELTERED_RESERVE(array, needed)                                                           \
+    ((needed) <= (array).capacity ||                                                               \
+     SHELTERED(array_reserve, &(array).at, &(array).capacity, (needed), sizeof *(array).at))
+
 #define SHELTERED_WORD(function, a, b, c, d, e, f, ...)                                            \
     tarc_private_shelter((void (*)(void))(function),                                               \
                          (const uintptr_t[]){AS_WORD(a), AS_WORD(b), AS_WORD(c), AS_WORD(d),       \

@@ -77,14 +77,9 @@ static ALWAYS_INLINE site *find_site(thread *self, const subject *wanted, const 
     return known ? known->pointer : SHELTERED(learn_site, self, wanted, unit, key);
 }
 
-static bool grow_frames(thread *self)
-{
-    return ARRAY_RESERVE(self->frames, self->frames.count + 1);
-}
-
 static __attribute__((noinline)) void enter_slowly(thread *self, site *place, uintptr_t position)
 {
-    if (self->frames.count == self->frames.capacity && !SHELTERED(grow_frames, self))
+    if (!SHELTERED_RESERVE(self->frames, self->frames.count + 1))
         return;
     frame entered = {place, position, TARC_NO_ID, false};
     bool is_paused = atomic_load_explicit(&session.paused, memory_order_relaxed);

@@ -196,9 +196,8 @@ tarc_status tarc_declare_local(tarc_archive *archive, uint64_t location,
     return declare(archive, definition, true, location);
 }
 
-tarc_status tarc_set_property(tarc_archive *archive, const char *name, const char *value)
+static tarc_status set_property(tarc_archive *archive, const char *name, const char *value)
 {
-    TRY(archive_check(archive));
     bytes text = {0};
     tarc_status status = TARC_OK;
     for (int i = 0; i < 2 && status == TARC_OK; i++) {
@@ -213,4 +212,10 @@ tarc_status tarc_set_property(tarc_archive *archive, const char *name, const cha
                                                     .text_size = text.size});
     bytes_free(&text);
     return archive_note(archive, status);
+}
+
+tarc_status tarc_set_property(tarc_archive *archive, const char *name, const char *value)
+{
+    TRY(archive_check(archive));
+    return SHELTERED(set_property, archive, name, value);
 }

@@ -105,7 +105,7 @@ tarc_id tarc_communicator(tarc_archive *archive, const char *name, tarc_key key,
         return TARC_NO_ID;
     tarc_id group = TARC_NO_ID, text = tarc_string(archive, name);
     tarc_status status =
-        ranks && count > 0 ? define_ranks(archive, ranks, count, &group)
+        ranks && count > 0 ? SHELTERED(define_ranks, archive, ranks, count, &group)
                            : tarc_set_error(TARC_ERROR_ARGUMENT, 0, "a communicator has no ranks");
     if (archive_note(archive, status) != TARC_OK)
         return TARC_NO_ID;
@@ -115,7 +115,7 @@ tarc_id tarc_communicator(tarc_archive *archive, const char *name, tarc_key key,
     return tarc_define_comm(archive, &key, text, group, TARC_NO_ID, 0);
 }
 
-static tarc_id own_process(tarc_archive *archive)
+static tarc_id define_own_process(tarc_archive *archive)
 {
     char host[HOST_NAME_BYTES], name[32];
     host_name(host);
@@ -127,6 +127,11 @@ static tarc_id own_process(tarc_archive *archive)
     return define_once(archive, TARC_DEFINITION_LOCATION_GROUP, tarc_about(archive)->process,
                        (uint64_t[]){0, tarc_string(archive, name), TARC_LOCATION_GROUP_TYPE_PROCESS,
                                     node, TARC_NO_ID});
+}
+
+static tarc_id own_process(tarc_archive *archive)
+{
+    return SHELTERED(define_own_process, archive);
 }
 
 uint64_t tarc_location(tarc_archive *archive, const char *name, tarc_location_type type)

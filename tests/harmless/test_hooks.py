@@ -6,12 +6,12 @@ import subprocess
 
 import pytest
 
+from promises import STACK_BYTES
 from support.build import EMULATOR, program, require
 from support.process import run, tarc_json
 from support.tracing import Trace, warnings
 
 THOROUGH = bool(os.environ.get("TARC_TEST_THOROUGH"))
-STACK_BYTES = 2048  # as doc/reliability.md promises
 SETTINGS = [{}, {"TARC_FILES": "process"}, {"TARC_KEEP_LAST": "1G"}, {"TARC_HELPER": "1"},
             {"TARC_SYNC": "1s", "TARC_HELPER": "1"}, {"TARC_EXCLUDE": "nothing*,[é]"}]
 

@@ -49,7 +49,7 @@ OTF2_ErrorCode add_attribute_slowly(OTF2_AttributeList *list, tarc_attribute att
         return FAIL(OTF2_ERROR_INVALID_SIZE_GIVEN, "a list holds at most %u attributes",
                     TARC_MAX_ATTRIBUTES);
     tarc_attribute *items = list->items == list->first_items ? NULL : list->items;
-    if (!array_reserve(&items, &list->capacity, list->count + 1, sizeof *items))
+    if (!SHELTERED(array_reserve, &items, &list->capacity, list->count + 1, sizeof *items))
         return FAIL_MEMORY();
     if (list->items == list->first_items)
         memcpy(items, list->items, sizeof list->first_items);

@@ -133,19 +133,24 @@ OTF2_ErrorCode code_of(tarc_status status)
     }
 }
 
+/* One write, so that the lines of several ranks do not mix. */
+static void print(OTF2_ErrorCode code, const char *format, va_list *arguments)
+{
+    char message[2048];
+    vsnprintf(message, sizeof message, format, *arguments);
+    fprintf(stderr, "tarc: %s%s\n", code == OTF2_WARNING ? "" : "error: ", message);
+}
+
 OTF2_ErrorCode report(const char *file, int line, const char *function, OTF2_ErrorCode code,
                       const char *format, ...)
 {
     int saved_errno = errno;
     va_list arguments;
     va_start(arguments, format);
-    if (error_callback) {
+    if (error_callback)
         error_callback(error_data, file, (uint64_t)line, function, code, format, arguments);
-    } else {
-        char message[2048]; /* one write, so that the lines of several ranks do not mix */
-        vsnprintf(message, sizeof message, format, arguments);
-        fprintf(stderr, "tarc: %s%s\n", code == OTF2_WARNING ? "" : "error: ", message);
-    }
+    else
+        SHELTERED_VOID(print, code, format, &arguments);
     va_end(arguments);
     errno = saved_errno;
     return code;

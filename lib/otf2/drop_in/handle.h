@@ -4,6 +4,7 @@
 #define TARC_OTF2_DROP_IN_HANDLE_H
 
 #include "support/array.h"
+#include "support/shelter.h"
 
 #include <stdarg.h>
 #include <string.h>

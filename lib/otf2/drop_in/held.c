@@ -1,4 +1,5 @@
 #include "held.h"
+#include "support/shelter.h"
 
 /* An event is these words, then its fields, its items and its attributes. */
 typedef struct held_header {
@@ -23,7 +24,7 @@ static bool make_room(held_events *held, size_t words)
 {
     if (held->end.words + words > held->words.capacity && held->begin.words > held->end.words / 2)
         drop_taken_events(held);
-    return ARRAY_RESERVE(held->words, held->end.words + words);
+    return SHELTERED_RESERVE(held->words, held->end.words + words);
 }
 
 static void append(held_events *held, const void *data, size_t words)

@@ -307,7 +307,7 @@ static __attribute__((noinline)) word intercept_slowly(unsigned entry, word *arg
                      .errno_place = &errno,
                      .error_number = errno};
     if (!call.target)
-        call.target = find_target(entry);
+        call.target = SHELTERED(find_target, entry);
 
     /* MPI_Finalize even from an error handler, or after a longjmp out of one: the others wait. */
     if (session_is(SESSION_OVER))

@@ -1,0 +1,3 @@
+"""What doc/reliability.md promises."""
+
+STACK_BYTES = 3072
