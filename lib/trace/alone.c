@@ -1,8 +1,10 @@
 /* A process that joins the archive on its own at its first event, and closes it when it exits. */
 #include "alone.h"
+#include "modules.h"
 #include "threads.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <tarc/launcher.h>
 #include <unistd.h>
 
@@ -37,12 +39,26 @@ bool hold_or_begin(thread *self, held_kind kind, site *place, double value)
     return false;
 }
 
-static void close_alone(tarc_archive *archive)
+/* A handler's own signal is blocked while it runs. */
+static bool seems_in_handler(void)
+{
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    struct sigaction action;
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&blocked, number) == 1 && sigaction(number, NULL, &action) == 0 &&
+            action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+            return true;
+    return false;
+}
+
+/* Indexing names code, for which libdw uses the program's allocator. */
+static void close_alone(tarc_archive *archive, bool may_index)
 {
     recording_end();
     if (tarc_close(archive) != TARC_OK)
         warn_here("the trace is incomplete: %s", tarc_error_message());
-    else if (!setting("TARC_JOB") && tarc_launcher_rank() == TARC_NO_RANK)
+    else if (may_index && !setting("TARC_JOB") && tarc_launcher_rank() == TARC_NO_RANK)
         (void)tarc_reindex(session_output()); /* no `tarc run` will, and no other rank */
 }
 
@@ -56,7 +72,7 @@ static void finish(int status, void *unused)
     if (session_is(SESSION_EARLY) && held_any())
         session_begin_alone();
     if (session_is(SESSION_TRACING) && !session.closes_together)
-        SHELTERED_VOID(close_alone, session.archive);
+        SHELTERED_VOID(close_alone, session.archive, !seems_in_handler());
 }
 
 /* What a library gives to on_exit() this early runs after all destructors. */
@@ -66,6 +82,12 @@ __attribute__((constructor)) static void prepare(void)
         return;
     int error_number = errno;
     (void)on_exit(finish, NULL);
+    if (session_is(SESSION_EARLY) &&
+        (is_imported("__cyg_profile_func_enter") || is_imported("tarc_app_"))) {
+        this_thread.inside = true;
+        SHELTERED_VOID(tarc_private_stand_by, session_output());
+        this_thread.inside = false;
+    }
     /* One that `tarc run` has started without a launcher has no other ranks to open with. */
     holds_events =
         session.expects_ranks && (tarc_launcher_rank() != TARC_NO_RANK || !setting("TARC_JOB"));

@@ -1,8 +1,10 @@
 #include "modules.h"
 #include "support/bytes.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 static key_map modules;
@@ -57,10 +59,50 @@ static int describe(struct dl_phdr_info *file, size_t size, void *context)
     return 1;
 }
 
+static bool describe_if_in_program(loaded_code *code)
+{
+    struct dl_phdr_info file = {.dlpi_name = "",
+                                .dlpi_phdr = (const Elf64_Phdr *)memory_at(getauxval(AT_PHDR)),
+                                .dlpi_phnum = (Elf64_Half)getauxval(AT_PHNUM)};
+    for (size_t index = 0; index < file.dlpi_phnum; index++)
+        if (file.dlpi_phdr[index].p_type == PT_PHDR) {
+            file.dlpi_addr = (uintptr_t)file.dlpi_phdr - file.dlpi_phdr[index].p_vaddr;
+            return describe(&file, sizeof file, code);
+        }
+    return false;
+}
+
+/* A library's first page has its headers. */
+static bool describe_if_in_library(loaded_code *code)
+{
+#if __GLIBC_PREREQ(2, 35)
+    enum { SMALLEST_PAGE = 4096 };
+    struct dl_find_object found;
+    if (_dl_find_object((void *)code->address, &found) != 0)
+        return false;
+    const Elf64_Ehdr *header = found.dlfo_map_start;
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > SMALLEST_PAGE)
+        return false;
+    struct dl_phdr_info file = {.dlpi_addr = found.dlfo_link_map->l_addr,
+                                .dlpi_name = found.dlfo_link_map->l_name,
+                                .dlpi_phdr =
+                                    (const Elf64_Phdr *)((const char *)header + header->e_phoff),
+                                .dlpi_phnum = header->e_phnum};
+    return describe(&file, sizeof file, code);
+#else
+    (void)code;
+    return false;
+#endif
+}
+
+/* The walk comes last. Its lock may be held by a thread that waits for this one's allocator, and a
+ * signal handler may find a library in it that dlclose() has just unmapped. */
 loaded_code ask_loader(const void *address)
 {
     loaded_code code = {.address = address};
-    dl_iterate_phdr(describe, &code);
+    if (!describe_if_in_program(&code) && !describe_if_in_library(&code))
+        dl_iterate_phdr(describe, &code);
     return code;
 }
 
@@ -146,6 +188,11 @@ tarc_id define_in_module(tarc_archive *archive, const site *place)
     tarc_define_code_file(archive, identity, tarc_string(archive, place->module->path));
     return tarc_define_code_region(archive, tarc_string(archive, place->name), place->role,
                                    place->paradigm, uses[place->use], identity, site_offset(place));
+}
+
+void modules_forget(void)
+{
+    modules = (key_map){0};
 }
 
 static int names_symbol(struct dl_phdr_info *file, size_t size, void *symbol)

@@ -22,11 +22,14 @@ typedef struct loaded_code {
     tarc_key key;
 } loaded_code;
 
-/* Takes the loader's lock, under which the program's code may run: so hold none. */
+/* May take the loader's lock, under which the program's code may run: so hold none. */
 loaded_code ask_loader(const void *address);
 
 /* Callers take turns. NULL if there is none, or memory ran out. */
 module *module_of(const loaded_code *code);
+
+/* In a forked child, if another thread had its turn. */
+void modules_forget(void);
 
 /* For a site that has a module: its address in that file, and its CodeRegion. */
 uint64_t site_offset(const site *place);

@@ -119,6 +119,14 @@ site *site_at_slowly(site *kind, const void *code)
     return found ? found : SHELTERED(learn_site, kind, code);
 }
 
+static void forget_addresses(void)
+{
+    const site_cache *cache = known_sites;
+    for (size_t slot = 0; has_sites && slot <= cache->mask; slot++)
+        if (cache->slots[slot])
+            cache->slots[slot] = NULL;
+}
+
 /* The next library may get the same addresses, even before this returns. So until then the loader
  * is asked about every address, also those of the library's destructors. */
 TARC_API int dlclose(void *handle)
@@ -127,15 +135,29 @@ TARC_API int dlclose(void *handle)
     if (!real_dlclose)
         real_dlclose = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
     unloading++;
-    const site_cache *cache = known_sites;
-    for (size_t slot = 0; has_sites && slot <= cache->mask; slot++)
-        if (cache->slots[slot])
-            cache->slots[slot] = NULL;
+    forget_addresses();
     session.unloadings++;
     int result = real_dlclose(handle);
     session.unloadings++;
     unloading--;
     return result;
+}
+
+/* Another thread may have been halfway through a change. */
+static void recover_in_child(void)
+{
+    if (pthread_mutex_trylock(&sites_lock) != 0) {
+        all_sites = (key_map){0};
+        modules_forget();
+        forget_addresses();
+    }
+    pthread_mutex_init(&sites_lock, NULL);
+}
+
+__attribute__((constructor(102))) static void watch_for_forks(void)
+{
+    if (session_output())
+        pthread_atfork(NULL, NULL, recover_in_child);
 }
 
 /* Loading allocates, which an instrumented function must not. */

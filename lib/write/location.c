@@ -91,8 +91,10 @@ static tarc_status set_location(location_writer *writer, uint64_t location)
 
 tarc_status tarc_writer_set_location(tarc_writer *writer, uint64_t location)
 {
-    return location_of(writer) ? SHELTERED(set_location, location_of(writer), location)
-                               : tarc_writer_status(writer);
+    if (!location_of(writer))
+        return tarc_writer_status(writer);
+    TRY(archive_check(location_of(writer)->slot->archive));
+    return SHELTERED(set_location, location_of(writer), location);
 }
 
 tarc_status tarc_writer_status(const tarc_writer *writer)

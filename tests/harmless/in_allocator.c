@@ -1,9 +1,10 @@
-/* Usage: in_allocator VISITS. Every hook of this program, the first too, runs under the lock of its
- * allocator. It prints how often. */
+/* Usage: in_allocator VISITS [LAST]. Every hook of this program, the first too, runs under the lock
+ * of its allocator. It prints how often. After visit LAST a signal handler calls exit() there. */
 #include "own_allocator.h"
 
 #include <locale.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <tarc/app.h>
@@ -14,7 +15,7 @@ enum { THREADS = 3, NAMES = 1000 };
 
 static atomic_bool has_begun;
 static atomic_long visits;
-static long wanted;
+static long wanted, last = -1;
 
 static __attribute__((noinline)) void find_block(long visit)
 {
@@ -28,6 +29,13 @@ UNSEEN static void in_allocator(void)
 {
     if (has_begun)
         find_block(visits++);
+    if (visits == last)
+        raise(SIGTERM);
+}
+
+UNSEEN static void exit_at_once(int signal_number)
+{
+    exit(signal_number != SIGTERM);
 }
 
 UNSEEN static void *allocate(void *unused)
@@ -60,6 +68,8 @@ UNSEEN static void run_threads(void *(*work)(void *), size_t stack_size)
 UNSEEN int main(int argc, char **argv)
 {
     wanted = argc > 1 ? atol(argv[1]) : 0;
+    last = argc > 2 ? atol(argv[2]) : -1;
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = exit_at_once}, NULL);
     (void)setlocale(LC_ALL, "C.UTF-8");
     has_begun = true;
     allocate(NULL);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -306,6 +307,30 @@ UNSEEN static void unmatched_leaves(void)
     tick();
 }
 
+UNSEEN static void *tick_once(void *unused)
+{
+    tick();
+    return unused;
+}
+
+UNSEEN static int wait_for_a_hook(struct dl_phdr_info *file, size_t size, void *context)
+{
+    (void)file, (void)size, (void)context;
+    pthread_t other;
+    pthread_create(&other, NULL, tick_once, NULL);
+    return pthread_join(other, NULL) == 0;
+}
+
+UNSEEN static void beside_the_loader(void)
+{
+    dl_iterate_phdr(wait_for_a_hook, NULL);
+}
+
+UNSEEN static void end_main_thread(void)
+{
+    pthread_exit(NULL);
+}
+
 /* Its first file gets descriptor 2 if it has no standard error. */
 UNSEEN static void write_own_file(void)
 {
@@ -325,6 +350,8 @@ UNSEEN int main(int argc, char **argv)
                      {"timeouts", timeouts},
                      {"exit_in_handler", exit_in_handler},
                      {"unmatched_leaves", unmatched_leaves},
+                     {"beside_the_loader", beside_the_loader},
+                     {"end_main_thread", end_main_thread},
                      {"write_own_file", write_own_file}};
     number = argc > 2 ? (unsigned)atoi(argv[2]) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof scenarios / sizeof *scenarios; i++)

@@ -81,7 +81,7 @@ static size_t larger(size_t left, size_t right)
     return left > right ? left : right;
 }
 
-/* Prints the bytes of stack, the calls of the allocator after opening and in all, and the result. */
+/* Prints the bytes of stack, the allocator's calls while recording and in all, and the result. */
 static void measure(void)
 {
     long at_start = allocator_calls;

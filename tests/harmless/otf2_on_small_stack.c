@@ -1,5 +1,5 @@
-/* Usage: otf2_on_small_stack DIRECTORY [LARGEST_FILE]. Prints the bytes of stack that OTF2's writers
- * have used, and how often they have called the allocator for events. */
+/* Usage: otf2_on_small_stack DIRECTORY [LARGEST_FILE]. Prints the bytes of stack that OTF2's
+ * writers have used, and how often they have called the allocator for events. */
 #include "own_allocator.h"
 #include "small_stack.h"
 

@@ -48,13 +48,28 @@ def test_so_does_the_warning_of_one_that_cannot_open_the_archive():
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("settings", SETTINGS[:3], ids=str)
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
 def test_hooks_inside_the_programs_allocator(path, settings):
     archive = traced(path, 20_000, name="in_allocator", env=settings)
     assert archive.matched_messages() == 0 and warnings(archive.result) == []
     visits = int(archive.result.stdout)
     assert 80_000 <= calls(archive)["find_block"] <= visits
     assert archive.info["events"] == 5 * calls(archive)["find_block"]
+
+
+@pytest.mark.unsanitized
+def test_a_handler_that_calls_exit_there(path):
+    archive = traced(path, 20_000, 5000, name="in_allocator")
+    assert archive.info["complete"] and calls(archive)["find_block"] == 5000
+
+
+def test_threads_that_were_started_for_an_archive_do_not_keep_the_process_alive(path):
+    traced(path, "end_main_thread", env={"TARC_SYNC": "1s", "TARC_HELPER": "1"})
+    assert not path.exists()
+
+
+def test_a_hook_does_not_wait_for_the_loader(path):
+    assert traced(path, "beside_the_loader").calls() == {"tick": 1}
 
 
 @pytest.mark.parametrize("seed", range(60 if THOROUGH else 4))

@@ -144,7 +144,7 @@ static OTF2_ErrorCode open_storage_once(OTF2_Archive *archive)
     if (!archive->storage_tried) {
         int saved_errno = errno;
         archive->storage_tried = true;
-        archive->storage_failure = open_storage(archive);
+        archive->storage_failure = SHELTERED(open_storage, archive); /* perhaps for an event */
         archive->storage_is_open = archive->storage && !archive->storage_failure;
         errno = saved_errno;
     }
