@@ -1,10 +1,10 @@
-"""The C++ interface, the OTF2 drop-in and MPI's calls on a stack of 8 KiB."""
+"""The C++ interface, the OTF2 drop-in, MPI's calls and OpenMP's constructs on a stack of 8 KiB."""
 
 import pytest
 
 from promises import STACK_BYTES
 from support.build import BUILD, LIBRARIES, SOURCE, program
-from support.process import run, tarc_json
+from support.process import run, tarc, tarc_json
 from support.tracing import trace
 
 pytestmark = pytest.mark.unsanitized
@@ -40,3 +40,13 @@ def test_mpi_calls(mpi, builder, path):
     assert len(used) == 6
     assert all(traced <= untraced + STACK_BYTES for untraced, traced in used), used
     assert archive.matched_messages() == 2 * 20_050
+
+
+def test_openmp_constructs(builder, path):
+    constructs = builder.build("openmp_on_small_stack", "gcc", [HERE / "openmp_on_small_stack.c"],
+                               "-O1", "-fopenmp")
+    settings = {"LD_BIND_NOW": "1", "OMP_WAIT_POLICY": "passive"}
+    untraced = int(run(constructs, env=settings).stdout)
+    traced = int(tarc("run", "-o", path, "--", constructs, env=settings).stdout)
+    assert traced <= untraced + STACK_BYTES
+    assert tarc_json("info", path)["events"] > 100_000
