@@ -28,7 +28,8 @@ __attribute__((constructor(102))) static void look_for_mpi(void)
     if (!session_output())
         return;
     session.expects_ranks = dlsym(RTLD_NEXT, "PMPI_Init") != NULL;
-    (void)dlerror();
+    while (dlerror()) /* the second call frees the text, which a leak checker could report */
+        continue;
 }
 
 static tarc_region_role collective_role(tarc_collective_op operation)
