@@ -223,6 +223,9 @@ static int run(int argc, char **argv)
         if (request.locations)
             print_locations(reader);
     }
+    tarc_analysis *analysis = open_analysis(reader);
+    warn_of_clocks(analysis, reader);
+    tarc_analysis_close(analysis);
     return close_archive(reader, EXIT_FINE);
 }
 

@@ -14,7 +14,7 @@ static const verb *const verbs[] = {
     /* clang-format off */
     &info_verb,
     &print_verb,
-    &stats_verb,
+    &stats_verb, &diff_verb,
     &report_verb,
     &stuck_verb,
     &verify_verb,

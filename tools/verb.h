@@ -17,7 +17,7 @@ typedef struct verb {
 
 extern const verb info_verb;
 extern const verb print_verb;
-extern const verb stats_verb;
+extern const verb stats_verb, diff_verb;
 extern const verb report_verb;
 extern const verb stuck_verb;
 extern const verb verify_verb;

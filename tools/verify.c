@@ -97,6 +97,9 @@ static void print_report(const char *path, tarc_reader *reader, const tarc_findi
                    "waiting task; make each a span (tarc::span, tarc_span_begin), which may end "
                    "anywhere, or record the task's turns (tarc_task_resume, tarc_task_suspend)",
                    counted(findings->moved_calls, "call").text);
+    if (findings->given_up)
+        print_line(stdout, "note: to bound memory, %s counted as unmatched before the end",
+                   counted(findings->given_up, "message").text);
     if (findings->open_receives)
         print_line(stdout, "finding: %s posted but not completed",
                    counted(findings->open_receives, "receive").text);
@@ -154,6 +157,7 @@ static int run(int argc, char **argv)
         json_print(report_json(reader, findings));
     else if (status == EXIT_FINE)
         print_report(arguments.path, reader, findings);
+    warn_of_clocks(analysis, reader);
     tarc_findings_free(findings);
     tarc_analysis_close(analysis);
     return close_archive_quietly(reader, status);

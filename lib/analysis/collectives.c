@@ -54,7 +54,8 @@ tarc_status arrivals_feed(arrivals *self, const tarc_place *place, const tarc_ev
                     own->began_unseen ? number : own->begin_number,
                     own->ordinal,
                     tarc_as_mpi_collective_end(event),
-                    own->began_unseen || is_counted};
+                    own->began_unseen || is_counted,
+                    OF_COLLECTIVES};
     if (!own->has_ordinal && !is_counted) {
         const tails *tails = &extent->analysis->tails;
         uint64_t *count = count_of(self, place, made.what.communicator);
@@ -93,6 +94,35 @@ static void meeting_free(meeting *meeting)
     free(meeting);
 }
 
+static int by_beginning(const void *left, const void *right)
+{
+    const meeting *a = ((const map_entry *)left)->pointer, *b = ((const map_entry *)right)->pointer;
+    ORDER(a->at->begin, b->at->begin);
+    return 0;
+}
+
+/* A rank that has paused its recording never comes. */
+static tarc_status give_up_older(meetings *self)
+{
+    ARRAY(map_entry) all = {0};
+    NEED(ARRAY_RESERVE(all, self->open.count));
+    for (const map_entry *entry = NULL; (entry = key_map_next(&self->open, entry));)
+        all.at[all.count++] = *entry;
+    SORT(all, by_beginning);
+    tarc_status status = TARC_OK;
+    for (size_t i = 0; status == TARC_OK && i < all.count && self->waiting > self->most_waiting / 2;
+         i++) {
+        meeting *oldest = all.at[i].pointer;
+        key_map_remove(&self->open, key_map_probe(&self->open, all.at[i].key));
+        self->waiting -= oldest->count;
+        self->given_up++;
+        status = self->take(self->context, oldest);
+        meeting_free(oldest);
+    }
+    free(all.at);
+    return status;
+}
+
 tarc_status meetings_add(meetings *self, const arrival *member)
 {
     tarc_id communicator = member->what.communicator;
@@ -101,18 +131,22 @@ tarc_status meetings_add(meetings *self, const arrival *member)
     if (size->number == 0)
         size->number = traced_members(self->analysis, communicator) + 1;
     size_t members = size->number - 1;
-    if (members < 2)
+    if (members < 2 && !is_of_request(member))
         return TARC_OK;
-    if (member->is_unplaced) {
+    if (members < 2 || member->is_unplaced) {
         arrival alone = *member;
         return self->take(self->context, &(meeting){&alone, 1, 1, false});
     }
-    map_entry *entry = key_map_insert(&self->open, (tarc_key){communicator, member->ordinal});
+    map_entry *entry = key_map_insert(
+        &self->open, (tarc_key){(uint64_t)member->sequence << 32 | communicator, member->ordinal});
     NEED(entry && (entry->pointer || (entry->pointer = calloc(1, sizeof(meeting)))));
     meeting *joined = entry->pointer;
     NEED(ARRAY_PUSH(*joined, *member));
+    self->waiting++;
     if (joined->count < members)
-        return TARC_OK;
+        return self->most_waiting && self->waiting > self->most_waiting ? give_up_older(self)
+                                                                        : TARC_OK;
+    self->waiting -= joined->count;
     key_map_remove(&self->open, entry);
     joined->is_whole = true;
     tarc_status status = self->take(self->context, joined);

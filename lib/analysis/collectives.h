@@ -7,13 +7,29 @@
 
 #include "analysis/stacks.h"
 
+/* A communicator has its own order for each of these. */
+typedef enum sequence {
+    OF_COLLECTIVES,
+    OF_FILES,
+    OF_WINDOWS,
+    OF_REQUESTS,
+    OF_FILE_REQUESTS
+} sequence;
+
 typedef struct arrival {
     tarc_moment end;
     uint64_t begin, begin_number; /* the end's, if no beginning was recorded */
     uint64_t ordinal;
     tarc_mpi_collective_end_fields what;
     bool is_unplaced; /* for what was dropped, its ordinal or its beginning is unknown */
+    sequence sequence;
 } arrival;
+
+/* It began with the posting of a request, and ended in the call that completed it. */
+static inline bool is_of_request(const arrival *arrival)
+{
+    return arrival->sequence >= OF_REQUESTS;
+}
 
 /* Zero but for the first three fields is new. */
 typedef struct arrivals {
@@ -45,6 +61,10 @@ typedef struct meetings {
 
     key_map sizes; /* of communicators, plus one */
     key_map open;  /* by communicator and ordinal */
+
+    size_t most_waiting; /* unless 0: beyond so many arrivals, the older meetings are given up */
+    size_t waiting;
+    uint64_t given_up;
 } meetings;
 
 tarc_status meetings_add(meetings *self, const arrival *member);

@@ -9,7 +9,10 @@ typedef enum stage { OPEN, SETTLED, VOID } stage;
 typedef struct operation {
     struct operation *next;
     tarc_message_end end;
-    tarc_key request; /* while it is open */
+    union {
+        tarc_key request; /* while it is open */
+        uint64_t stamp;   /* in a channel: how many arrived before it */
+    };
     stage stage;
 } operation;
 
@@ -381,6 +384,45 @@ static uint64_t places_of(const tarc_message_end *end)
     return end->pairing == TARC_PAIRING_DROPPED ? end->dropped : 1;
 }
 
+/* Leaves one end that stands for all before `stamp`, so that later ones keep their partners. */
+static tarc_status shorten(channels *self, map_entry *ring, uint64_t stamp)
+{
+    operation *last = ring->pointer;
+    for (uint64_t places = 0; last->next->stamp < stamp;) {
+        operation *first = last->next;
+        self->given_up += first->end.pairing != TARC_PAIRING_DROPPED;
+        TRY(report_alone(self, &first->end, false));
+        places += places_of(&first->end);
+        if (first == last || first->next->stamp >= stamp) {
+            first->end.pairing = TARC_PAIRING_DROPPED;
+            first->end.dropped = places;
+            break;
+        }
+        last->next = first->next;
+        pool_give(&self->pool, first);
+        self->waiting--;
+    }
+    return TARC_OK;
+}
+
+/* Where the channels themselves are too many, those with nothing but such an end are forgotten. */
+static tarc_status give_up_older(channels *self)
+{
+    uint64_t stamp = self->arrived - self->most_waiting / 2;
+    for (map_entry *ring = NULL; (ring = key_map_next(&self->rings, ring));)
+        TRY(shorten(self, ring, stamp));
+    if (self->waiting <= self->most_waiting / 4 * 3)
+        return TARC_OK;
+    for (size_t i = 0; i < self->rings.capacity; i++) {
+        for (map_entry *ring = &self->rings.entries[i];
+             ring->used && ((operation *)ring->pointer)->stamp < stamp; self->waiting--) {
+            pool_give(&self->pool, ring->pointer);
+            key_map_remove(&self->rings, ring);
+        }
+    }
+    return TARC_OK;
+}
+
 tarc_status channels_add(channels *self, const tarc_message_end *end)
 {
     if (!end->peer || end->pairing == TARC_PAIRING_NONE)
@@ -404,6 +446,7 @@ tarc_status channels_add(channels *self, const tarc_message_end *end)
         last->next = first->next;
         ring->pointer = last = first == last ? NULL : last;
         pool_give(&self->pool, first);
+        self->waiting--;
     }
     if (places == 0) {
         if (!last)
@@ -418,7 +461,9 @@ tarc_status channels_add(channels *self, const tarc_message_end *end)
     if (last)
         last->next = arrived;
     ring->pointer = arrived;
-    return TARC_OK;
+    arrived->stamp = self->arrived++;
+    return ++self->waiting > self->most_waiting && self->most_waiting ? give_up_older(self)
+                                                                      : TARC_OK;
 }
 
 tarc_status channels_finish(channels *self)

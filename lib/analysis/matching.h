@@ -56,6 +56,10 @@ typedef struct channels {
 
     key_map rings; /* by channel: the last of a ring of operations, all of one side */
     operation_pool pool;
+
+    size_t most_waiting; /* unless 0: beyond so many ends, the older ones come without a partner */
+    size_t waiting;
+    uint64_t arrived, given_up;
 } channels;
 
 tarc_status channels_add(channels *self, const tarc_message_end *end);

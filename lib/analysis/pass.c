@@ -21,7 +21,10 @@ tarc_status pass_open(pass *self, const tarc_analysis *analysis, const char *act
 {
     const tarc_visitor *visitor = &self->visitor;
     TRY(extent_of(analysis, visitor->first_process, visitor->processes, &self->stacks.extent));
-    self->turns = (turns){.extent = self->stacks.extent, .activity = activity, .until = UINT64_MAX};
+    self->turns = (turns){.extent = self->stacks.extent,
+                          .activity = activity,
+                          .until = UINT64_MAX,
+                          .pace = self->pace};
     self->stacks.visitor = visitor;
     self->spans = (spans){.extent = &self->stacks.extent, .visitor = visitor};
     self->postings = (postings){.stacks = &self->stacks, .take = take_end, .context = self};

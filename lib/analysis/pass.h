@@ -15,6 +15,7 @@ typedef struct pass {
     tarc_visitor visitor;
     bool (*keeps)(void *context, tarc_id region); /* optional: whose calls and spans it sees */
     void *keeps_context;
+    const pace *pace; /* optional */
 
     turns turns;
     stacks stacks;

@@ -62,6 +62,8 @@ static region *find_by_name(region_table *self, tarc_id id)
 {
     char number[sizeof "region 4294967295"];
     const char *name = tarc_reader_name(self->reader, TARC_SPACE_REGION, id);
+    if (id == BARE_MPI_REGION)
+        name = "(excluded MPI calls)";
     if (!name || !*name) {
         (void)snprintf(number, sizeof number, "region %" PRIu32, id);
         name = arena_text(&self->memory, number);
@@ -72,6 +74,8 @@ static region *find_by_name(region_table *self, tarc_id id)
     if (!entry || entry->pointer)
         return entry ? entry->pointer : NULL;
     region made = {name, id, (uint32_t)self->found.count, tarc_region_classes(self->reader, id)};
+    if (id == BARE_MPI_REGION)
+        made.classes = TARC_REGION_MPI | TARC_REGION_REQUESTS;
     entry->pointer = arena_copy(&self->memory, &made, sizeof made);
     return entry->pointer && ARRAY_PUSH(self->found, entry->pointer) ? entry->pointer : NULL;
 }

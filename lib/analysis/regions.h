@@ -5,6 +5,9 @@
 
 #include "analysis/topology.h"
 
+/* Stands for an MPI function whose Enter and Leave were not recorded. */
+#define BARE_MPI_REGION (TARC_NO_ID - 1)
+
 typedef struct region {
     const char *name;
     tarc_id id;      /* the first that had the name */

@@ -71,6 +71,12 @@ static inline uint64_t counted_ticks(const tarc_analysis *analysis, const tarc_p
     return is_selected(analysis, place) ? clipped(analysis, end) - clipped(analysis, begin) : 0;
 }
 
+/* How many ends of messages, or arrivals at collectives, may wait for their partners at once. */
+static inline size_t most_in_flight(const tarc_analysis *analysis)
+{
+    return (1 << 17) + 512 * analysis->processes.count;
+}
+
 /* Fails if the caller cancels. */
 tarc_status show_progress(const tarc_analysis *analysis, const char *activity, uint64_t done,
                           uint64_t total);

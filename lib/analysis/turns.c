@@ -104,7 +104,8 @@ static void end_turn(turns *self, const tarc_event *next)
     }
     sift_down(self, 0);
     /* Seeking finds the place again only if all that came before is earlier. */
-    bool is_put_aside = next && current - self->sources >= PROCESSES_KEPT_OPEN &&
+    size_t kept_open = PROCESSES_KEPT_OPEN / (self->pace ? self->pace->threads : 1);
+    bool is_put_aside = next && (size_t)(current - self->sources) >= kept_open &&
                         current != self->queue[0] && next->time > current->latest_time;
     if (!next || is_put_aside)
         close_cursor(current);
@@ -114,7 +115,10 @@ static const tarc_event *begin_turn(turns *self)
 {
     source *current = self->queue[0];
     const tarc_analysis *analysis = self->extent.analysis;
-    self->status = show_progress(analysis, self->activity, self->events, self->total);
+    turn_number number = {current->period, current->turns_in_period, current->process->index};
+    self->status = self->pace
+                       ? self->pace->keep(self->pace->context, number, self->activity, self->events)
+                       : show_progress(analysis, self->activity, self->events, self->total);
     if (self->status != TARC_OK)
         return NULL;
     if (!current->cursor) {

@@ -7,11 +7,25 @@
 
 #include "analysis/topology.h"
 
-/* Zero but for the first three fields is new. */
+/* Turns are taken in the order of these. */
+typedef struct turn_number {
+    uint64_t period, turn, process;
+} turn_number;
+
+/* For one of several threads that each read some processes. */
+typedef struct pace {
+    size_t threads;
+    /* Before each turn, with the events read so far; it also shows the progress. */
+    tarc_status (*keep)(void *context, turn_number next, const char *activity, uint64_t events);
+    void *context;
+} pace;
+
+/* Zero but for the first four fields is new. */
 typedef struct turns {
     extent extent;
     const char *activity; /* names the work, for progress */
     uint64_t until;       /* a process is given up after a whole turn that is later */
+    const pace *pace;     /* or NULL */
 
     const tarc_place *place; /* of the latest event */
     uint64_t location;       /* the same */

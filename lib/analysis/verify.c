@@ -1,3 +1,4 @@
+#include "analysis/crew.h"
 #include "analysis/pass.h"
 
 enum { FINDING_KINDS = TARC_FINDING_UNMATCHED_SPAN_END + 1, MOST_EXAMPLES = 5 };
@@ -14,6 +15,7 @@ typedef struct {
     pass pass;
     uint64_t *latest_times; /* by slot */
     key_map strays;         /* by process, region and side: how many, and the slot of the latest */
+    crew_member *member;
 } verifier;
 
 static void count(const verifier *self, tarc_finding_kind kind, tarc_finding finding)
@@ -90,11 +92,11 @@ static void check_reference(const verifier *self, const tarc_place *place, const
 static tarc_status take_event(void *context, const tarc_place *place, const tarc_event *event)
 {
     const verifier *self = context;
-    uint64_t *latest = &self->latest_times[place->slot];
+    size_t slot = place->slot - self->pass.stacks.extent.first_slot;
+    uint64_t *latest = &self->latest_times[slot];
     if (event->time < *latest)
-        count(
-            self, TARC_FINDING_STEP_BACK,
-            (tarc_finding){place, event->time, *latest, .number = self->pass.events[place->slot]});
+        count(self, TARC_FINDING_STEP_BACK,
+              (tarc_finding){place, event->time, *latest, .number = self->pass.events[slot]});
     *latest = event->time;
     self->found->totals.events++;
     const tarc_kind *kind = tarc_reader_kind(self->reader, event->kind);
@@ -111,15 +113,78 @@ static tarc_status take_event(void *context, const tarc_place *place, const tarc
     return TARC_OK;
 }
 
+static tarc_status post_end(void *context, const tarc_message_end *end)
+{
+    return crew_post(((const verifier *)context)->member, 0, end, sizeof *end);
+}
+
 static tarc_status check(verifier *self, const tarc_analysis *analysis)
 {
-    NEED(self->found && self->latest_times);
+    NEED(self->found);
     TRY(pass_open(&self->pass, analysis, "verifying"));
+    NEED(self->latest_times = calloc(self->pass.stacks.extent.slots + 1, sizeof(uint64_t)));
     TRY(pass_read(&self->pass));
-    TRY(pass_finish(&self->pass));
-    const postings *requests = &self->pass.postings;
-    if (requests->receives_posted > requests->receives_ended)
-        self->found->totals.open_receives = requests->receives_posted - requests->receives_ended;
+    return pass_finish(&self->pass);
+}
+
+/* What the crew's members find on their own, and what their messages show. */
+typedef struct {
+    verifier whole;
+    channels channels;
+    findings *parts[MOST_MEMBERS];
+    uint64_t receives_posted[MOST_MEMBERS], receives_ended[MOST_MEMBERS];
+} inquiry;
+
+static tarc_status check_part(void *context, crew_member *member, size_t number, extent extent,
+                              const pace *pace)
+{
+    inquiry *all = context;
+    verifier self = {all->parts[number] = calloc(1, sizeof(findings)), extent.analysis->reader,
+                     .pass = {.visitor = {&self, extent.first_process, extent.processes,
+                                          .event = take_event, .unbalanced = take_unbalanced,
+                                          .message_end = post_end, .span_end = take_span},
+                              .pace = pace},
+                     .member = member};
+    tarc_status status = check(&self, extent.analysis);
+    all->receives_posted[number] = self.pass.postings.receives_posted;
+    all->receives_ended[number] = self.pass.postings.receives_ended;
+    pass_free(&self.pass);
+    key_map_free(&self.strays);
+    free(self.latest_times);
+    return status;
+}
+
+static tarc_status join_end(void *context, unsigned type, const void *end)
+{
+    (void)type;
+    return channels_add(&((inquiry *)context)->channels, end);
+}
+
+static void add_part(const verifier *whole, const findings *part)
+{
+    whole->found->totals.events += part->totals.events;
+    whole->found->totals.moved_calls += part->totals.moved_calls;
+    for (tarc_finding_kind kind = 0; (int)kind < FINDING_KINDS; kind++) {
+        uint64_t shown = part->counts[kind] < MOST_EXAMPLES ? part->counts[kind] : MOST_EXAMPLES;
+        for (size_t i = 0; i < shown; i++)
+            count(whole, kind, part->examples[kind][i]);
+        whole->found->counts[kind] += part->counts[kind] - shown;
+    }
+}
+
+static tarc_status inquire(inquiry *all, const tarc_analysis *analysis)
+{
+    NEED(all->whole.found);
+    TRY(crew_run(&(crew_job){analysis, check_part, join_end, all}));
+    TRY(channels_finish(&all->channels));
+    uint64_t posted = 0, ended = 0;
+    for (size_t i = 0; i < MOST_MEMBERS && all->parts[i]; i++) {
+        add_part(&all->whole, all->parts[i]);
+        posted += all->receives_posted[i];
+        ended += all->receives_ended[i];
+    }
+    all->whole.found->totals.open_receives = posted > ended ? posted - ended : 0;
+    all->whole.found->totals.given_up = all->channels.given_up;
     return TARC_OK;
 }
 
@@ -127,17 +192,16 @@ tarc_status tarc_verify(const tarc_analysis *analysis, tarc_findings **result)
 {
     *result = NULL;
     TRY(require_analysis(analysis));
-    verifier self = {calloc(1, sizeof(findings)), analysis->reader,
-                     .pass.visitor = {&self, .event = take_event, .unbalanced = take_unbalanced,
-                                      .message = take_message, .span_end = take_span},
-                     .latest_times = calloc(analysis->place_count + 1, sizeof(uint64_t))};
-    tarc_status status = check(&self, analysis);
-    pass_free(&self.pass);
-    key_map_free(&self.strays);
-    free(self.latest_times);
-    *result = status == TARC_OK ? &self.found->totals : NULL;
+    inquiry all = {
+        .whole = {.found = calloc(1, sizeof(findings))},
+        .channels = {take_message, &all.whole, .most_waiting = most_in_flight(analysis)}};
+    tarc_status status = inquire(&all, analysis);
+    channels_free(&all.channels);
+    for (size_t i = 0; i < MOST_MEMBERS; i++)
+        free(all.parts[i]);
+    *result = status == TARC_OK ? &all.whole.found->totals : NULL;
     if (status != TARC_OK)
-        free(self.found);
+        free(all.whole.found);
     return status;
 }
 

@@ -9,6 +9,9 @@
 /* The key of a stream that has ended, or whose next event is too far ahead for a key. */
 #define OUT_OF_SIGHT UINT64_MAX
 
+/* With more streams than this, they are woken that many at a time, or a 256th of them. */
+enum { WOKEN_TOGETHER = 32 };
+
 /* A tournament: node i keeps the loser of the match between the winners of nodes 2i and 2i + 1, and
  * stream s is node stream_count + s. Ranks that run side by side take turns at random, so a match
  * must need no branch. It is between keys: a time since `origin`, above the stream's number. */
@@ -21,6 +24,7 @@ struct tarc_cursor {
     bool is_started, overtaken;
     event_stream *streams; /* by rising id */
     size_t stream_count;
+    ARRAY(event_stream *) sleepers; /* the next to wake is the last */
     stream_tools tools;
     region_stack stack;
     failure fault;
@@ -35,6 +39,14 @@ static int compare_states(const void *left, const void *right)
 static tarc_status fail_no_location(uint64_t id)
 {
     return tarc_set_error(TARC_ERROR_NOT_FOUND, 0, "there is no location %" PRIu64, id);
+}
+
+/* So memory follows the locations that are alive at one time. */
+static bool may_sleep(const tarc_cursor *cursor, const event_stream *stream)
+{
+    return cursor->stream_count > WOKEN_TOGETHER && !(cursor->tools.flags & TARC_RAW_TIMES) &&
+           stream->walk.reader->summary.complete && stream->walk.location->info.events > 0 &&
+           !stream->walk.reader->summary.beginning_dropped;
 }
 
 static tarc_status open_streams(tarc_cursor *cursor, tarc_reader *reader, const uint64_t *ids,
@@ -52,6 +64,8 @@ static tarc_status open_streams(tarc_cursor *cursor, tarc_reader *reader, const 
         if (i == 0 || chosen[i] != chosen[i - 1])
             TRY(stream_open(&cursor->streams[cursor->stream_count++], reader, chosen[i],
                             cursor->tools.flags));
+    for (size_t i = 0; i < cursor->stream_count; i++)
+        cursor->streams[i].is_asleep = may_sleep(cursor, &cursor->streams[i]);
     return TARC_OK;
 }
 
@@ -92,6 +106,7 @@ void tarc_cursor_close(tarc_cursor *cursor)
         stream_free(&cursor->streams[i]);
     free(cursor->streams);
     free(cursor->losers);
+    free(cursor->sleepers.at);
     decoder_free(&cursor->tools.unpacker);
     bytes_free(&cursor->tools.payload);
     free(cursor->stack.outermost.at);
@@ -144,19 +159,37 @@ static inline uint64_t play_again(tarc_cursor *cursor, uint64_t key, size_t numb
     return key;
 }
 
-/* Puts the earliest event in the middle of what keys can span, since times may also step back. */
-static uint64_t start_tournament(tarc_cursor *cursor)
+static uint64_t first_time_of(const event_stream *stream)
+{
+    return stream->walk.location->info.first_time;
+}
+
+static uint64_t next_waking(const tarc_cursor *cursor)
+{
+    return first_time_of(cursor->sleepers.at[cursor->sleepers.count - 1]);
+}
+
+static uint64_t earliest_time(const tarc_cursor *cursor)
 {
     uint64_t earliest = UINT64_MAX;
     for (size_t i = 0; i < cursor->stream_count; i++)
         if (stream_has_event(&cursor->streams[i]) && next_time(&cursor->streams[i]) < earliest)
             earliest = next_time(&cursor->streams[i]);
+    return earliest;
+}
+
+/* Puts the earliest event in the middle of what keys can span, since times may also step back. */
+static uint64_t start_tournament(tarc_cursor *cursor)
+{
+    uint64_t earliest = earliest_time(cursor);
     cursor->number_bits = 64 - (unsigned)__builtin_clzll(cursor->stream_count | 1);
     cursor->number_mask = (UINT64_C(1) << cursor->number_bits) - 1;
     cursor->furthest = UINT64_MAX >> cursor->number_bits;
     cursor->origin = earliest > cursor->furthest / 2 ? earliest - cursor->furthest / 2 : 0;
     if (cursor->furthest > UINT64_MAX - cursor->origin)
         cursor->furthest = UINT64_MAX - cursor->origin;
+    if (cursor->sleepers.count > 0 && is_in_sight(cursor, next_waking(cursor)))
+        cursor->furthest = next_waking(cursor) - 1 - cursor->origin;
     return cursor->stream_count > 0 ? play_all(cursor, 1) : OUT_OF_SIGHT;
 }
 
@@ -203,14 +236,53 @@ static tarc_status refill(tarc_cursor *cursor, event_stream *stream)
     return TARC_OK;
 }
 
+static int by_waking(const void *left, const void *right)
+{
+    ORDER(first_time_of(*(event_stream *const *)right),
+          first_time_of(*(event_stream *const *)left));
+    return 0;
+}
+
+static tarc_status start_streams(tarc_cursor *cursor)
+{
+    cursor->sleepers.count = 0;
+    for (event_stream *at = cursor->streams; at < cursor->streams + cursor->stream_count; at++) {
+        if (at->is_asleep)
+            NEED(ARRAY_PUSH(cursor->sleepers, at));
+        else
+            TRY(refill(cursor, at));
+    }
+    SORT(cursor->sleepers, by_waking);
+    return TARC_OK;
+}
+
+/* Afterwards some event is earlier than all that sleep. */
+static tarc_status wake_streams(tarc_cursor *cursor)
+{
+    for (event_stream *at = cursor->streams; at < cursor->streams + cursor->stream_count; at++)
+        if (at->events.count > 0 && !stream_has_event(at))
+            TRY(stream_retire(at));
+    uint64_t earliest = earliest_time(cursor);
+    size_t at_least = WOKEN_TOGETHER + cursor->stream_count / 256;
+    for (size_t woken = 0;
+         cursor->sleepers.count > 0 && (woken < at_least || next_waking(cursor) <= earliest);
+         woken++) {
+        event_stream *stream = cursor->sleepers.at[--cursor->sleepers.count];
+        stream->is_asleep = false;
+        TRY(refill(cursor, stream));
+        if (stream_has_event(stream) && next_time(stream) < earliest)
+            earliest = next_time(stream);
+    }
+    return TARC_OK;
+}
+
 static tarc_status find_winner(tarc_cursor *cursor)
 {
     size_t last = cursor->winner;
     uint64_t key = OUT_OF_SIGHT;
     if (!cursor->is_started) {
         cursor->is_started = true;
-        for (size_t i = 0; i < cursor->stream_count; i++)
-            TRY(refill(cursor, &cursor->streams[i]));
+        TRY(start_streams(cursor));
     } else if (last == NO_STREAM) {
         return TARC_OK;
     } else {
@@ -220,6 +292,8 @@ static tarc_status find_winner(tarc_cursor *cursor)
             (!stream_has_event(stream) || next_time(stream) >= cursor->origin))
             key = play_again(cursor, key_of(cursor, last), last);
     }
+    if (key == OUT_OF_SIGHT && cursor->sleepers.count > 0)
+        TRY(wake_streams(cursor));
     if (key == OUT_OF_SIGHT)
         key = start_tournament(cursor);
     cursor->winner = key == OUT_OF_SIGHT ? NO_STREAM : key & cursor->number_mask;
@@ -265,8 +339,12 @@ static void start_over(tarc_cursor *cursor)
 tarc_status tarc_cursor_seek(tarc_cursor *cursor, uint64_t time)
 {
     start_over(cursor);
-    for (size_t i = 0; i < cursor->stream_count; i++)
-        TRY(note_result(cursor, stream_seek_time(&cursor->streams[i], &cursor->tools, time)));
+    for (event_stream *at = cursor->streams; at < cursor->streams + cursor->stream_count; at++) {
+        stream_rewind(at);
+        at->is_asleep = may_sleep(cursor, at) && first_time_of(at) > time;
+        if (!at->is_asleep)
+            TRY(note_result(cursor, stream_seek_time(at, &cursor->tools, time)));
+    }
     return TARC_OK;
 }
 

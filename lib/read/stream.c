@@ -172,10 +172,21 @@ tarc_status stream_refill(event_stream *stream, stream_tools *tools)
     return stream_has_event(stream) ? TARC_OK : load_chunk(stream, tools, NULL, NULL);
 }
 
-static void rewind_stream(event_stream *stream)
+void stream_rewind(event_stream *stream)
 {
     walk_start(&stream->walk, stream->walk.reader, stream->walk.location);
     forget_chunk(stream);
+    stream->is_asleep = false;
+}
+
+tarc_status stream_retire(event_stream *stream)
+{
+    region_stack last = {0};
+    bool copied = chunk_stack_at(&stream->events, stream->next, &last);
+    chunk_free(&stream->events);
+    stream->events.stack = last;
+    stream->next = 0;
+    return copied ? TARC_OK : fail_memory();
 }
 
 typedef struct {
@@ -200,7 +211,7 @@ static bool chunk_ends_earlier(const void *context, const frame_header *header)
 tarc_status stream_seek_time(event_stream *stream, stream_tools *tools, uint64_t time)
 {
     time_target target = {stream->walk.location, tools->flags & TARC_RAW_TIMES, time};
-    rewind_stream(stream);
+    stream_rewind(stream);
     if (stream->walk.location->salvaged &&
         time_is_in_front(&target, target.location->end.times.greatest))
         TRY(walk_jump_to_event(&stream->walk, UINT64_MAX));
@@ -220,7 +231,7 @@ static bool chunk_ends_in_front(const void *index, const frame_header *header)
 
 tarc_status stream_seek_event(event_stream *stream, stream_tools *tools, uint64_t index)
 {
-    rewind_stream(stream);
+    stream_rewind(stream);
     if (index > 0)
         TRY(walk_jump_to_event(&stream->walk, index));
     TRY(load_chunk(stream, tools, chunk_ends_in_front, &index));

@@ -17,6 +17,7 @@ typedef struct {
     size_t next;            /* in the chunk */
     uint64_t events_before; /* in front of the chunk */
     frame_walk walk;
+    bool is_asleep;         /* no chunk is loaded before the cursor nears its first time */
     id_map *mapping_tables; /* NULL, or one for each space that can have one */
 } event_stream;
 
@@ -32,6 +33,12 @@ static inline bool stream_has_event(const event_stream *stream)
 
 /* Loads the next chunk if this one is used up. At the end, the last one stays, for its stack. */
 tarc_status stream_refill(event_stream *stream, stream_tools *tools);
+
+/* Back to the beginning, with no chunk. */
+void stream_rewind(event_stream *stream);
+
+/* For a stream that has ended: frees its last chunk, and keeps the stack. */
+tarc_status stream_retire(event_stream *stream);
 
 /* What readers are given for a reference as it was written. */
 uint64_t stream_unified_id(const event_stream *stream, tarc_space space, uint64_t id);

@@ -115,23 +115,6 @@ void report_problems_of(conversion *run, tarc_reader *reader, const char *name)
 }
 
 /* Without the errno's text, which tarc_set_error() appends again. */
-saved_failure save_failure(tarc_status status)
-{
-    saved_failure saved = {.status = status, .error_number = tarc_error_errno()};
-    const char *message = tarc_error_message();
-    const char *cause = saved.error_number ? strrchr(message, ':') : NULL;
-    (void)snprintf(saved.message, sizeof saved.message, "%.*s",
-                   (int)(cause ? (size_t)(cause - message) : strlen(message)), message);
-    return saved;
-}
-
-tarc_status restore_failure(const saved_failure *saved)
-{
-    if (saved->status == TARC_OK)
-        return TARC_OK;
-    return tarc_set_error(saved->status, saved->error_number, "%s", saved->message);
-}
-
 tarc_status tidy_path(file_path *path, const char *typed)
 {
     if (!typed || *typed == '\0')

@@ -48,16 +48,6 @@ void report_count(conversion *run, tarc_problem_kind kind, const char *what, uin
 /* All that a reader has met. `name`, unless NULL, goes in front of each message. */
 void report_problems_of(conversion *run, tarc_reader *reader, const char *name);
 
-typedef struct saved_failure {
-    tarc_status status;
-    int error_number;
-    char message[1024];
-} saved_failure;
-
-/* These carry the thread's error to another thread, or past cleaning up, which may overwrite it. */
-saved_failure save_failure(tarc_status status);
-tarc_status restore_failure(const saved_failure *saved);
-
 /* A path as it was typed, without its final slashes. Fails if it is empty. */
 tarc_status tidy_path(file_path *path, const char *typed);
 

@@ -1,6 +1,7 @@
 #include "support/status.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 static tarc_status status_of_errno(int error_number)
@@ -47,4 +48,21 @@ tarc_status take_options(void *options, size_t size, const void *given, size_t g
                                   "the program sets an option that tarc %s does not have",
                                   tarc_version());
     return TARC_OK;
+}
+
+saved_failure save_failure(tarc_status status)
+{
+    saved_failure saved = {.status = status, .error_number = tarc_error_errno()};
+    const char *message = tarc_error_message();
+    const char *cause = saved.error_number ? strrchr(message, ':') : NULL;
+    (void)snprintf(saved.message, sizeof saved.message, "%.*s",
+                   (int)(cause ? (size_t)(cause - message) : strlen(message)), message);
+    return saved;
+}
+
+tarc_status restore_failure(const saved_failure *saved)
+{
+    if (saved->status == TARC_OK)
+        return TARC_OK;
+    return tarc_set_error(saved->status, saved->error_number, "%s", saved->message);
 }

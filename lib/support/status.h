@@ -23,6 +23,16 @@ tarc_status take_options(void *options, size_t size, const void *given, size_t g
 /* Fills in as much of a result as the caller's header knows, and zeroes the rest. NULL is fine. */
 void give_result(void *wanted, size_t wanted_size, const void *result, size_t size);
 
+typedef struct saved_failure {
+    tarc_status status;
+    int error_number;
+    char message[1024];
+} saved_failure;
+
+/* These carry the thread's error to another thread, or past cleaning up, which may overwrite it. */
+saved_failure save_failure(tarc_status status);
+tarc_status restore_failure(const saved_failure *saved);
+
 /* Returns from the calling function if `call` fails. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \

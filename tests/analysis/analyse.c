@@ -1,5 +1,6 @@
 /* analyse ARCHIVE: prints the slices and messages of a walk.
- * analyse ARCHIVE N: prints all tables, joined from profiles of N processes each; 0 for none. */
+ * analyse ARCHIVE N: prints all tables, joined from profiles of N processes each; 0 for none.
+ * analyse ARCHIVE 0 THREADS: the same, read by so many threads. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -100,7 +101,8 @@ int main(int argc, char **argv)
     tarc_reader *reader = NULL;
     tarc_analysis *analysis = NULL;
     tarc_status status = tarc_reader_open(argv[1], &reader);
-    if (status == TARC_OK && (status = tarc_analysis_open(reader, NULL, &analysis)) == TARC_OK)
+    tarc_analysis_options options = {.threads = argc > 3 ? strtoul(argv[3], NULL, 10) : 1};
+    if (status == TARC_OK && (status = tarc_analysis_open(reader, &options, &analysis)) == TARC_OK)
         status = argc > 2 ? print_tables(analysis, strtol(argv[2], NULL, 10))
                           : tarc_walk(analysis, &(tarc_visitor){reader, .end = print_slice,
                                                                 .message = print_message});

@@ -14,6 +14,22 @@ static void exchange(const char *call, int rank, int size, int late)
         MPI_Allreduce(MPI_IN_PLACE, &rank, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
         return;
     }
+    if (strcmp(call, "MPI_Wait") == 0) {
+        MPI_Request request;
+        MPI_Iallreduce(MPI_IN_PLACE, &rank, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        return;
+    }
+    if (strcmp(call, "MPI_File_open") == 0) {
+        MPI_File file;
+        MPI_File_open(MPI_COMM_WORLD, "late.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL,
+                      &file);
+        if (rank == late)
+            usleep(PAUSE_MICROSECONDS);
+        MPI_File_write_at_all(file, rank, buffer, 1, MPI_CHAR, MPI_STATUS_IGNORE);
+        MPI_File_close(&file);
+        return;
+    }
     if (strcmp(call, "ring") == 0) {
         MPI_Sendrecv_replace(buffer, 1, MPI_CHAR, (rank + 1) % size, 0, (rank + size - 1) % size, 0,
                              MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -44,6 +60,8 @@ int main(int argc, char **argv)
         MPI_Barrier(MPI_COMM_WORLD);
         if (rank == late)
             usleep(PAUSE_MICROSECONDS);
+        if (strcmp(argv[i], "MPI_Finalize") == 0)
+            return MPI_Finalize();
         exchange(argv[i], rank, size, late);
     }
     MPI_Barrier(MPI_COMM_WORLD);

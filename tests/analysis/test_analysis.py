@@ -87,6 +87,20 @@ def test_profiles_of_a_few_processes_each_join_to_the_same_tables(talkative, pro
     assert run(program("analysis/analyse"), talkative, str(processes)).stdout == whole
 
 
+@pytest.mark.parametrize("threads", [2, 5, 40])
+def test_threads_give_the_same_tables(talkative, threads):
+    assert run(program("analysis/analyse"), talkative, "0", str(threads)).stdout == run(
+        program("analysis/analyse"), talkative, "0").stdout
+
+
+def test_threads_join_a_long_run_in_the_order_of_one(path):
+    run(program("analysis/awkward_run"), "ring", path, 30000)
+    alone = run(program("analysis/analyse"), path, "0").stdout
+    assert "late_sender" in alone
+    assert run(program("analysis/analyse"), path, "0", "3").stdout == alone
+    assert tarc_json("verify", path)["messages"] == 4 * 30000
+
+
 def test_profiles_that_lack_a_process_are_refused(talkative):
     refused = run(program("analysis/analyse"), talkative, "-2", status=1)
     assert "each process once" in refused.stderr and refused.stdout == ""

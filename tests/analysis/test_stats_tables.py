@@ -46,8 +46,8 @@ def test_paths_end_at_a_depth_and_lose_no_time(script):
     (thread,) = script.process()
     for time in range(1000):
         thread.enter(time, "again")
-    found = rows(thread.leave(1000, "again") and script.write(), "paths", "path", "calls",
-                 "exclusive_seconds")
+    thread.leave(1000, "again")
+    found = rows(script.write(), "paths", "path", "calls", "exclusive_seconds")
     assert found[0] == (["again"] * 256 + ["..."], 744, 744) and len(found) == 257
 
 
@@ -74,7 +74,8 @@ def test_tasks_that_make_no_call_have_their_time_under_their_name(script):
         if task % 2:
             thread.enter(10 * task + 3, "step").leave(10 * task + 4, "step")
         thread.TaskEnd(10 * task + 7, task)
-    archive = thread.leave(200, "schedule") and script.write()
+    thread.leave(200, "schedule")
+    archive = script.write()
     assert rows(archive, "tasks", "task", "tasks", "running_seconds", "mean_delay_seconds") == [
         ("step", 20, 100, 2)]
     assert rows(archive, "regions", "region", "calls", "exclusive_seconds") == [

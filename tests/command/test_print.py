@@ -77,6 +77,7 @@ def test_events_as_json(ring):
     events = tarc_json("print", ring)
     assert len(events) == 120 and events == sorted(events, key=lambda event: event["time"])
     assert events[3] == {"time": 1001000, "seconds": 0.001, "location": 1, "kind": "Enter",
+                         "world": 0, "rank": 1,
                          "region": "work"}
 
 

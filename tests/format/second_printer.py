@@ -138,7 +138,8 @@ def _with_ids(ours, theirs, ids):
 def _printed(path, option, **options):
     locations = defaultdict(list)
     for event in tarc_json("print", *filter(None, [option]), path, **options):
-        event.pop("seconds", None)
+        for derived in "seconds", "world", "rank", "peer_world", "peer_rank":
+            event.pop(derived, None)
         locations[event.pop("location")].append(event)
     return locations
 

@@ -12,12 +12,17 @@ from support.script import WORLD, Script
 
 NO_TASK = 2**64 - 1
 REGIONS = "abcd"
+NEVER_LEFT = ("main", "task")
 
 
-def profile(archive):
+def profile(archive, *options):
     return {row["region"]: (row["calls"], round(row["exclusive_seconds"] * 1e9),
                             round(row["inclusive_seconds"] * 1e9))
-            for row in tarc_json("stats", archive)["regions"]}
+            for row in tarc_json("stats", *options, archive)["regions"]}
+
+
+def times_of(costs):
+    return {name: times for name, (_, *times) in costs.items() if any(times)}
 
 
 def cut(archive, first, last=None):
@@ -83,9 +88,9 @@ class Run:
         calls = worker.layers[-1][1]
         if not self.balanced and self.random.random() < 0.1:
             worker.record("Leave", self.time, "rnever entered")
-        elif calls and calls[-1][0] != "main":
+        elif calls and calls[-1][0] not in NEVER_LEFT:
             skips = not self.balanced and self.random.random() < 0.2
-            name = self.random.choice([call for call in calls if call[0] != "main"]
+            name = self.random.choice([call for call in calls if call[0] not in NEVER_LEFT]
                                       if skips else calls[-1:])[0]
             while calls.pop()[0] != name:
                 pass
@@ -93,9 +98,10 @@ class Run:
 
     def create(self, worker):
         task = self.new_id()
-        if self.family != "Task" or self.random.random() < 0.7:
+        is_named = self.family == "Task" and self.random.random() < 0.7
+        if self.family != "Task" or is_named:
             self.task_event(worker, "Create", task)
-        self.put_aside(worker, task, [])
+        self.put_aside(worker, task, [("task", task)] if is_named else [])
 
     def resume(self, worker):
         ready = [task for task, (_, time) in self.waiting.items() if time <= self.time]
@@ -114,7 +120,8 @@ class Run:
             self.put_aside(worker, task, calls)
 
     def end(self, worker):
-        if len(worker.layers) > 1 and not (self.balanced and worker.layers[-1][1]):
+        is_in_call = any(name != "task" for name, _ in worker.layers[-1][1])
+        if len(worker.layers) > 1 and not (self.balanced and is_in_call):
             self.task_event(worker, "End", worker.layers.pop()[0])
 
     def model(self, first, last):
@@ -144,6 +151,8 @@ def test_any_stretch_of_any_run(tmp_path, family, seed):
         first = generator.choice([generator.choice(times), generator.randrange(end)])
         last = first + generator.choice([0, 5, 200, 1000, work.time])
         assert profile(cut(archive, first, last)) == work.model(first, last), (first, last)
+        filtered = profile(archive, f"--from={first}ns", f"--to={last}ns")
+        assert times_of(filtered) == times_of(work.model(first, last)), (first, last)
         if balanced and last < end:
             found = tarc_json("verify", archive.with_name("cut.tarc"))
             assert found["findings"] == [], (first, last)

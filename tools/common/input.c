@@ -8,6 +8,7 @@
 
 #include <fts.h>
 #include <glob.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -97,6 +98,28 @@ bool archive_has(tarc_reader *reader, tarc_problem_kind kind)
         if (problem->kind == kind)
             return true;
     return false;
+}
+
+char *odd_clock_text(const tarc_analysis *analysis, const tarc_reader *reader)
+{
+    const tarc_place *odd;
+    if (tarc_analysis_odd_clock(analysis, &odd) != TARC_OK || !odd)
+        return NULL;
+    const tarc_summary *summary = tarc_reader_summary(reader);
+    const char *name = odd->info->name;
+    return format_text("the times of location %" PRIu64 " (%s), from %s to %s, do not fit the run: "
+                       "a timestamp is wrong, or its clock was not converted",
+                       odd->info->id, name && *name ? name : "no name",
+                       human_seconds(seconds_from_start(summary, odd->info->first_time)).text,
+                       human_seconds(seconds_from_start(summary, odd->info->last_time)).text);
+}
+
+void warn_of_clocks(const tarc_analysis *analysis, const tarc_reader *reader)
+{
+    char *text = odd_clock_text(analysis, reader);
+    if (text)
+        warning("%s", text);
+    free(text);
 }
 
 bool archive_is_whole(tarc_reader *reader)

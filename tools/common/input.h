@@ -28,6 +28,10 @@ uint64_t archive_bytes(const tarc_reader *reader, const char *path);
 bool archive_has(tarc_reader *reader, tarc_problem_kind kind);
 
 /* Whether nothing is unfinished, dropped or damaged in what has been read so far. */
+/* Words on a location whose times cannot be right, for the caller to free; or NULL. */
+char *odd_clock_text(const tarc_analysis *analysis, const tarc_reader *reader);
+void warn_of_clocks(const tarc_analysis *analysis, const tarc_reader *reader);
+
 bool archive_is_whole(tarc_reader *reader);
 
 /* "unfinished", "dropped", "damaged" or "note". */

@@ -163,11 +163,62 @@ static void put_value(printer *self, tarc_value value)
     }
 }
 
+static bool is_named(const tarc_field *field, const char *name)
+{
+    return strcmp(field->name, name) == 0;
+}
+
+static bool is_wait(const tarc_kind *kind)
+{
+    return kind->number == TARC_EVENT_WAITS_FOR || kind->number == TARC_EVENT_EARLIER_WAIT;
+}
+
+/* A wait has the fields of all its reasons. In a collective's, the peer is the root. */
+static bool applies(const tarc_kind *kind, const uint64_t *fields, size_t index)
+{
+    if (!is_wait(kind))
+        return true;
+    const tarc_field *field = &kind->fields[index];
+    if (is_named(field, "collective_op") || is_named(field, "ordinal"))
+        return fields[0] == TARC_WAIT_REASON_COLLECTIVE;
+    if (is_named(field, "tag"))
+        return fields[0] < TARC_WAIT_REASON_COLLECTIVE;
+    return !is_named(field, "peer") || fields[0] != TARC_WAIT_REASON_COLLECTIVE ||
+           fields[index] != TARC_NO_RANK;
+}
+
+static bool is_rank(const tarc_field *field)
+{
+    return field->type == TARC_FIELD_U32 &&
+           (is_named(field, "root") || is_named(field, "peer") || is_named(field, "sender") ||
+            is_named(field, "receiver") || is_named(field, "remote"));
+}
+
+/* The word for a number that stands for no rank or tag, or NULL. */
+static const char *word_for(const tarc_kind *kind, const tarc_field *field, uint64_t value)
+{
+    static const char *const roots[] = {"none", "self", "this_group"};
+    if (field->type != TARC_FIELD_U32 || value > UINT32_MAX || value < UINT32_MAX - 2)
+        return NULL;
+    if (is_named(field, "root"))
+        return roots[UINT32_MAX - value];
+    if (value != UINT32_MAX ||
+        !(is_rank(field) || is_named(field, "tag") || is_named(field, "msg_tag")))
+        return NULL;
+    return is_wait(kind) || kind->number == TARC_EVENT_EARLIER_REQUEST ? "any" : "none";
+}
+
 static void put_fields(printer *self, const tarc_kind *kind, const uint64_t *fields)
 {
     for (size_t i = 0; i < kind->field_count; i++) {
+        bool in_words = !self->style.json && !self->style.ticks;
+        if (in_words && !applies(kind, fields, i))
+            continue;
+        const char *word = in_words ? word_for(kind, &kind->fields[i], fields[i]) : NULL;
         put_key(self, kind->fields[i].name, false);
-        if (i == 0 && kind->space != TARC_SPACE_NONE)
+        if (word)
+            put_text(&self->out, word);
+        else if (i == 0 && kind->space != TARC_SPACE_NONE)
             put_number(&self->out, fields[0]);
         else if (kind->number == TARC_EVENT_TASK_CREATE && i == 1 && fields[i] == TARC_NO_TASK)
             put_either(self, "none", "18446744073709551615");
@@ -251,6 +302,43 @@ static void put_time(printer *self, uint64_t time)
     put_seconds(self, time, self->time_width);
 }
 
+static void put_rank(printer *self, const char *world_key, const char *rank_key,
+                     const tarc_location_info *location)
+{
+    put_text(&self->out, world_key);
+    if (location)
+        put_number(&self->out, location->world);
+    else
+        put_text(&self->out, "null");
+    put_text(&self->out, rank_key);
+    if (location && location->rank != TARC_NO_RANK)
+        put_number(&self->out, location->rank);
+    else
+        put_text(&self->out, "null");
+}
+
+/* The event's own rank, and that in its world of the rank that it names. */
+static void put_ranks(printer *self, const tarc_kind *kind, const tarc_event *event)
+{
+    const tarc_location_info *own = tarc_reader_find_location(self->reader, event->location);
+    put_rank(self, ",\"world\":", ",\"rank\":", own);
+    const uint64_t *rank = NULL;
+    tarc_id communicator = TARC_NO_ID;
+    for (size_t i = 0; i < kind->field_count; i++) {
+        const tarc_field *field = &kind->fields[i];
+        const tarc_definition *window =
+            field->space == TARC_SPACE_RMA_WIN
+                ? tarc_reader_find(self->reader, field->space, event->fields[i])
+                : NULL;
+        if (window || field->space == TARC_SPACE_COMM)
+            communicator = window ? tarc_as_rma_win(window).comm : (tarc_id)event->fields[i];
+        rank = is_rank(field) ? &event->fields[i] : rank;
+    }
+    if (rank)
+        put_rank(self, ",\"peer_world\":", ",\"peer_rank\":",
+                 tarc_reader_peer(self->reader, communicator, own, (uint32_t)*rank));
+}
+
 void print_event(printer *printer, const tarc_event *event)
 {
     const tarc_kind *kind = tarc_reader_kind(printer->reader, event->kind);
@@ -266,6 +354,8 @@ void print_event(printer *printer, const tarc_event *event)
         put_items(printer, kind, event->fields, event->items, event->item_count);
     if (event->attribute_count)
         put_attributes(printer, event);
+    if (printer->style.json && !printer->style.ticks)
+        put_ranks(printer, kind, event);
     put_either(printer, "\n", "}\n");
 }
 

@@ -67,12 +67,11 @@ static void print_cell(tarc_column_type type, tarc_cell cell)
     }
 }
 
-/* The headings, if `row` is NULL. */
-static void print_record(const tarc_table *table, const tarc_row *row)
+void print_csv_record(const tarc_column *columns, size_t count, const tarc_row *row)
 {
     const char *separator = "";
-    for (size_t i = 0; i < table->column_count; i++) {
-        const tarc_column *column = &table->columns[i];
+    for (size_t i = 0; i < count; i++) {
+        const tarc_column *column = &columns[i];
         if (!column->key)
             continue;
         printf("%s", separator);
@@ -89,10 +88,10 @@ static void print_record(const tarc_table *table, const tarc_row *row)
 
 void print_csv(const statistics *all, const tarc_table *table)
 {
-    print_record(table, NULL);
+    print_csv_record(table->columns, table->column_count, NULL);
     size_t count = table->row_count(all->stats);
     for (size_t i = 0; i < count && !ferror(stdout); i++) {
         tarc_row row = table->row(all->stats, i);
-        print_record(table, &row);
+        print_csv_record(table->columns, table->column_count, &row);
     }
 }

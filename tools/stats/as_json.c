@@ -45,18 +45,23 @@ static void put_cell(json_object *object, const tarc_column *column, tarc_cell c
     }
 }
 
-json_object *row_json(const statistics *all, const char *name, size_t index)
+json_object *cells_json(const tarc_column *columns, size_t count, const tarc_row *row)
 {
-    const tarc_table *table = tarc_table_named(name);
     json_object *object = json_new_object();
-    tarc_row row = table->row(all->stats, index);
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].key)
-            put_cell(object, &table->columns[i], row.cells[i]);
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].key)
+            put_cell(object, &columns[i], row->cells[i]);
     return object;
 }
 
-static void print_value(const char *before, json_object *value)
+json_object *row_json(const statistics *all, const char *name, size_t index)
+{
+    const tarc_table *table = tarc_table_named(name);
+    tarc_row row = table->row(all->stats, index);
+    return cells_json(table->columns, table->column_count, &row);
+}
+
+void print_json_value(const char *before, json_object *value)
 {
     char *line = json_line(value);
     printf("%s%s", before, line);
@@ -69,7 +74,7 @@ static void print_rows(const statistics *all, const tarc_table *table)
     printf(",\n\"%s\":[", table->name);
     size_t count = table->row_count(all->stats);
     for (size_t i = 0; i < count && !ferror(stdout); i++)
-        print_value(i ? ",\n" : "\n", row_json(all, table->name, i));
+        print_json_value(i ? ",\n" : "\n", row_json(all, table->name, i));
     printf("]");
 }
 
@@ -77,7 +82,7 @@ void print_json(const statistics *all, const tarc_table *only)
 {
     json_object *summary = row_json(all, "summary", 0);
     json_put_problems(summary, all->reader);
-    print_value("{\"summary\":", summary);
+    print_json_value("{\"summary\":", summary);
     const tarc_table *table;
     for (size_t i = 0; (table = tarc_table_at(i)); i++)
         if (table != tarc_table_named("summary") && (!only || only == table))

@@ -44,13 +44,20 @@ static bool is_real(tarc_column_type type)
            type == TARC_COLUMN_BANDWIDTH;
 }
 
+char column_alignment(tarc_column_type type)
+{
+    bool is_text =
+        type == TARC_COLUMN_NAME || type == TARC_COLUMN_PLACE || type == TARC_COLUMN_PATH;
+    return is_text ? 'l' : 'r';
+}
+
 static void add_owned(table *table, char *text)
 {
     table_cell(table, "%s", text);
     free(text);
 }
 
-static void add_cell(table *table, const statistics *all, tarc_column_type type, tarc_cell cell)
+void table_add_cell(table *table, const statistics *all, tarc_column_type type, tarc_cell cell)
 {
     if (is_real(type) && !isfinite(cell.real))
         return table_cell(table, "-");
@@ -108,9 +115,7 @@ static void print_rows(const statistics *all, const tarc_table *wanted, const si
         tarc_column_type type = wanted->columns[i].type;
         if (!shown[i])
             continue;
-        alignment[table.cells.count] =
-            type == TARC_COLUMN_NAME || type == TARC_COLUMN_PLACE || type == TARC_COLUMN_PATH ? 'l'
-                                                                                              : 'r';
+        alignment[table.cells.count] = column_alignment(type);
         table_cell(&table, "%s", wanted->columns[i].heading);
     }
     size_t count = wanted->row_count(all->stats);
@@ -121,7 +126,7 @@ static void print_rows(const statistics *all, const tarc_table *wanted, const si
                 table_cell(&table, "%*s%s", 2 * (int)row.cells[i].path->depth, "",
                            row.cells[i].path->name);
             else if (shown[i])
-                add_cell(&table, all, wanted->columns[i].type, row.cells[i]);
+                table_add_cell(&table, all, wanted->columns[i].type, row.cells[i]);
         }
     }
     table_print(&table, stdout);
@@ -172,7 +177,7 @@ void print_table(const statistics *all, const tarc_table *wanted)
         if (!wanted->columns[i].heading)
             continue;
         table_cell(&table, "%s", wanted->columns[i].heading);
-        add_cell(&table, all, wanted->columns[i].type, row.cells[i]);
+        table_add_cell(&table, all, wanted->columns[i].type, row.cells[i]);
     }
     table_print(&table, stdout);
 }

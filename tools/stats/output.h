@@ -3,6 +3,7 @@
 #define TOOLS_STATS_OUTPUT_H
 
 #include "common/json_output.h"
+#include "common/table.h"
 #include "common/units.h"
 
 #include <tarc/analysis.h>
@@ -52,5 +53,12 @@ void print_json(const statistics *all, const tarc_table *only);
 json_object *row_json(const statistics *all, const char *name, size_t index);
 
 void print_csv(const statistics *all, const tarc_table *table);
+
+/* The same for rows that come from elsewhere. In CSV, no row gives the headings. */
+void table_add_cell(table *table, const statistics *all, tarc_column_type type, tarc_cell cell);
+char column_alignment(tarc_column_type type);
+json_object *cells_json(const tarc_column *columns, size_t count, const tarc_row *row);
+void print_json_value(const char *before, json_object *value);
+void print_csv_record(const tarc_column *columns, size_t count, const tarc_row *row);
 
 #endif

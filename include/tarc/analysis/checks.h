@@ -36,6 +36,7 @@ typedef struct tarc_findings /* Owned */ {
     uint64_t messages;      /* with both ends */
     uint64_t open_receives; /* posted, and neither completed nor cancelled */
     uint64_t moved_calls;   /* an unmatched Enter and Leave of one region, on two threads */
+    uint64_t given_up;      /* unmatched ends whose partners were not waited for any longer */
 } tarc_findings;
 
 /* Reads every event, and finds what makes no sense in an archive whose bytes may well be right. */

@@ -124,6 +124,22 @@ typedef struct tarc_wait /* Owned */ {
 /* The waits that were kept singly, longest first, or NULL past the last. */
 TARC_API const tarc_wait *tarc_stats_wait(const tarc_stats *stats, size_t index);
 
+/* How one table differs between two runs, greatest change first. Times are means over the ranks. */
+typedef struct tarc_comparison /* Owned */ {
+    const char *name; /* of the table */
+    const tarc_column *columns;
+    size_t column_count, row_count;
+} tarc_comparison;
+
+/* The names of the tables that can be compared, or NULL past the last. */
+TARC_API const char *tarc_comparable_table(size_t index);
+
+/* Free it before either of the statistics. A row past the end is all zero. */
+TARC_API tarc_status tarc_compare(const tarc_stats *a, const tarc_stats *b, const char *table,
+                                  tarc_comparison **comparison);
+TARC_API tarc_row tarc_comparison_row(const tarc_comparison *comparison, size_t index);
+TARC_API void tarc_comparison_free(tarc_comparison *comparison);
+
 TARC_END_C
 
 #endif

@@ -10,7 +10,8 @@ TARC_BEGIN_C
 typedef struct tarc_analysis tarc_analysis;
 
 typedef struct tarc_analysis_options /* Sized */ {
-    /* Called often, by the thread at work. Returning false fails that work with ECANCELED. */
+    /* Called often, by the thread that asked for the work. Returning false fails that work with
+     * ECANCELED. */
     bool (*progress)(void *context, const char *activity, uint64_t done, uint64_t total);
     void *context;
 
@@ -18,6 +19,8 @@ typedef struct tarc_analysis_options /* Sized */ {
     const tarc_range *times;   /* in ticks, as events have them */
     const uint64_t *locations; /* their ids */
     size_t location_count;
+
+    size_t threads; /* for the tables and tarc_verify(); 0 is as many as help */
 } tarc_analysis_options;
 
 TARC_API tarc_status tarc_analysis_open_sized(tarc_reader *reader,
@@ -55,6 +58,9 @@ TARC_API const tarc_place *tarc_analysis_place(const tarc_analysis *analysis, si
 /* What the options chose. The times lie between the archive's first event and its last. */
 TARC_API tarc_range tarc_analysis_times(const tarc_analysis *analysis);
 TARC_API bool tarc_analysis_selects(const tarc_analysis *analysis, const tarc_place *place);
+
+/* A location whose times span over a year, or lie far from those of its world; or NULL. */
+TARC_API tarc_status tarc_analysis_odd_clock(const tarc_analysis *analysis, const tarc_place **odd);
 
 /* "complete", "unfinished", "incomplete" (events were dropped) or "damaged", as far as read. */
 TARC_API const char *tarc_archive_state(tarc_reader *reader);

@@ -60,21 +60,22 @@ static bool holds_everyone(const tarc_reader *reader, const tarc_mpi_collective_
            (reduces || what->collective_op == TARC_COLLECTIVE_OP_BARRIER);
 }
 
-tarc_status find_late_arrivals(waits *waits, meeting *meeting)
+static bool can_be_judged(const tarc_analysis *analysis, const meeting *meeting)
 {
+    for (size_t i = 1; i < meeting->count; i++)
+        if (meeting->at[i].what.collective_op != meeting->at->what.collective_op)
+            return false;
     /* The member that came last may be one whose collectives cannot be told apart. */
-    if (!meeting->is_whole && waits->blame.analysis->tails.some_pair_nothing)
-        return TARC_OK;
+    return meeting->is_whole || !analysis->tails.some_pair_nothing;
+}
+
+tarc_status find_late_arrivals(late_partners *partners, meeting *meeting)
+{
+    waits *waits = partners->waits;
+    const tarc_analysis *analysis = waits->blame.analysis;
+    bool is_judged = can_be_judged(analysis, meeting), left_early = false;
     SORT(*meeting, by_beginning);
     const arrival *first = meeting->at, *last = first + meeting->count - 1;
-    bool left_early = false;
-    for (const arrival *member = first; member <= last; member++) {
-        if (member->what.collective_op != first->what.collective_op)
-            return TARC_OK;
-        left_early |= member->end.time < last->begin;
-    }
-    const tarc_analysis *analysis = waits->blame.analysis;
-    waits->clock_conflicts += left_early && holds_everyone(analysis->reader, &first->what);
     pattern pattern = pattern_of(first->what.collective_op);
     const arrival *root = pattern == ALL_FOR_ALL ? NULL : arrival_of_root(analysis, meeting);
     for (const arrival *member = first; member <= last; member++) {
@@ -82,10 +83,17 @@ tarc_status find_late_arrivals(waits *waits, meeting *meeting)
                                  : pattern == ALL_FOR_ALL || member == root
                                      ? last_to_come_by(meeting, member->end.time)
                                      : NULL;
-        if (awaited && awaited->begin <= member->end.time)
+        if (!is_judged || (awaited && awaited->begin > member->end.time))
+            awaited = NULL;
+        left_early |= member->end.time < last->begin;
+        if (is_of_request(member))
+            TRY(late_partners_add_arrival(partners, member, awaited));
+        else if (awaited)
             TRY(waits_add(waits,
                           &(tarc_wait){TARC_LATE_ARRIVAL, member->end.call, member->end.place,
                                        awaited->end.place, member->begin, awaited->begin}));
     }
+    waits->clock_conflicts +=
+        is_judged && left_early && holds_everyone(analysis->reader, &first->what);
     return TARC_OK;
 }

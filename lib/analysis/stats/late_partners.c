@@ -89,6 +89,19 @@ static tarc_status add_receive(late_partners *self, const tarc_message_end *send
     return count_messages(self, entry, -1);
 }
 
+tarc_status late_partners_add_arrival(late_partners *self, const arrival *member,
+                                      const arrival *awaited)
+{
+    if (!is_in_mpi(self, &member->end))
+        return TARC_OK;
+    map_entry *entry = entry_of(self, &member->end);
+    NEED(entry);
+    if (awaited)
+        extend(&((open_call *)entry->pointer)->longest, TARC_LATE_ARRIVAL, awaited->end.place,
+               awaited->begin);
+    return count_messages(self, entry, -1);
+}
+
 tarc_status late_partners_add_unpaired(late_partners *self, const tarc_message_end *end)
 {
     const tarc_moment *completed = end->sends && !end->blocking ? &end->second : &end->at;

@@ -18,6 +18,10 @@ tarc_status late_partners_add_call(late_partners *self, const completion *call);
 tarc_status late_partners_add_message(late_partners *self, const tarc_message_end *send,
                                       const tarc_message_end *receive);
 
+/* For a member of a non-blocking collective, and the one that it waited for or NULL. */
+tarc_status late_partners_add_arrival(late_partners *self, const arrival *member,
+                                      const arrival *awaited);
+
 /* For an end whose partner is unknown, as the beginning of the run was dropped. */
 tarc_status late_partners_add_unpaired(late_partners *self, const tarc_message_end *end);
 tarc_status late_partners_finish(late_partners *self);

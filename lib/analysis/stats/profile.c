@@ -1,6 +1,8 @@
 #include "analysis/stats/profile.h"
 
 #include "analysis/pass.h"
+#include "analysis/stats/bare_calls.h"
+#include "analysis/stats/joint_calls.h"
 
 #include <string.h>
 
@@ -17,6 +19,8 @@ typedef struct {
     void *context;
     pass pass;
     task_watcher tasks;
+    bare_calls bare;
+    joint_calls joint;
     caller *callers;   /* by slot */
     key_map positions; /* of the costs, by slot and region number, plus one */
     struct recent_cost {
@@ -82,6 +86,11 @@ static bool repeats_task(const tarc_slice *caller, tarc_id region)
     return caller && caller->is_task && caller->region == region;
 }
 
+static bool is_repetition(const tarc_slice *slice)
+{
+    return !slice->is_task && repeats_task(slice->caller, slice->region);
+}
+
 static caller *caller_at(const profiler *self, const tarc_place *place)
 {
     return &self->callers[place->slot - self->profile->extent.first_slot];
@@ -101,7 +110,7 @@ static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slic
     profiler *self = context;
     call_path *path = slice->calling_context != TARC_NO_ID
                           ? path_of_context(&self->profile->paths, slice->calling_context)
-                      : repeats_task(slice->caller, slice->region)
+                      : is_repetition(slice)
                           ? path_of(slice->caller)
                           : path_in(self, cost, path_of(slice->caller), slice->region);
     NEED(slice->mark = (uintptr_t)path);
@@ -132,7 +141,7 @@ static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice 
         analysis->is_filtered ? filtered_ticks(self, place, slice) : slice->end - slice->begin;
     bool counts =
         !analysis->is_filtered || is_counted_in(analysis, place, slice->begin, slice->end);
-    bool is_call = counts && !slice->resumed && !repeats_task(slice->caller, slice->region);
+    bool is_call = counts && !slice->resumed && !is_repetition(slice);
     cost->calls += is_call;
     site_cost *site = site_in(self, cost, slice->region, slice->site);
     NEED(site);
@@ -152,7 +161,7 @@ static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice 
             (tarc_wait){TARC_LATE_SENDER, slice->region, place, NULL, slice->begin, slice->end};
     if (is_same_call(&caller->latest, slice))
         caller->latest.end = slice->end;
-    return TARC_OK;
+    return joint_calls_end(&((profiler *)context)->joint, place, slice);
 }
 
 /* A span is on no stack, and so has no exclusive time. */
@@ -238,15 +247,28 @@ static tarc_status take_sample(const profiler *self, const tarc_place *place,
     return TARC_OK;
 }
 
+static tarc_status take_joint(profiler *self, const tarc_place *place, const tarc_event *event)
+{
+    joint_effect effect = NO_EFFECT;
+    TRY(joint_calls_feed(&self->joint, place, event, &effect));
+    if (effect != NEEDS_END)
+        return effect == COMPLETES_REQUEST ? note_completion(self, place, event->kind) : TARC_OK;
+    cost *cost = cost_of(self, place, stacks_top(&self->pass.stacks, place)->region);
+    NEED(cost);
+    cost->ends_unnoticed = true;
+    return TARC_OK;
+}
+
 /* What an event adds to the tables, besides the calls and contacts that the pass makes of it. */
-static tarc_status take_figures(const profiler *self, const tarc_place *place,
-                                const tarc_event *event)
+static tarc_status take_figures(profiler *self, const tarc_place *place, const tarc_event *event)
 {
     if (event->kind == TARC_EVENT_METRIC)
         return counters_feed(&self->profile->counters, place, event);
     if (event->kind == TARC_EVENT_CALLING_CONTEXT_SAMPLE)
         return take_sample(self, place, event);
-    return is_io_kind(event->kind) ? files_feed(&self->profile->files, place, event) : TARC_OK;
+    if (is_io_kind(event->kind))
+        TRY(files_feed(&self->profile->files, place, event));
+    return take_joint(self, place, event);
 }
 
 /* Most calls have nothing inside them, and need not go on the stack. Takes an Enter and all such
@@ -307,6 +329,9 @@ static tarc_status read_events(profiler *self)
     pass->stacks.after_switch = after_switch;
     pass->stacks.shows_tasks = true;
     self->tasks = (task_watcher){.stacks = &pass->stacks, .totals = &self->profile->tasks};
+    self->bare = (bare_calls){.stacks = &pass->stacks, .regions = &self->profile->regions};
+    self->joint =
+        (joint_calls){&pass->stacks, &self->profile->regions, take_arrival, .context = self};
     pass->arrivals.take = take_arrival;
     NEED(self->callers = calloc(extent->slots + 1, sizeof(caller)));
     rest *rests = self->profile->rests = calloc(extent->slots + 1, sizeof *rests);
@@ -318,20 +343,25 @@ static tarc_status read_events(profiler *self)
             self->profile->events +=
                 is_counted_in(extent->analysis, pass->turns.place, event->time, event->time);
         } else if (kind == TARC_EVENT_ENTER && pass->stacks.postponed.count == 0 &&
-                   self->tasks.nameless == 0) {
+                   self->tasks.nameless == 0 && self->bare.open == 0) {
             TRY(take_calls(self, &event));
             continue;
         }
-        TRY(take_figures(self, pass->turns.place, event));
+        if (self->bare.open > 0 || may_begin_bare_call(kind))
+            TRY(bare_calls_feed(&self->bare, pass->turns.place, event));
         TRY(pass_feed(pass, pass->turns.place, event, 0));
         rest_feed(&rests[pass->turns.place->slot - extent->first_slot], extent->analysis,
                   pass->turns.place, event);
         if (kind == TARC_EVENT_MPI_SEND || kind == TARC_EVENT_MPI_ISEND_COMPLETE ||
             completes_receive(kind))
             TRY(note_completion(self, pass->turns.place, kind));
+        else if (kind >= TARC_EVENT_MPI_COLLECTIVE_BEGIN)
+            TRY(take_figures(self, pass->turns.place, event));
         event = turns_next(&pass->turns);
     }
+    TRY(bare_calls_finish(&self->bare));
     TRY(pass_finish(pass));
+    TRY(joint_calls_finish(&self->joint));
     TRY(task_watcher_finish(&self->tasks));
     for (size_t i = 0; i < extent->slots; i++)
         TRY(pass_on(self, &self->callers[i].latest));
@@ -339,18 +369,22 @@ static tarc_status read_events(profiler *self)
     return TARC_OK;
 }
 
-tarc_status profile_read(tarc_profile *profile, contact_callback *take, void *context)
+tarc_status profile_read(tarc_profile *profile, const pace *pace, contact_callback *take,
+                         void *context)
 {
     profiler *self = calloc(1, sizeof *self);
     NEED(self);
     self->profile = profile;
     self->take = take;
+    self->pass.pace = pace;
     self->context = context;
     profile->regions.reader = profile->paths.reader = profile->extent.analysis->reader;
     profile->counters.analysis = profile->files.analysis = profile->extent.analysis;
     tarc_status status = read_events(self);
     pass_free(&self->pass);
     task_watcher_free(&self->tasks);
+    joint_calls_free(&self->joint);
+    free(self->bare.calls);
     key_map_free(&self->positions);
     free(self->callers);
     free(self);
@@ -373,9 +407,8 @@ void profile_free(tarc_profile *profile)
 
 static tarc_status keep_contact(void *context, contact kept)
 {
-    static const size_t sizes[] = {sizeof(tarc_message_end), sizeof(completion), sizeof(arrival)};
     tarc_profile *profile = context;
-    kept.end = arena_copy(&profile->memory, kept.end, sizes[kept.type]);
+    kept.end = arena_copy(&profile->memory, kept.end, size_of_contact(kept));
     NEED(kept.end && ARRAY_PUSH(profile->contacts, kept));
     return TARC_OK;
 }
@@ -387,7 +420,8 @@ tarc_status tarc_profile_gather(const tarc_analysis *analysis, size_t first_proc
     if (analysis && processes == 0)
         first_process = analysis->processes.count;
     tarc_status status = extent_of(analysis, first_process, processes, &(*profile)->extent);
-    if (status != TARC_OK || (status = profile_read(*profile, keep_contact, *profile)) != TARC_OK) {
+    if (status != TARC_OK ||
+        (status = profile_read(*profile, NULL, keep_contact, *profile)) != TARC_OK) {
         tarc_profile_free(*profile);
         *profile = NULL;
     }

@@ -10,6 +10,7 @@
 #include "analysis/stats/rests.h"
 #include "analysis/stats/site_costs.h"
 #include "analysis/stats/tasks.h"
+#include "analysis/turns.h"
 
 /* Of one region on one location. */
 typedef struct cost {
@@ -17,7 +18,7 @@ typedef struct cost {
     const tarc_place *place;
     uint64_t calls, inclusive_ticks, exclusive_ticks;
     uint32_t open;       /* slices on the stack; only the outermost adds to inclusive time */
-    bool ends_unnoticed; /* a probe or a send, whose end no event but the Leave shows */
+    bool ends_unnoticed; /* such as a probe or a send, whose end no event but the Leave shows */
     site_cost *latest_site;
     peak longest; /* slice, at its beginning */
     call_path *latest_path;
@@ -43,6 +44,13 @@ typedef struct contact {
     };
 } contact;
 
+static inline size_t size_of_contact(contact contact)
+{
+    return contact.type == MESSAGE_END  ? sizeof *contact.end
+           : contact.type == COMPLETION ? sizeof *contact.completion
+                                        : sizeof *contact.arrival;
+}
+
 struct tarc_profile {
     extent extent;
     region_table regions;
@@ -61,7 +69,8 @@ struct tarc_profile {
 typedef tarc_status contact_callback(void *context, contact contact);
 
 /* Fills a profile that is zero but for its extent. Free it after any result. */
-tarc_status profile_read(tarc_profile *profile, contact_callback *take, void *context);
+tarc_status profile_read(tarc_profile *profile, const pace *pace, contact_callback *take,
+                         void *context);
 void profile_free(tarc_profile *profile);
 
 #endif

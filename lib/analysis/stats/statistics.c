@@ -1,5 +1,6 @@
 #include "analysis/stats/statistics.h"
 
+#include "analysis/crew.h"
 #include "analysis/matching.h"
 #include "analysis/stats/late_arrivals.h"
 #include "analysis/stats/late_partners.h"
@@ -9,6 +10,7 @@ typedef struct {
     channels channels;
     meetings meetings;
     late_partners partners;
+    tarc_profile *parts[MOST_MEMBERS];
 } joiner;
 
 static tarc_status take_message(void *context, const tarc_message_end *send,
@@ -21,9 +23,9 @@ static tarc_status take_message(void *context, const tarc_message_end *send,
     return late_partners_add_message(&self->partners, send, receive);
 }
 
-static tarc_status take_meeting(void *waits, meeting *meeting)
+static tarc_status take_meeting(void *partners, meeting *meeting)
 {
-    return find_late_arrivals(waits, meeting);
+    return find_late_arrivals(partners, meeting);
 }
 
 static tarc_status take_contact(void *context, contact contact)
@@ -85,14 +87,36 @@ static tarc_status take_profile(joiner *self, const tarc_profile *profile)
     return TARC_OK;
 }
 
+static tarc_status post_contact(void *member, contact contact)
+{
+    return crew_post(member, contact.type, contact.end, size_of_contact(contact));
+}
+
+static tarc_status read_part(void *context, crew_member *member, size_t number, extent extent,
+                             const pace *pace)
+{
+    tarc_profile *part = ((joiner *)context)->parts[number] = calloc(1, sizeof *part);
+    NEED(part);
+    part->extent = extent;
+    return profile_read(part, pace, post_contact, member);
+}
+
+static tarc_status join_contact(void *context, unsigned type, const void *note)
+{
+    return take_contact(context, (contact){type, .end = note});
+}
+
 static tarc_status take_all_in_turns(joiner *self)
 {
-    tarc_profile whole = {0};
-    TRY(extent_of(self->stats->analysis, 0, 0, &whole.extent));
-    tarc_status status = profile_read(&whole, take_contact, self);
-    if (status == TARC_OK)
-        status = take_profile(self, &whole);
-    profile_free(&whole);
+    const tarc_analysis *analysis = self->stats->analysis;
+    self->channels.most_waiting = self->meetings.most_waiting = most_in_flight(analysis);
+    tarc_status status = crew_run(&(crew_job){analysis, read_part, join_contact, self});
+    for (size_t i = 0; i < MOST_MEMBERS; i++) {
+        if (status == TARC_OK && self->parts[i])
+            status = take_profile(self, self->parts[i]);
+        tarc_profile_free(self->parts[i]);
+    }
+    self->stats->given_up = self->channels.given_up + self->meetings.given_up;
     return status;
 }
 
@@ -150,8 +174,8 @@ static tarc_status join(joiner *self, tarc_profile *const *profiles, size_t coun
     files_finish(&stats->files);
     TRY(efficiency_of(stats->analysis, &stats->costs.all, &stats->efficiency));
     TRY(channels_finish(&self->channels));
-    TRY(late_partners_finish(&self->partners));
     TRY(meetings_finish(&self->meetings));
+    TRY(late_partners_finish(&self->partners));
     TRY(site_costs_finish(&stats->sites, &stats->regions));
     NEED(!stats->regions.failed);
     traffic_finish(&stats->traffic);
@@ -190,8 +214,8 @@ tarc_status tarc_stats_make_sized(const tarc_analysis *analysis, tarc_profile *c
                                    .blame = {analysis, by_process, .in_any_order = count > 0}}};
     joiner self = {made,
                    {.take = take_message, .context = &self},
-                   {.analysis = analysis, .take = take_meeting, .context = &made->waits},
-                   {.waits = &made->waits}};
+                   {.analysis = analysis, .take = take_meeting, .context = &self.partners},
+                   .partners = {.waits = &made->waits}};
     tarc_status status = join(&self, profiles, count);
     channels_free(&self.channels);
     meetings_free(&self.meetings);

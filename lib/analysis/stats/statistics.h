@@ -14,6 +14,7 @@ struct tarc_stats {
     totals *by_process;
     ARRAY(uint32_t) ranks; /* the processes that have a selected location */
     uint64_t events;
+    uint64_t given_up; /* messages and collectives whose partners were not waited for any longer */
     efficiency efficiency;
     call_paths paths;
     task_totals tasks;

@@ -86,6 +86,7 @@ static const tarc_column summary_columns[] = {
     {TARC_COLUMN_SHARE, "load balance", "load_balance", NULL},
     {TARC_COLUMN_SHARE, "communication efficiency", "communication_efficiency", NULL},
     {TARC_COLUMN_SHARE, "parallel efficiency", "parallel_efficiency", NULL},
+    {TARC_COLUMN_COUNT, NULL, "given_up", NULL},
 };
 
 static size_t just_one(const tarc_stats *all)
@@ -131,6 +132,7 @@ static tarc_row summary_row(const tarc_stats *all, size_t index)
         {.real = all->efficiency.load_balance},
         {.real = all->efficiency.communication},
         {.real = all->efficiency.load_balance * all->efficiency.communication},
+        {.count = all->given_up},
     }};
 }
 

@@ -166,7 +166,7 @@ void hook_collective(mpi_call *call)
         return;
     }
     RECORD(call, mpi_collective_begin);
-    record_wait(call, &wait);
+    RECORD_WAIT(call, &wait);
     volume moved = succeeds(call) && call->writer ? volume_of(call, comm) : (volume){0};
     RECORD(call, mpi_collective_end, wait.collective_op, wait.communicator,
            recorded_root(call, comm), moved.sent, moved.received);

@@ -102,7 +102,7 @@ static void complete_one(mpi_call *call, const MPI_Request *handle)
         return;
     }
     const int *flag = pointer(call, ROLE_FLAG);
-    if (!has(call, ROLE_FLAG) && call->in_region && may_block(pending))
+    if (!has(call, ROLE_FLAG) && may_block(pending))
         record_request_wait(AT_END(call), pending);
     MPI_Status spare;
     const MPI_Status *status = status_or(call, &spare);
@@ -119,7 +119,7 @@ static void complete_few(mpi_call *call, const MPI_Request *handles, int count)
     request *claimed[ON_STACK];
     MPI_Status spares[ON_STACK];
     claim_requests(handles, count, claimed);
-    for (int index = 0; !polls(call) && call->in_region && index < count; index++)
+    for (int index = 0; !polls(call) && index < count; index++)
         if (claimed[index] && may_block(claimed[index]))
             record_request_wait(AT_END(call), claimed[index]);
     const MPI_Status *statuses = status_or(call, spares);
@@ -180,7 +180,7 @@ static __attribute__((noinline)) void complete_many(mpi_call *call, const MPI_Re
     batch all = {handles, count, .serial = requests.serial};
     unlock(&requests.queues.mutex);
     all.earlier_handles = memcpy(spares + spare_count, handles, handle_bytes);
-    if (!polls(call) && call->in_region)
+    if (!polls(call))
         record_first_waits(call, &all);
     const MPI_Status *statuses = status_or(call, spares);
     int code = proceed(call);

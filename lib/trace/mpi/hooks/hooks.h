@@ -155,6 +155,7 @@ static inline void unlock(pthread_mutex_t *mutex)
         pthread_mutex_unlock(mutex);
 }
 
+/* Where an event will end the wait, an excluded call records it too: only this tells its start. */
 #define RECORD_WAIT(call, wait)                                                                    \
     RECORD_INLINE(call, waits_for, WAITS_FOR, (wait)->reason, (wait)->communicator, (wait)->peer,  \
                   (wait)->tag, (wait)->collective_op, (wait)->ordinal)

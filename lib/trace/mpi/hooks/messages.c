@@ -52,7 +52,7 @@ static inline void proceed_to_receive(mpi_call *call, const operation *receive)
         proceed(call);
         return;
     }
-    record_wait(call, &receive->wait);
+    RECORD_WAIT(call, &receive->wait);
     MPI_Status spare;
     const MPI_Status *status = status_or(call, &spare);
     if (took_message(proceed(call)) && status)
