@@ -45,7 +45,7 @@ tarc_status tarc_analysis_odd_clock(const tarc_analysis *analysis, const tarc_pl
     TRY(require_analysis(analysis));
     double second = (double)analysis->summary->ticks_per_second;
     ARRAY(lifetime) all = {0};
-    NEED(ARRAY_RESERVE(all, analysis->place_count + 1));
+    NEED(all.at = calloc(analysis->place_count + 1, sizeof(lifetime)));
     for (size_t i = 0; i < analysis->place_count && !*odd; i++) {
         const tarc_location_info *info = analysis->places[i].info;
         if (info->events == 0)

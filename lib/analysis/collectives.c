@@ -105,7 +105,7 @@ static int by_beginning(const void *left, const void *right)
 static tarc_status give_up_older(meetings *self)
 {
     ARRAY(map_entry) all = {0};
-    NEED(ARRAY_RESERVE(all, self->open.count));
+    NEED(all.at = calloc(self->open.count + 1, sizeof *all.at));
     for (const map_entry *entry = NULL; (entry = key_map_next(&self->open, entry));)
         all.at[all.count++] = *entry;
     SORT(all, by_beginning);

@@ -47,7 +47,7 @@ tarc_status crew_post(crew_member *member, unsigned type, const void *note, size
         NEED(member->filling = calloc(1, sizeof(batch)));
     batch *filling = member->filling;
     size_t length = size / sizeof(uint64_t), at = filling->words.count;
-    NEED(ARRAY_RESERVE(filling->words, at + 1 + length));
+    NEED(ARRAY_RESERVE(filling->words, at + 1 + length) && filling->words.at);
     filling->words.at[at] = (uint64_t)type << 32 | length;
     memcpy(&filling->words.at[at + 1], note, size);
     filling->words.count += 1 + length;
