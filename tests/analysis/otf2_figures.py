@@ -72,7 +72,8 @@ class Figures:
     def efficiencies(self):
         threads = defaultdict(list)
         for location in self.in_mpi:
-            threads[location.group].append(location)
+            if location.group.location_group_type == otf2.LocationGroupType.PROCESS:
+                threads[location.group].append(location)
         callers = [max(own, key=self.in_mpi.get) for own in threads.values()]
         useful = [self.lives[one][1] - self.lives[one][0] - self.in_mpi[one] for one in callers]
         times = [time for one in callers for time in self.lives[one]]

@@ -13,6 +13,8 @@ from support.process import tarc, tarc_json
 from otf2_figures import Figures
 
 QUICK = ["ping-pong", "stencil-64", "scorep-io"]
+# python3-otf2 refuses the definitions that EZTrace writes.
+READABLE = [name for name in NAMES if name not in ("lammps", "hpcc")]
 
 
 def compare_calls(found, wanted, seconds):
@@ -56,7 +58,7 @@ def compare_counters(found, wanted, seconds):
                                else None)
 
 
-@pytest.mark.parametrize("name", NAMES if os.environ.get("TARC_TEST_THOROUGH") else QUICK)
+@pytest.mark.parametrize("name", READABLE if os.environ.get("TARC_TEST_THOROUGH") else QUICK)
 def test_real_archives(corpus, path, name):
     tarc("convert", "--effort", "fast", corpus(name), path)
     found, wanted = tarc_json("stats", path), Figures(corpus(name))
