@@ -51,7 +51,9 @@ TARC_API uint64_t tarc_writer_events(const tarc_writer *writer);
 /* Writes the staged events as a frame now. Rarely needed: they are safe in the stage. */
 TARC_API tarc_status tarc_writer_flush(tarc_writer *writer);
 
-/* Ends the location and gives back its memory and descriptor, whatever the result. */
+/* Ends the location and gives back its memory and descriptor, whatever the result. In a shared file
+ * on a network, a few last events may stay staged for seconds, to be written with those of others;
+ * tarc_close() reports if that fails. */
 TARC_API tarc_status tarc_writer_close(tarc_writer *writer);
 
 /* Any event; <tarc/records.h> has a typed form for each kind. Times may step back. An event that

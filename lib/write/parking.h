@@ -16,7 +16,7 @@ typedef struct {
     struct location_writer *writers[MOST_PARKED];
 } parking;
 
-/* For the writer of a thread that ends. False if the caller has to finish it. */
+/* For a writer that is being closed. False if the caller has to finish it. */
 bool parking_add(struct location_writer *writer);
 
 /* Both finish the writers that wait. After the second none is taken. */

@@ -68,7 +68,7 @@ static tarc_status unbind_and_finish(location_writer *writer)
     pthread_rwlock_rdlock(&unbinding);
     unbind(writer);
     pthread_rwlock_unlock(&unbinding);
-    return writer_finish(writer);
+    return parking_add(writer) ? TARC_OK : writer_finish(writer);
 }
 
 tarc_status tarc_writer_close(tarc_writer *writer)

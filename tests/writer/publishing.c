@@ -561,8 +561,12 @@ static void a_full_disk_is_no_refusal(void **state)
 
 static void *live_briefly(void *archive)
 {
+    static unsigned turn;
     record(archive, EVENTS);
-    return tarc_thread_writer(archive);
+    tarc_writer *writer = tarc_thread_writer(archive);
+    if (++turn % 2 == 0) /* as the tracer does */
+        tarc_writer_close(writer);
+    return writer;
 }
 
 /* Returns the last one's writer. */
