@@ -36,7 +36,8 @@ typedef struct recorder {
 static const recorder mpi_tracer = {
     "libtarc-pmpi.so.0", "TARC_OUTPUT",
     "no process had an event: the command runs no MPI program, unless its MPI is linked "
-    "statically, and none with OpenMP, instrumented functions or regions of its own",
+    "statically, and none with OpenMP (unless that is turned off), instrumented functions or "
+    "regions of its own",
     "before tracing had begun in any process"};
 
 static const recorder otf2_drop_in = {

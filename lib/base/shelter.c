@@ -145,6 +145,9 @@ static void block_signals(sigset_t *before)
 static uintptr_t enter_and_call(void (*function)(void), const uintptr_t *arguments)
 {
     visit current = {.function = function, .arguments = arguments};
+    /* No mask holds back a cancellation that is on its way, and turning it off does not either. */
+    int cancel_type;
+    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type);
     block_signals(&current.program_mask);
     this_thread.visiting = &current;
     /* With no addresses left, the caller's stack is the best there is. */
@@ -159,6 +162,7 @@ static uintptr_t enter_and_call(void (*function)(void), const uintptr_t *argumen
     }
     this_thread.visiting = NULL;
     pthread_sigmask(SIG_SETMASK, &current.program_mask, NULL);
+    pthread_setcanceltype(cancel_type, NULL);
     return current.result;
 }
 

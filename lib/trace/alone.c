@@ -8,6 +8,8 @@
 #include <tarc/launcher.h>
 #include <unistd.h>
 
+#define PATIENCE_AT_EXIT (5 * NANOSECONDS_PER_SECOND)
+
 /* Libraries' constructors may record before the one below has decided. */
 static atomic_bool holds_events = true;
 
@@ -55,8 +57,10 @@ static bool seems_in_handler(void)
 /* Indexing names code, for which libdw uses the program's allocator. */
 static void close_alone(tarc_archive *archive, bool may_index)
 {
-    recording_end();
-    if (tarc_close(archive) != TARC_OK)
+    if (!recording_end_within(PATIENCE_AT_EXIT))
+        warn_here("the trace has its events but is not closed: at exit a thread stayed inside the "
+                  "tracer, as when a signal handler does not return");
+    else if (tarc_close(archive) != TARC_OK)
         warn_here("the trace is incomplete: %s", tarc_error_message());
     else if (may_index && !setting("TARC_JOB") && tarc_launcher_rank() == TARC_NO_RANK)
         (void)tarc_reindex(session_output()); /* no `tarc run` will, and no other rank */

@@ -107,6 +107,10 @@ void recording_pause(bool paused);
 /* Waits until no thread is writing, and leaves their regions. The archive may then be closed. */
 void recording_end(void);
 
+/* The same, but false if one is still writing after that time: a signal handler may have stopped it
+ * for good. The archive must then stay open. */
+bool recording_end_within(uint64_t nanoseconds);
+
 /* The archive's time for a reading of the monotonic clock from before recording began. */
 uint64_t earlier_time(uint64_t nanoseconds);
 

@@ -243,15 +243,22 @@ static void report_unrecorded(tarc_writer *writer)
     unrecorded = 0;
 }
 
-static void end(thread *self)
+static bool await_writers(const thread *self, uint64_t patience)
 {
-    session.state = SESSION_OVER;
-    pthread_mutex_lock(&list_lock);
+    uint64_t began = monotonic_nanoseconds();
     if (all_threads && all_threads->next)
         fence_all_threads();
     for (listing *entry = all_threads; entry; entry = entry->next)
-        while (entry->thread != self && thread_is_alive(entry->id) && entry->thread->writing)
+        while (entry->thread != self && thread_is_alive(entry->id) && entry->thread->writing) {
+            if (monotonic_nanoseconds() - began > patience)
+                return false;
             sleep_microseconds(100);
+        }
+    return true;
+}
+
+static void unwind_all(const thread *self)
+{
     if (session.before_unwinding)
         session.before_unwinding(NULL);
     tarc_writer *own_writer = self->writer;
@@ -264,10 +271,25 @@ static void end(thread *self)
         other->writer = NULL;
     }
     report_unrecorded(own_writer);
+}
+
+static bool end(thread *self, uint64_t patience)
+{
+    session.state = SESSION_OVER;
+    pthread_mutex_lock(&list_lock);
+    bool have_stopped = await_writers(self, patience);
+    if (have_stopped)
+        unwind_all(self);
     pthread_mutex_unlock(&list_lock);
+    return have_stopped;
+}
+
+bool recording_end_within(uint64_t nanoseconds)
+{
+    return SHELTERED(end, &this_thread, nanoseconds);
 }
 
 void recording_end(void)
 {
-    SHELTERED_VOID(end, &this_thread);
+    recording_end_within(UINT64_MAX);
 }

@@ -46,7 +46,8 @@ def script(tmp_path):
 def test_the_anchor_describes_the_table(script):
     script.ranks(1)
     types = dict(zip("u32 u64 i64 f64 time - - - value number member scope".split(), range(12)))
-    marks = {"event": 1, "identity": 4, "local": 8, "global": 16, "tarc": 32, "definition": 0}
+    marks = {"event": 1, "identity": 4, "local": 8, "global": 16, "tarc": 32, "definition": 0,
+             "recent": 0}
 
     def field(name, type_name):
         if type_name.startswith("@"):

@@ -292,6 +292,53 @@ UNSEEN static void exit_in_handler(void)
         tick();
 }
 
+static atomic_uint spinning, parked;
+
+UNSEEN static void *spin(void *is_cancellable)
+{
+    if (is_cancellable) /* NOLINTNEXTLINE(cert-pos47-c,concurrency-*): as programs do */
+        pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    tick();
+    for (spinning++;;)
+        tick();
+    return NULL;
+}
+
+UNSEEN static pthread_t start_spinning(void *is_cancellable)
+{
+    pthread_t other;
+    unsigned before = spinning;
+    pthread_create(&other, NULL, spin, is_cancellable);
+    do
+        usleep(1000);
+    while (spinning == before);
+    return other;
+}
+
+UNSEEN static void stay(int signal_number)
+{
+    for (parked += signal_number == SIGUSR1;;)
+        pause();
+}
+
+/* Of so many, some are in a hook. */
+UNSEEN static void park_threads(void)
+{
+    signal(SIGUSR1, stay);
+    for (unsigned i = 0; i < number; i++)
+        for (pthread_kill(start_spinning(NULL), SIGUSR1); parked == i;)
+            usleep(1000);
+}
+
+UNSEEN static void cancel_threads(void)
+{
+    for (unsigned i = 0; i < number; i++) {
+        pthread_t other = start_spinning(&number);
+        pthread_cancel(other);
+        pthread_join(other, NULL);
+    }
+}
+
 UNSEEN static void unmatched_leaves(void)
 {
     tarc_app_enter("outer");
@@ -349,6 +396,8 @@ UNSEEN int main(int argc, char **argv)
                      {"jumps", jumps},
                      {"timeouts", timeouts},
                      {"exit_in_handler", exit_in_handler},
+                     {"park_threads", park_threads},
+                     {"cancel_threads", cancel_threads},
                      {"unmatched_leaves", unmatched_leaves},
                      {"beside_the_loader", beside_the_loader},
                      {"end_main_thread", end_main_thread},

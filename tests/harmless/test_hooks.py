@@ -105,6 +105,19 @@ def test_a_handler_that_calls_exit_leaves_a_complete_archive(tmp_path):
         assert traced(tmp_path / f"{seed}.tarc", "exit_in_handler", seed).info["complete"]
 
 
+@pytest.mark.unsanitized
+def test_exit_does_not_wait_for_a_handler_that_never_returns(path):
+    (warning,) = warnings(traced(path, "park_threads", 16).result)
+    assert "is not closed" in warning
+    assert Trace(path, status=3).info["events"] > 32
+
+
+@pytest.mark.unsanitized
+def test_threads_that_are_cancelled_at_any_moment(path):
+    archive = traced(path, "cancel_threads", 60, env={"TARC_KEEP_LAST": "1M", "TARC_BUFFER": "4K"})
+    assert archive.info["complete"]
+
+
 def test_leaves_that_match_nothing_are_ignored(path):
     opened = "".join(f"{name}(closed()" for name in ["also open", "open"] * 15)
     assert nesting(traced(path, "unmatched_leaves", 30)) == f"outer({opened}{')' * 31}tick()"
