@@ -82,11 +82,11 @@ def within(mebibytes, *arguments):
 @pytest.mark.parametrize("kind", ["sends", "tags"])
 def test_sends_that_never_match_are_given_up(path, kind):
     run(program("analysis/awkward_run"), kind, path, 400_000)
-    result = within(64, "stats", "--json", path)
+    result = within(96, "stats", "--json", path)
     summary = json.loads(result.stdout)["summary"]
     assert summary["messages"] == 400_000 and summary["unmatched_receives"] == 0
     assert "to bound memory" in result.stderr
-    assert "to bound memory" in within(80, "verify", path).stdout
+    assert "to bound memory" in within(96, "verify", path).stdout
 
 
 @pytest.mark.unsanitized

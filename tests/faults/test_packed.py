@@ -78,7 +78,7 @@ def test_every_verb_takes_it(scratch, files):
     uses = {
         "info": ["--json"], "print": ["--from", "80us"], "stats": [], "verify": [], "stuck": [],
         "report": ["-o", "page.html"], "merge": ["--to", "40us", "-o", "cut.tarc"],
-        "recover": ["-o", "copy.tarc"], "pack": ["-o", "b.zip"], "convert": []}
+        "recover": ["-o", "copy.tarc"], "pack": ["-o", "b.zip"], "convert": [], "diff": ["a"]}
     verbs = tarc("--help").stdout.split("Verbs:\n")[1].split("\n\n")[0]
     assert {line.split()[0] for line in verbs.splitlines()} == {*uses, "run"}
 
