@@ -76,14 +76,15 @@ def test_an_idle_job_only_renews_leases_and_outlives_a_host(cluster, mpi, ring):
     job.expect(" is on ", RANKS)
     wait_until(lambda: all_have_left_the_barrier(cluster), "all is published")
     calls = calls_of_publishers(cluster, "node1", 11)
-    on_the_volume = [call for call in calls if "a.tarc" in call]
+    on_the_volume = [call for call in calls if "a.tarc" in call and "fcntl(" not in call]
     names = Counter(re.search(r"(\w+)\(", call)[1] for call in on_the_volume)
     on_the_lease = [call for call in on_the_volume if "/parts/" in call]
     assert len({re.search(r"/parts/([^\">]*)", call)[1] for call in on_the_lease}) == 1
     assert all(".lease" in call for call in on_the_lease)
-    # Each renewal first checks that the archive is still where it was.
-    assert 1 <= names["pwrite64"] <= 2 and len(on_the_lease) == 5 * names["pwrite64"]
-    assert names.total() == 6 * names["pwrite64"]
+    # Each renewal first checks that the archive is still where it was, and closes the
+    # descriptor that it moved out of the program's way.
+    assert 1 <= names["pwrite64"] <= 2 and len(on_the_lease) == 6 * names["pwrite64"]
+    assert names.total() == 7 * names["pwrite64"]
     assert fates(stuck(cluster)) == ["alive"] * RANKS
 
     cluster.crash("node2")
