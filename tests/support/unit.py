@@ -11,7 +11,8 @@ from .process import run
 
 def is_unit_program(path):
     text = path.read_text() if path.suffix == ".c" else ""
-    return bool(re.search(r'^#include "(.*/)?unit\.h"', text, re.M)) and "int main(" in text
+    uses_cmocka = re.search(r'^#include "(.*/)?unit\.h"|RUN_UNIT_TESTS', text, re.M)
+    return bool(uses_cmocka) and "int main(" in text
 
 
 class UnitProgram(pytest.File):

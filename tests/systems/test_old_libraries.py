@@ -89,5 +89,5 @@ def test_what_needs_libotf2_compiles_too(old, tmp_path):
     assert len(sources) > 10
     run("gcc", f"--sysroot={old.sysroot}", "-fsyntax-only", "-std=c11", "-Wall", "-Werror",
         "-D_GNU_SOURCE", "-DHAVE_OTF2", '-DPACKAGE_VERSION=""', f"-I{tmp_path}",
-        f"-I{old.sysroot.parents[1]}/include",
+        '-DOTF2_LIBRARY=""', f"-I{old.sysroot.parents[1]}/include",
         *(f"-I{tree}/{part}" for tree in (SOURCE, BUILD) for part in ("include", "lib")), *sources)

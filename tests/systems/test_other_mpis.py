@@ -16,8 +16,10 @@ FACTS = ("rank", "kind", "in", "region", "receiver", "sender", "communicator", "
 
 
 def story(archive):
+    """Which sends are complete at once, and so are not waited for, is each MPI's own affair."""
     return [[event.get(fact) for fact in FACTS] for rank in range(2)
-            for event in archive.events if event["rank"] == rank]
+            for event in archive.events if event["rank"] == rank
+            and not (event["kind"] == "WaitsFor" and event["reason"] == "send")]
 
 
 @pytest.fixture(scope="module")
