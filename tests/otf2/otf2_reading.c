@@ -188,6 +188,25 @@ static void merged(const char *anchor)
     OK(OTF2_Reader_Close(reader));
 }
 
+/* Each location with a local reader, and then each with a global one. */
+static void one_by_one(const char *anchor)
+{
+    OTF2_Reader *reader = open_reader(anchor);
+    uint64_t count;
+    for (size_t i = 0; i < COUNT(locations); i++) {
+        OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(reader, locations[i]);
+        SHOW(OTF2_Reader_ReadAllLocalEvents(reader, events, &count));
+        OK(OTF2_Reader_CloseEvtReader(reader, events));
+    }
+    for (size_t i = 0; i < COUNT(locations); i++) {
+        REQUIRE(OTF2_Reader_GetEvtReader(reader, locations[i]));
+        OTF2_GlobalEvtReader *events = OTF2_Reader_GetGlobalEvtReader(reader);
+        SHOW(OTF2_Reader_ReadAllGlobalEvents(reader, events, &count));
+        OK(OTF2_Reader_CloseGlobalEvtReader(reader, events));
+    }
+    OK(OTF2_Reader_Close(reader));
+}
+
 typedef struct worker {
     pthread_t thread;
     OTF2_Reader *reader;
@@ -254,10 +273,8 @@ static void settings(const char *anchor)
 
 int main(int argc, char **argv)
 {
-    static const scenario scenarios[] = {{"in_pieces", in_pieces},
-                                         {"seeking", seeking},
-                                         {"merged", merged},
-                                         {"on_threads", on_threads},
-                                         {"settings", settings}};
+    static const scenario scenarios[] = {{"in_pieces", in_pieces},   {"seeking", seeking},
+                                         {"merged", merged},         {"one_by_one", one_by_one},
+                                         {"on_threads", on_threads}, {"settings", settings}};
     return run_scenario(scenarios, COUNT(scenarios), argc, argv);
 }

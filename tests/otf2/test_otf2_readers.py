@@ -239,6 +239,13 @@ def test_damage_gives_an_error_that_names_it_or_costs_nothing(environment, conve
     assert errors > len(files)
 
 
+def test_only_the_readers_of_a_damaged_location_fail(conversion, tmp_path):
+    archive = shutil.copytree(conversion, tmp_path / "spoiled.tarc")
+    max(archive.rglob("*.events")).unlink()  # that of location 5, which is read first
+    answers = preloaded(program("otf2/otf2_reading"), "one_by_one", archive).stdout
+    assert re.findall(r"Events.*: (\w+)", answers) == ["INTEGRITY_FAULT", "SUCCESS", "SUCCESS"] * 2
+
+
 def test_what_recover_saves_is_read_with_a_warning(conversion, tmp_path):
     archive = shutil.copytree(conversion, tmp_path / "spoiled.tarc")
     events = next(archive.rglob("*.events"))

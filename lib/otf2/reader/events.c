@@ -29,8 +29,16 @@ OTF2_EvtReader *OTF2_Reader_GetEvtReader(OTF2_Reader *reader, OTF2_LocationRef l
     return &readers->events;
 }
 
+/* The next flow may get this one's address, and must not hear of the location's damage. */
+static void leave_location(view_location *location, const flow *events)
+{
+    if (location->reader == events)
+        location->reader = NULL;
+}
+
 void close_event_reader(OTF2_EvtReader *reader)
 {
+    leave_location(location_of(reader), reader->events);
     flow_free(reader->events);
     *reader = (OTF2_EvtReader){
         .tag = HANDLE_TAG, .owner = reader->owner, .definitions = reader->definitions};
@@ -179,9 +187,11 @@ static OTF2_ErrorCode open_global_event_reader(OTF2_Reader *owner)
 void close_global_event_reader(OTF2_GlobalEvtReader *reader)
 {
     OTF2_Reader *owner = reader->owner;
-    for (size_t i = 0; reader->events && i < owner->source.locations.count; i++)
+    for (size_t i = 0; reader->events && i < owner->source.locations.count; i++) {
+        leave_location(&owner->source.locations.at[i], reader->events);
         if (owner->locations[i].events.is_taken)
             close_event_reader(&owner->locations[i].events);
+    }
     flow_free(reader->events);
     reader->events = NULL;
 }
