@@ -4,7 +4,7 @@ import collections
 import signal
 
 from support.build import program
-from support.process import tarc, tarc_json
+from support.process import run, tarc, tarc_json
 
 from drop_in import preloaded
 
@@ -66,6 +66,18 @@ def test_path_that_cannot_be_made_is_reported_once(tmp_path):
     (tmp_path / "file").write_text("mine")
     told = play("unwritable", tmp_path / "file/below").stderr
     assert told.count("\n") == 1 and "Not a directory" in told
+
+
+def test_the_output_setting_is_relative_to_the_same_place(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    play("moving", "out", cwd=tmp_path, env={"TARC_OTF2_OUTPUT": "chosen.tarc"})
+    assert tarc_json("info", tmp_path / "chosen.tarc")["events"] == 1000
+
+
+def test_an_otf2_archive_that_would_be_read_in_its_place_is_pointed_out(tmp_path):
+    run(program("otf2/otf2_hardship"), "plain", tmp_path / "out")
+    assert "out/traces.otf2 is an earlier OTF2 archive" in play("plain", tmp_path / "out").stderr
+    assert regions(tmp_path / "out/traces.tarc") == {"traces": 1000}
 
 
 def test_something_else_under_the_archives_name_is_left_alone(tmp_path):

@@ -163,7 +163,7 @@ def test_every_name_for_an_archive_opens_it(conversion, tmp_path):
     (tmp_path / "touched.otf2").touch()
     reader = program("bench/read_otf2")
     for name in ("run.tarc/traces.otf2", "run.tarc", "run.tarc.otf2", "run.otf2", "touched.otf2",
-                 "packed/traces.otf2", "packed"):
+                 "run.tarc/traces.OTF2", "packed/traces.otf2", "packed"):
         assert figures(preloaded(reader, name, cwd=tmp_path))["events"] == "9000"
     assert figures(preloaded(reader, "traces.otf2", cwd=archive))["events"] == "9000"
 
@@ -244,6 +244,13 @@ def test_only_the_readers_of_a_damaged_location_fail(conversion, tmp_path):
     max(archive.rglob("*.events")).unlink()  # that of location 5, which is read first
     answers = preloaded(program("otf2/otf2_reading"), "one_by_one", archive).stdout
     assert re.findall(r"Events.*: (\w+)", answers) == ["INTEGRITY_FAULT", "SUCCESS", "SUCCESS"] * 2
+
+
+def test_a_tool_that_adds_to_an_archive_is_told_to_convert_it(conversion):
+    result = with_system_program(require("otf2-snapshots"), "-n", 2, conversion / "traces.otf2",
+                                 status=None)
+    assert result.returncode != 0 and "does not exist" not in result.stderr
+    assert re.search(r"converted.tarc/? is a tarc archive.*tarc convert", result.stderr)
 
 
 def test_what_recover_saves_is_read_with_a_warning(conversion, tmp_path):

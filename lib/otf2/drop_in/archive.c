@@ -1,5 +1,6 @@
 /* Opening and closing an archive, its callbacks and its settings. */
 #include "newer.h"
+#include "otf2/reader/anchor.h"
 #include "state.h"
 #include "support/run_notes.h"
 
@@ -29,11 +30,26 @@ static OTF2_Archive *new_archive(const char *path, const char *name)
                               .mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
     if (asprintf(&archive->world, "%s/%s", path, name) < 0)
         archive->world = NULL;
-    if (archive->name && archive->world &&
-        path_absolute(&archive->directory, *path ? path : ".") == TARC_OK)
+    if (archive->name && archive->world && settle_places(archive, path) == TARC_OK)
         return archive;
     free_archive(archive);
     return NULL;
+}
+
+/* libotf2 would say that it does not exist. */
+static bool refuse_tarc_archive(const char *path, const char *name)
+{
+    file_path anchor, found;
+    tarc_reader *archive;
+    if (!path || !name || path_format(&anchor, "%s/%s.otf2", *path ? path : ".", name) != TARC_OK ||
+        anchor_open(anchor.text, &found, &archive) != TARC_OK)
+        return false;
+    tarc_reader_close(archive);
+    FAIL(OTF2_ERROR_INVALID_CALL,
+         "%s is a tarc archive, which only OTF2_Reader_Open reads and nothing changes; "
+         "'tarc convert' gives it as OTF2",
+         found.text);
+    return true;
 }
 
 OTF2_Archive *OTF2_Archive_Open(const char *path, const char *name, const OTF2_FileMode mode,
@@ -47,6 +63,8 @@ OTF2_Archive *OTF2_Archive_Open(const char *path, const char *name, const OTF2_F
         FAIL(OTF2_WARNING, NEWER_THAN_TARC ", so libotf2 writes its archive", newer);
         run_note(NOTE_BYPASSED, NEWER_THAN_TARC, newer);
     }
+    if (mode != OTF2_FILEMODE_WRITE && refuse_tarc_archive(path, name))
+        return NULL;
     if (newer || mode != OTF2_FILEMODE_WRITE) {
         load_real();
         return CALL_REAL_OR(NULL, OTF2_Archive_Open, path, name, mode, event_chunk_size,

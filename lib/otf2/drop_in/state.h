@@ -43,6 +43,7 @@ struct OTF2_Archive_struct {
     uint64_t tag;
     pid_t owner;
     file_path directory; /* absolute: the program may change directory before the storage opens */
+    file_path output;    /* likewise; empty unless the user has chosen one */
     char *name, *world;
     uint64_t event_chunk_size, definition_chunk_size;
     OTF2_FileSubstrate substrate;
@@ -115,6 +116,8 @@ static inline void announce_flush_end(OTF2_Archive *archive, OTF2_LocationRef lo
 }
 
 /* storage.c */
+
+tarc_status settle_places(OTF2_Archive *archive, const char *path);
 
 /* Creates the directory that the program named, and opens the storage if that is safe already. */
 OTF2_ErrorCode begin_storage(OTF2_Archive *archive);

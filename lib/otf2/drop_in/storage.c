@@ -1,4 +1,5 @@
 /* Where the tarc archive goes, and when it opens. doc/otf2.md gives the reasons. */
+#include "otf2/reader/anchor.h"
 #include "state.h"
 #include "support/run_notes.h"
 
@@ -20,6 +21,13 @@ __attribute__((constructor)) static void announce_arrival(void)
 {
     if (output_setting())
         run_note_arrival();
+}
+
+tarc_status settle_places(OTF2_Archive *archive, const char *path)
+{
+    const char *output = output_setting();
+    TRY(path_absolute(&archive->directory, *path ? path : "."));
+    return output ? path_absolute(&archive->output, output) : TARC_OK;
 }
 
 /* APEX empties the directory before it opens the archive, on every process that thinks it is rank
@@ -95,6 +103,11 @@ static bool job_tells_runs_apart(const char *job)
 
 static void explain_place(const OTF2_Archive *archive, const char *path, unsigned run)
 {
+    file_path anchor;
+    if (path_format(&anchor, "%s/%s.otf2", archive->directory.text, archive->name) == TARC_OK &&
+        anchor_has_contents(anchor.text))
+        FAIL(OTF2_WARNING, "%s is an earlier OTF2 archive and stays as it is; this run is %s",
+             anchor.text, path);
     if (run > 1)
         FAIL(OTF2_WARNING, "%s/%s.tarc is not this job's and stays as it is; writing to %s",
              archive->directory.text, archive->name, path);
@@ -128,8 +141,8 @@ static OTF2_ErrorCode open_storage(OTF2_Archive *archive)
 {
     if (archive->substrate == OTF2_SUBSTRATE_NONE)
         return OTF2_SUCCESS;
-    const char *output = output_setting();
-    tarc_status status = output ? join(archive, output) : join_first_free(archive);
+    const char *output = archive->output.text;
+    tarc_status status = *output ? join(archive, output) : join_first_free(archive);
     if (status != TARC_OK)
         return FAIL_AS_TARC(status);
     const tarc_archive_info *about = tarc_about(archive->storage);
@@ -164,7 +177,7 @@ OTF2_ErrorCode begin_storage(OTF2_Archive *archive)
         (archive->rank != 0 && empties_its_directory(archive)))
         return OTF2_SUCCESS;
     OTF2_ErrorCode code = need_storage(archive);
-    if (code != OTF2_SUCCESS || !output_setting())
+    if (code != OTF2_SUCCESS || !archive->output.text[0])
         return code;
     /* The events go elsewhere, but the program may keep files of its own here. */
     file_path inside;

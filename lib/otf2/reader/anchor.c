@@ -14,7 +14,7 @@ static tarc_status try_each_meaning(const char *anchor, int stem_length, file_pa
                                     tarc_reader **archive)
 {
     const char *name = basename(anchor);
-    if (strcmp(name, "traces.otf2") == 0) {
+    if (strcasecmp(name, "traces.otf2") == 0) {
         int length = (int)(name - anchor);
         TRY(path_format(path, "%.*s", length > 1 ? length - 1 : 1, length > 0 ? anchor : "."));
         TRY(open_if_archive(path, archive));
@@ -29,14 +29,18 @@ static tarc_status try_each_meaning(const char *anchor, int stem_length, file_pa
     return TARC_OK;
 }
 
+bool anchor_has_contents(const char *anchor)
+{
+    struct stat file;
+    return stat(anchor, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0;
+}
+
 tarc_status anchor_open(const char *anchor, file_path *path, tarc_reader **archive)
 {
     *archive = NULL;
     const char *ending = strrchr(anchor, '.');
     bool is_named_so = ending && strcasecmp(ending, ".otf2") == 0;
-    struct stat file;
-    /* An empty file is there only for the sake of a program that looks for one. */
-    if (is_named_so && stat(anchor, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0)
+    if (is_named_so && anchor_has_contents(anchor))
         return TARC_ERROR_NOT_FOUND;
     TRY(try_each_meaning(anchor, (int)(is_named_so ? (size_t)(ending - anchor) : strlen(anchor)),
                          path, archive));
