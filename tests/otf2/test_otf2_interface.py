@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 
 import pytest
 
-from support.build import BUILD, CC, SANITIZER_FLAGS, SOURCE, STAGED, program, require
+from support.build import BUILD, CC, SANITIZER_FLAGS, SOURCE, STAGED, program, require, tarc_path
 from support.process import run, tarc_json
 
 from drop_in import LIBRARY, SINCE_3_0, otf2_flags, preloaded, printed, printed_after_conversion
@@ -160,6 +160,13 @@ def test_otf2_print_works_preloaded(real_archive):
     expected = run(*command).stdout
     assert "MAPPING_TABLE" in expected and "ADDITIONAL ATTRIBUTES" in expected
     assert preloaded(*command).stdout == expected
+
+
+@pytest.mark.unsanitized
+def test_conversion_writes_otf2_in_a_preloaded_shell(real_archive, tmp_path):
+    preloaded(tarc_path(), "convert", real_archive, tmp_path / "a.tarc")
+    preloaded(tarc_path(), "convert", tmp_path / "a.tarc", tmp_path / "back/traces.otf2")
+    assert printed(tmp_path / "back/traces.otf2") == printed(real_archive)
 
 
 @pytest.mark.unsanitized

@@ -4,6 +4,7 @@
 #include "state.h"
 #include "support/run_notes.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 
@@ -52,6 +53,14 @@ static bool refuse_tarc_archive(const char *path, const char *name)
     return true;
 }
 
+/* A conversion to OTF2 means OTF2, also in a preloaded shell. */
+static bool is_conversion(const void *caller)
+{
+    Dl_info library;
+    return dladdr(caller, &library) && library.dli_fname &&
+           strstr(basename(library.dli_fname), "libtarc-merge.");
+}
+
 OTF2_Archive *OTF2_Archive_Open(const char *path, const char *name, const OTF2_FileMode mode,
                                 const uint64_t event_chunk_size,
                                 const uint64_t definition_chunk_size,
@@ -65,7 +74,7 @@ OTF2_Archive *OTF2_Archive_Open(const char *path, const char *name, const OTF2_F
     }
     if (mode != OTF2_FILEMODE_WRITE && refuse_tarc_archive(path, name))
         return NULL;
-    if (newer || mode != OTF2_FILEMODE_WRITE) {
+    if (newer || mode != OTF2_FILEMODE_WRITE || is_conversion(CALLER)) {
         load_real();
         return CALL_REAL_OR(NULL, OTF2_Archive_Open, path, name, mode, event_chunk_size,
                             definition_chunk_size, substrate, compression);
