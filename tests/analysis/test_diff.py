@@ -44,6 +44,7 @@ def test_text_says_why(runs):
     assert tarc("diff", *runs).stdout.startswith(
         "B is 6.00 s slower (+60.0%); a rank spends 7.00 s more in MPI_Recv\n")
     assert tarc("diff", *runs[::-1]).stdout.startswith("B is 6.00 s faster")
+    assert "late sender" in tarc("diff", "--table=waits", *runs).stdout
     same = tarc("diff", runs[0], runs[0]).stdout
     assert same.startswith("both took the same time") and "Regions" not in same
 

@@ -39,7 +39,7 @@ static void print_rows(const statistics runs[2], const tarc_comparison *changes,
                        ? human_seconds(fabs(change)).text
                        : human_bytes((uint64_t)fmin(fabs(change), 0x1p63)).text);
         for (size_t i = CHANGE + 1; i < changes->column_count; i++)
-            table_add_cell(&table, &runs[1], changes->columns[i].type, row.cells[i]);
+            table_add_cell(&table, &runs[1], &changes->columns[i], row.cells[i]);
     }
     table_print(&table, stdout);
 }
@@ -94,17 +94,14 @@ static void print_verdict(const statistics runs[2])
 
 static void print_runs(const statistics runs[2], const char *const paths[2])
 {
-    static const struct {
-        const char *heading, *key;
-        tarc_column_type type;
-    } figures[] = {
-        {"ranks", "ranks", TARC_COLUMN_COUNT},
-        {"length", "seconds", TARC_COLUMN_SECONDS},
-        {"load balance", "load_balance", TARC_COLUMN_SHARE},
-        {"communication", "communication_efficiency", TARC_COLUMN_SHARE},
-        {"late rank", "late_rank", TARC_COLUMN_PROCESS},
-        {"messages", "messages", TARC_COLUMN_COUNT},
-        {"bytes", "bytes", TARC_COLUMN_BYTES},
+    static const tarc_column figures[] = {
+        {TARC_COLUMN_COUNT, "ranks", "ranks", NULL},
+        {TARC_COLUMN_SECONDS, "length", "seconds", NULL},
+        {TARC_COLUMN_SHARE, "load balance", "load_balance", NULL},
+        {TARC_COLUMN_SHARE, "communication", "communication_efficiency", NULL},
+        {TARC_COLUMN_PROCESS, "late rank", "late_rank", NULL},
+        {TARC_COLUMN_COUNT, "messages", "messages", NULL},
+        {TARC_COLUMN_BYTES, "bytes", "bytes", NULL},
     };
     table table = {.columns = "lrrrrrrrl"};
     table_cell(&table, "run");
@@ -118,7 +115,7 @@ static void print_runs(const statistics runs[2], const char *const paths[2])
             if (figures[i].type == TARC_COLUMN_PROCESS && !cell.process)
                 table_cell(&table, "-");
             else
-                table_add_cell(&table, &runs[side], figures[i].type, cell);
+                table_add_cell(&table, &runs[side], &figures[i], cell);
         }
         table_cell(&table, "%s", paths[side]);
     }

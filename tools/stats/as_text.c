@@ -2,19 +2,12 @@
 #include "common/text.h"
 #include "output.h"
 
+#include <fnmatch.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-enum {
-    TOP_REGIONS = 15,
-    TOP_SITES = 8,
-    TOP_RANKS = 8,
-    TOP_WAITS = 5,
-    TOP_ROUTES = 8,
-    WIDEST_MATRIX = 8
-};
-
-enum { TOP_ROWS = 8, CALLS_IN_A_PATH = 4 };
+enum { TOP_ROWS = 8, TOP_REGIONS = 15, TOP_WAITS = 5, WIDEST_MATRIX = 8, CALLS_IN_A_PATH = 4 };
 
 static int by_blame(const void *left, const void *right, void *context)
 {
@@ -57,11 +50,31 @@ static void add_owned(table *table, char *text)
     free(text);
 }
 
-void table_add_cell(table *table, const statistics *all, tarc_column_type type, tarc_cell cell)
+static bool has_key(const tarc_column *column, const char *pattern)
 {
-    if (is_real(type) && !isfinite(cell.real))
+    return column->key && fnmatch(pattern, column->key, 0) == 0;
+}
+
+static char *with_spaces(const char *identifier)
+{
+    char *words = format_text("%s", identifier);
+    for (char *gap = words; (gap = strchr(gap, '_'));)
+        *gap = ' ';
+    return words;
+}
+
+void table_add_cell(table *table, const statistics *all, const tarc_column *column, tarc_cell cell)
+{
+    if ((is_real(column->type) && !isfinite(cell.real)) || (has_key(column, "line") && !cell.count))
         return table_cell(table, "-");
-    switch (type) {
+    /* These are written as --from, --location and editors take them. */
+    if (has_key(column, "*_at_seconds") && cell.real >= 1)
+        return table_cell(table, "%.3f s", cell.real);
+    if (has_key(column, "location") || has_key(column, "line"))
+        return table_cell(table, "%" PRIu64, cell.count);
+    if (has_key(column, "cause"))
+        return add_owned(table, with_spaces(cell.name));
+    switch (column->type) {
     case TARC_COLUMN_NAME:
         return table_cell(table, "%s", cell.name ? cell.name : "-");
     case TARC_COLUMN_FLAG:
@@ -92,7 +105,7 @@ static void choose_columns(const statistics *all, const tarc_table *wanted, bool
 {
     for (size_t i = 0; i < wanted->column_count; i++) {
         const tarc_column *column = &wanted->columns[i];
-        bool counts_samples = column->key && strcmp(column->key, "samples") == 0;
+        bool counts_samples = has_key(column, "samples");
         size_t count = wanted->row_count(all->stats);
         shown[i] = column->heading && (count == 0 || !(counts_samples || is_real(column->type)));
         for (size_t index = 0; column->heading && !shown[i] && index < count; index++) {
@@ -126,7 +139,7 @@ static void print_rows(const statistics *all, const tarc_table *wanted, const si
                 table_cell(&table, "%*s%s", 2 * (int)row.cells[i].path->depth, "",
                            row.cells[i].path->name);
             else if (shown[i])
-                table_add_cell(&table, all, wanted->columns[i].type, row.cells[i]);
+                table_add_cell(&table, all, &wanted->columns[i], row.cells[i]);
         }
     }
     table_print(&table, stdout);
@@ -177,7 +190,7 @@ void print_table(const statistics *all, const tarc_table *wanted)
         if (!wanted->columns[i].heading)
             continue;
         table_cell(&table, "%s", wanted->columns[i].heading);
-        table_add_cell(&table, all, wanted->columns[i].type, row.cells[i]);
+        table_add_cell(&table, all, &wanted->columns[i], row.cells[i]);
     }
     table_print(&table, stdout);
 }
@@ -188,9 +201,7 @@ static void print_headlines(const statistics *all)
            counted(figure(all, "events").count, "event").text,
            human_seconds(figure(all, "seconds").real).text);
     double time = figure(all, "thread_seconds").real;
-    double waited = figure(all, "late_sender_seconds").real +
-                    figure(all, "late_receiver_seconds").real +
-                    figure(all, "late_arrival_seconds").real;
+    double waited = waited_seconds(all);
     if (time > 0)
         printf("%s of thread time: %.1f%% in no region, %.1f%% in MPI, %.1f%% waiting\n",
                human_seconds(time).text, 100 * figure(all, "outside_seconds").real / time,
@@ -239,34 +250,28 @@ static bool print_matrix(const statistics *all)
 /* Without callers, the table would only repeat the regions. */
 static void print_sites(const statistics *all)
 {
-    size_t row = 0, count = rows_of(all, "sites");
-    while (row < count && !tarc_stats_cell(all->stats, "sites", row, "caller").name)
-        row++;
-    if (row == count)
-        return;
-    printf("\nSites\n");
-    print_rows(all, tarc_table_named("sites"), NULL, TOP_SITES);
+    for (size_t i = 0; i < rows_of(all, "sites"); i++)
+        if (tarc_stats_cell(all->stats, "sites", i, "caller").name)
+            return print_top(all, "sites", "Sites");
 }
 
 void print_overview(const statistics *all)
 {
     size_t *order = ranks_by_blame(all);
-    bool many = rows_of(all, "ranks") > TOP_RANKS, waited = rows_of(all, "waits") > 0;
+    bool many = rows_of(all, "ranks") > TOP_ROWS, waited = rows_of(all, "waits") > 0;
     print_headlines(all);
     if (rows_of(all, "regions") > 0) {
         printf("\nRegions (min, mean and max are a rank's exclusive time)\n");
         print_rows(all, tarc_table_named("regions"), NULL, TOP_REGIONS);
         print_sites(all);
         printf("\nRanks%s\n", many && waited ? " that caused the most waiting" : "");
-        print_rows(all, tarc_table_named("ranks"), many ? order : NULL, TOP_RANKS);
+        print_rows(all, tarc_table_named("ranks"), many ? order : NULL, TOP_ROWS);
     } else {
         printf("no region was entered\n");
     }
     free(order);
-    if (rows_of(all, "threads") > rows_of(all, "ranks")) {
-        printf("\nThreads\n");
-        print_rows(all, tarc_table_named("threads"), NULL, TOP_RANKS);
-    }
+    if (rows_of(all, "threads") > rows_of(all, "ranks"))
+        print_top(all, "threads", "Threads");
     print_paths(all);
     print_top(all, "tasks", "Tasks (the delay is from creation to start)");
     print_top(all, "counters", "Counters");
@@ -280,7 +285,7 @@ void print_overview(const statistics *all)
     printf("\nTraffic: %s, %s\n", counted(figure(all, "messages").count, "message").text,
            human_bytes(figure(all, "bytes").count).text);
     if (!print_matrix(all))
-        print_rows(all, tarc_table_named("traffic"), NULL, TOP_ROUTES);
+        print_rows(all, tarc_table_named("traffic"), NULL, TOP_ROWS);
     printf("\nMessage sizes\n");
     print_table(all, tarc_table_named("sizes"));
 }

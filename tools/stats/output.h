@@ -24,6 +24,12 @@ static inline tarc_cell figure(const statistics *all, const char *key)
     return tarc_stats_cell(all->stats, "summary", 0, key);
 }
 
+static inline double waited_seconds(const statistics *all)
+{
+    return figure(all, "late_sender_seconds").real + figure(all, "late_receiver_seconds").real +
+           figure(all, "late_arrival_seconds").real;
+}
+
 /* For people: the top of every table, or one table in full. */
 void print_overview(const statistics *all);
 void print_table(const statistics *all, const tarc_table *wanted);
@@ -55,7 +61,7 @@ json_object *row_json(const statistics *all, const char *name, size_t index);
 void print_csv(const statistics *all, const tarc_table *table);
 
 /* The same for rows that come from elsewhere. In CSV, no row gives the headings. */
-void table_add_cell(table *table, const statistics *all, tarc_column_type type, tarc_cell cell);
+void table_add_cell(table *table, const statistics *all, const tarc_column *column, tarc_cell cell);
 char column_alignment(tarc_column_type type);
 json_object *cells_json(const tarc_column *columns, size_t count, const tarc_row *row);
 void print_json_value(const char *before, json_object *value);
