@@ -121,6 +121,15 @@ def test_efficiencies(script, work, wanted, advice):
     assert f"look first at {advice}" in tarc("stats", archive).stdout
 
 
+def test_a_slow_start_is_not_blamed_on_communication(script):
+    for thread in script.ranks(2):
+        thread.enter(0, "MPI_Init").leave(6, "MPI_Init")
+        thread.enter(8, "MPI_Send").leave(10, "MPI_Send")
+    archive = script.write()
+    assert "look first at the run without MPI_Init" in tarc("stats", archive).stdout
+    assert "look first at communication" in tarc("stats", "--from=6s", archive).stdout
+
+
 def test_times_and_locations_in_the_text_can_be_given_to_the_filters(tmp_path):
     script = Script(tmp_path / "a.tarc", ticks=1000)
     first, second = script.process(threads=(0, 5000))

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <strings.h>
 #include <tarc/records.h>
 
 static bool is_rank(const statistics *all, const tarc_process *process)
@@ -71,6 +72,18 @@ char *path_text(const tarc_path *path, size_t most)
     return text_end(&text);
 }
 
+/* What even the quickest rank spent in MPI_Init or MPI_Init_thread. */
+static double start_up_seconds(const statistics *all)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < rows_of(all, "regions"); i++) {
+        const char *name = tarc_stats_cell(all->stats, "regions", i, "region").name;
+        if (strcasecmp(name, "MPI_Init") == 0 || strcasecmp(name, "MPI_Init_thread") == 0)
+            seconds += tarc_stats_number(all->stats, "regions", i, "min_seconds");
+    }
+    return seconds;
+}
+
 const char *efficiency_advice(const statistics *all)
 {
     static const double GOOD = 0.8; /* as POP has it */
@@ -80,7 +93,10 @@ const char *efficiency_advice(const statistics *all)
         return NULL;
     if (balance * communication >= GOOD)
         return "look first at the program's own work: little time is lost to MPI";
-    return balance < communication
-               ? "look first at the load balance: some ranks have much more work than others"
+    if (balance < communication)
+        return "look first at the load balance: some ranks have much more work than others";
+    double lost = (1 - communication) * figure(all, "seconds").real;
+    return start_up_seconds(all) > lost / 2
+               ? "look first at the run without MPI_Init, which loses most: --from leaves it out"
                : "look first at communication: even the busiest rank spends much time in MPI";
 }
