@@ -49,6 +49,22 @@ def test_text_says_why(runs):
     assert same.startswith("both took the same time") and "Regions" not in same
 
 
+def test_text_names_the_rank_that_the_others_wait_for(runs):
+    assert tarc("diff", *runs).stdout.splitlines()[1] == (
+        "a rank waits 7.00 s more for others; in B, rank 0 caused 100% of the waiting")
+    assert "7.00 s less for others; in A, rank 0" in tarc("diff", *runs[::-1]).stdout
+
+
+def test_own_work_that_is_not_traced(tmp_path):
+    def write(name, seconds):
+        script = Script(tmp_path / name, ticks=1)
+        script.ranks(1)[0].call(0, "MPI_Init").call(seconds, "MPI_Finalize")
+        return script.write()
+
+    assert tarc("diff", write("a", 2), write("b", 3)).stdout.startswith(
+        "B is 1.00 s slower (+50.0%); a rank spends 1.00 s more in no traced region\n\n")
+
+
 def test_csv_and_filters(runs):
     text = tarc("diff", "--csv", "--rank=0", "--from=4s", "--table=REGIONS", *runs).stdout
     first = next(csv.DictReader(io.StringIO(text)))

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { TOP_ROWS = 8, CHANGE = 0, FIRST_KEY = 5 };
+static const double NOTABLE_SHARE = 1.0 / 3; /* of the change in a run's length */
 
 static tarc_comparison *compare(const statistics runs[2], const char *name)
 {
@@ -83,13 +84,32 @@ static void print_verdict(const statistics runs[2])
     while (tarc_comparison_row(changes, index).cells[CHANGE].real * growth < 0)
         index++;
     tarc_row row = tarc_comparison_row(changes, index);
+    const char *region = row.cells[FIRST_KEY].name;
     if (row.cells[CHANGE].real != 0)
         print_line(stdout, "; a rank spends %s %s in %s",
                    human_seconds(fabs(row.cells[CHANGE].real)).text, growth > 0 ? "more" : "less",
-                   row.cells[FIRST_KEY].name);
+                   strcmp(region, "(in no region)") == 0 ? "no traced region" : region);
     else
         putchar('\n');
     tarc_comparison_free(changes);
+}
+
+static double mean_wait(const statistics *run)
+{
+    return waited_seconds(run) / fmax(1, (double)figure(run, "ranks").count);
+}
+
+/* One slow rank hardly moves the mean of its own region, but all others wait for it. */
+static void print_late_rank(const statistics runs[2])
+{
+    double growth = growth_of(runs, "seconds"), more = mean_wait(&runs[1]) - mean_wait(&runs[0]);
+    size_t slower = growth > 0;
+    if (growth == 0 || more / growth < NOTABLE_SHARE)
+        return;
+    print_line(stdout, "a rank waits %s %s for others; in %c, rank %s caused %.0f%% of the waiting",
+               human_seconds(fabs(more)).text, slower ? "more" : "less", "AB"[slower],
+               rank_label(&runs[slower], figure(&runs[slower], "late_rank").process).text,
+               100 * figure(&runs[slower], "caused_seconds").real / waited_seconds(&runs[slower]));
 }
 
 static void print_runs(const statistics runs[2], const char *const paths[2])
@@ -125,6 +145,7 @@ static void print_runs(const statistics runs[2], const char *const paths[2])
 void print_what_changed(const statistics runs[2], const char *const paths[2])
 {
     print_verdict(runs);
+    print_late_rank(runs);
     putchar('\n');
     print_runs(runs, paths);
     print_top(runs, "regions", "Regions (exclusive time; all times are means over the ranks)");
