@@ -135,3 +135,11 @@ def test_process_counter_is_one_curve(show, tmp_path):
     page = show(report(script.write()))
     assert page.value("timeline.curves.map(curve => [curve.label, curve.values.lows])") == [
         ["queue", [0, 1, 2, 3, 4, 5]]]
+
+
+def test_page_leaves_out_what_says_nothing(show, tmp_path):
+    script = Script(tmp_path / "a.tarc", ticks=1000)
+    script.process()[0].TaskResume(0, 1).enter(0, "work").leave(5, "work").TaskEnd(5, 1)
+    page = show(report(script.write(env={"SCRIPTED_CREATOR": "tracer 1.0\nBuilt on Monday"})))
+    assert page.texts("#origin")[0].endswith("tracer 1.0")
+    assert page.texts("#tasks th")[-3:] == ["Longest", "Turns", "Moves"]

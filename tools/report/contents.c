@@ -120,7 +120,10 @@ static void put_origin(json_object *contents, const char *path, const filter *fi
 static void put_summary(json_object *contents, const statistics *all)
 {
     const tarc_summary *summary = tarc_reader_summary(all->reader);
-    json_put(contents, "creator", page_text(summary->creator, LONGEST_LABEL));
+    const char *creator = summary->creator ? summary->creator : "";
+    char *first_line = format_text("%.*s", (int)strcspn(creator, "\n"), creator);
+    json_put(contents, "creator", page_text(first_line, LONGEST_LABEL));
+    free(first_line);
     json_put(contents, "date",
              summary->date == TARC_NO_TIME ? NULL : json_text(human_date(summary->date).text));
     json_put_flag(contents, "several_worlds", summary->worlds > 1);

@@ -134,7 +134,8 @@ function showTasks() {
     nameColumn("Task", "task"), field("Running", "running_seconds", humanSeconds), timeBar(report.tasks, "running_seconds"),
     field("Tasks", "tasks", humanCount), field("Mean", "mean_seconds", orBlank(humanSeconds)),
     field("Longest", "longest_seconds", orBlank(humanSeconds)),
-    field("Mean delay to start", "mean_delay_seconds", orBlank(humanSeconds)),
+    ...report.tasks.some(row => row.mean_delay_seconds !== null) ?
+      [field("Mean delay to start", "mean_delay_seconds", orBlank(humanSeconds))] : [],
     field("Turns", "turns", humanCount), field("Moves", "moves", humanCount)], 1,
   row => regions.has(row.task) ? toTurn(regions.get(row.task)) : toTask(row));
 }
