@@ -259,10 +259,10 @@ parallel efficiency 48.4% = load balance 50.0% x communication 96.8%
 look first at the load balance: some ranks have much more work than others
 
 Regions (min, mean and max are a rank's exclusive time)
-share  exclusive  inclusive  calls  min    mean     max  on rank  longest      at  region
-50.4%     62.0 s     62.0 s      1  0 s  31.0 s  62.0 s        0   62.0 s     0 s  MPI_Recv
-48.8%     60.0 s     60.0 s      1  0 s  30.0 s  60.0 s        1   60.0 s     0 s  solve
- 0.8%     1.00 s     1.00 s      1  0 s  500 ms  1.00 s        1   1.00 s  60.0 s  MPI_Send
+share  exclusive  inclusive  calls  min    mean     max  on rank  longest        at  region
+50.4%     62.0 s     62.0 s      1  0 s  31.0 s  62.0 s        0   62.0 s       0 s  MPI_Recv
+48.8%     60.0 s     60.0 s      1  0 s  30.0 s  60.0 s        1   60.0 s       0 s  solve
+ 0.8%     1.00 s     1.00 s      1  0 s  500 ms  1.00 s        1   1.00 s  60.000 s  MPI_Send
 
 Ranks
 rank  thread time  in MPI  waited  caused waits      sent  received

@@ -131,13 +131,13 @@ def test_a_slow_start_is_not_blamed_on_communication(script):
 
 
 def test_times_and_locations_in_the_text_can_be_given_to_the_filters(tmp_path):
-    script = Script(tmp_path / "a.tarc", ticks=1000)
+    script = Script(tmp_path / "a.tarc", ticks=10_000)
     first, second = script.process(threads=(0, 5000))
     first.call(0, "start")
-    second.enter(9_000_125, "slow").leave(9_000_130, "slow")
+    second.enter(90_001_257, "slow").leave(90_001_259, "slow")
     archive = script.write()
     at, unit, _ = tarc("stats", "--table=regions", archive).stdout.splitlines()[1].split()[-3:]
     location = tarc("stats", "--table=threads", archive).stdout.splitlines()[2].split()[1]
     assert at == "9000.125"
     assert rows(archive, "regions", "region", "exclusive_seconds",
-                options=[f"--from={at}{unit}", f"--location={location}"]) == [("slow", 0.005)]
+                options=[f"--from={at}{unit}", f"--location={location}"]) == [("slow", 0.0002)]

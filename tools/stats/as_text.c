@@ -67,9 +67,10 @@ void table_add_cell(table *table, const statistics *all, const tarc_column *colu
 {
     if ((is_real(column->type) && !isfinite(cell.real)) || (has_key(column, "line") && !cell.count))
         return table_cell(table, "-");
-    /* These are written as --from, --location and editors take them. */
+    /* These are written as --from, --location and editors take them. A time is rounded down, so
+     * that --from keeps what happened then. */
     if (has_key(column, "*_at_seconds") && cell.real >= 1)
-        return table_cell(table, "%.3f s", cell.real);
+        return table_cell(table, "%.3f s", floor(cell.real * 1e3 + 1e-6) / 1e3);
     if (has_key(column, "location") || has_key(column, "line"))
         return table_cell(table, "%" PRIu64, cell.count);
     if (has_key(column, "cause"))
