@@ -1,5 +1,6 @@
 /* tarc for C++11 and later: handles that close themselves, and scope guards. Nothing here throws.
- * The classes convert to the C handles, so all of <tarc/tarc.h> works on them. */
+ * The classes convert to the C handles, so all of <tarc/tarc.h> works on them.
+ * Names are also taken as they are, since a std::string may call the program's allocator. */
 #ifndef TARC_TARC_HPP
 #define TARC_TARC_HPP
 
@@ -18,8 +19,13 @@ class archive
   public:
     archive() noexcept = default;
 
+    explicit archive(const char *path, const tarc_options &options = {}) noexcept
+        : status_(tarc_open(path, &options, &handle_))
+    {
+    }
+
     explicit archive(const std::string &path, const tarc_options &options = {}) noexcept
-        : status_(tarc_open(path.c_str(), &options, &handle_))
+        : archive(path.c_str(), options)
     {
     }
 
@@ -57,14 +63,29 @@ class archive
         return tarc_close(handle);
     }
 
+    tarc_id region(const char *name) const noexcept
+    {
+        return tarc_region(handle_, name);
+    }
+
     tarc_id region(const std::string &name) const noexcept
     {
         return tarc_region(handle_, name.c_str());
     }
 
+    tarc_id counter(const char *name, const char *unit = "") const noexcept
+    {
+        return tarc_counter(handle_, name, unit);
+    }
+
     tarc_id counter(const std::string &name, const std::string &unit = "") const noexcept
     {
         return tarc_counter(handle_, name.c_str(), unit.c_str());
+    }
+
+    tarc_id process_counter(const char *name, const char *unit = "") const noexcept
+    {
+        return tarc_process_counter(handle_, name, unit);
     }
 
     tarc_id process_counter(const std::string &name, const std::string &unit = "") const noexcept
@@ -111,8 +132,13 @@ template <class Value> class attribute
                   "an attribute is a number or a std::string");
 
   public:
+    attribute(tarc_archive *trace, const char *name) noexcept
+        : trace_(trace), id_(tarc_attribute_name(trace, name, type()))
+    {
+    }
+
     attribute(tarc_archive *trace, const std::string &name) noexcept
-        : trace_(trace), id_(tarc_attribute_name(trace, name.c_str(), type()))
+        : attribute(trace, name.c_str())
     {
     }
 
@@ -152,9 +178,15 @@ using attribute_list = std::initializer_list<tarc_attribute>;
 class stream
 {
   public:
+    stream(tarc_archive *trace, const char *name,
+           tarc_location_type type = TARC_LOCATION_TYPE_ACCELERATOR_STREAM) noexcept
+        : writer_(tarc_writer_open(trace, tarc_location(trace, name, type)))
+    {
+    }
+
     stream(tarc_archive *trace, const std::string &name,
            tarc_location_type type = TARC_LOCATION_TYPE_ACCELERATOR_STREAM) noexcept
-        : writer_(tarc_writer_open(trace, tarc_location(trace, name.c_str(), type)))
+        : stream(trace, name.c_str(), type)
     {
     }
 
@@ -198,8 +230,8 @@ class device_stream
 {
   public:
     /* `read_clock` gives the device's time. It is called here and by sync(), and must not throw. */
-    template <class Clock>
-    device_stream(tarc_archive *trace, const std::string &name, uint64_t ticks_per_second,
+    template <class Name, class Clock>
+    device_stream(tarc_archive *trace, const Name &name, uint64_t ticks_per_second,
                   Clock read_clock) noexcept
         : stream_(trace, name), ticks_per_second_(ticks_per_second)
     {

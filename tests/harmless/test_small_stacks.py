@@ -15,8 +15,8 @@ def test_guards(builder, path):
     guards = builder.build(
         "guards_on_small_stack", "c++", [HERE / "guards_on_small_stack.cc"], "-std=c++11", "-O2",
         "-Wl,-z,now", f"-I{SOURCE}/include", f"-I{BUILD}/include", f"-L{LIBRARIES}", "-ltarc")
-    used = int(run(guards, path).stdout)
-    assert used <= STACK_BYTES
+    used, allocations = run(guards, path).stdout.split()
+    assert int(used) <= STACK_BYTES and allocations == "0"
     assert tarc_json("info", path)["events"] == 120_000
 
 
