@@ -1,6 +1,6 @@
 /* Opening and closing an archive, its callbacks and its settings. */
+#include "anchor.h"
 #include "newer.h"
-#include "otf2/reader/anchor.h"
 #include "state.h"
 #include "support/run_notes.h"
 

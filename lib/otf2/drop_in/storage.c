@@ -1,5 +1,5 @@
 /* Where the tarc archive goes, and when it opens. doc/otf2.md gives the reasons. */
-#include "otf2/reader/anchor.h"
+#include "anchor.h"
 #include "state.h"
 #include "support/run_notes.h"
 

@@ -1,5 +1,5 @@
 /* Opening and closing a reader, its settings, and what it tells of the archive. */
-#include "anchor.h"
+#include "otf2/drop_in/anchor.h"
 #include "otf2/drop_in/newer.h"
 #include "otf2/normalise/properties.h"
 #include "state.h"

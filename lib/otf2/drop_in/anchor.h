@@ -1,6 +1,6 @@
 /* Which tarc archive the path of an OTF2 anchor file stands for. */
-#ifndef TARC_OTF2_READER_ANCHOR_H
-#define TARC_OTF2_READER_ANCHOR_H
+#ifndef TARC_OTF2_DROP_IN_ANCHOR_H
+#define TARC_OTF2_DROP_IN_ANCHOR_H
 
 #include "support/path.h"
 
