@@ -41,16 +41,17 @@ static site *new_site(const subject *wanted, const char *unit)
 }
 
 /* Another thread may have been halfway through a change. */
-static void forget_in_child(void)
+static void recover_in_child(void)
 {
+    if (pthread_mutex_trylock(&sites_lock) != 0)
+        all_sites = (key_map){0};
     pthread_mutex_init(&sites_lock, NULL);
-    all_sites = (key_map){0};
 }
 
 __attribute__((constructor(102))) static void watch_for_forks(void)
 {
     if (session_output())
-        pthread_atfork(NULL, NULL, forget_in_child);
+        pthread_atfork(NULL, NULL, recover_in_child);
 }
 
 static site *learn_site(thread *self, const subject *wanted, const char *unit, uint64_t hash)
