@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -142,12 +143,22 @@ static void block_signals(sigset_t *before)
     pthread_sigmask(SIG_BLOCK, &blocked, before);
 }
 
+/* No mask holds back a cancellation whose signal is on its way, and turning it off does not either:
+ * before glibc 2.41, it strikes in the next call that could block. No such call returns before that
+ * signal has come, so one is made while nothing is held. */
+static int defer_cancellation(void)
+{
+    int type_before;
+    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type_before);
+    if (type_before == PTHREAD_CANCEL_ASYNCHRONOUS)
+        poll(NULL, 0, 0);
+    return type_before;
+}
+
 static uintptr_t enter_and_call(void (*function)(void), const uintptr_t *arguments)
 {
     visit current = {.function = function, .arguments = arguments};
-    /* No mask holds back a cancellation that is on its way, and turning it off does not either. */
-    int cancel_type;
-    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &cancel_type);
+    int cancel_type = defer_cancellation();
     block_signals(&current.program_mask);
     this_thread.visiting = &current;
     /* With no addresses left, the caller's stack is the best there is. */
