@@ -32,12 +32,12 @@ def deadlock(mpi, tmp_path_factory):
 
 
 @contextlib.contextmanager
-def job(mpi, archive, ranks, *command, options=()):
+def job(mpi, archive, ranks, *command, options=(), env=()):
     """A traced job in the background. Gives the file that has its standard error."""
     log = archive.with_suffix(".log")
     with open(log, "w") as errors, subprocess.Popen(
             [build.tarc_path(), "run", "-o", archive, *options, "--", *mpi.launcher(ranks),
-             *command], env={**os.environ, **mpi.env}, stdin=subprocess.DEVNULL,
+             *command], env={**os.environ, **mpi.env, **dict(env)}, stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL, stderr=errors) as process:
         try:
             yield log
@@ -139,13 +139,17 @@ def test_polling_that_gets_somewhere_is_no_hang(mpi, deadlock, tmp_path):
     ("receive", "rank 0: in MPI_Recv from 1, tag 7", "\nwait cycle: rank 0 -> rank 1 -> rank 0"),
     ("poll", "rank 0: polling with MPI_Test from 1, tag 7", "possible wait cycle: rank 0 -> "),
 ])
-def test_a_hang_after_a_run_that_is_longer_than_its_tail(mpi, deadlock, tmp_path, monkeypatch, how,
-                                                         state, cause):
+def test_a_hang_after_a_run_that_is_longer_than_its_tail(mpi, deadlock, tmp_path, how, state,
+                                                         cause):
     archive = tmp_path / "a.tarc"
-    monkeypatch.setenv("ROUNDS_BEFORE", "8000")
-    with job(mpi, archive, 2, deadlock("c"), how,
+    # On a busy machine, polls that yield would take minutes to fill the tail.
+    env = {"ROUNDS_BEFORE": "8000"} if how == "receive" else {
+        "ROUNDS_BEFORE": "100", "OMPI_MCA_mpi_yield_when_idle": "0"}
+    with job(mpi, archive, 2, deadlock("c"), how, env=env,
              options=["--keep-last", "64K", "--hang-after", "500ms"]) as log:
         until(lambda: cause in log.read_text())
+        if how == "poll":
+            until(lambda: tarc_json("verify", archive, status=3)["messages"] == 0)
     assert state in log.read_text().split("no rank has made progress")[-1]
     report_when(archive, "process", ["gone"] * 2)
     text = tarc("stuck", archive, status=3).stdout
