@@ -213,7 +213,8 @@ static int run(int argc, char **argv)
         print_launcher(request.archive.json);
         return EXIT_FINE;
     }
-    tarc_reader *reader = open_archive(request.archive.path);
+    tarc_reader *reader =
+        open_archive_with(request.archive.path, &(tarc_reader_options){.outline = true});
     if (!reader)
         return EXIT_FAILED;
     if (request.archive.json) {

@@ -21,7 +21,10 @@ TARC_API void tarc_reader_close(tarc_reader *reader);
 /* All zero is right for most programs. Later releases add fields at the end. */
 typedef struct tarc_reader_options /* Sized */ {
     bool ignore_environment; /* no default of the fields below comes from a variable */
-    const char *stage;       /* where stages are that have been moved; default $TARC_STAGE */
+    /* For a summary in little memory: regions and strings that no other definition needs are only
+     * counted, and there are no cursors. */
+    bool outline;
+    const char *stage; /* where stages are that have been moved; default $TARC_STAGE */
     /* How much of the bounded tails of running processes is read at open, before they can drop it;
      * default 256 MiB. */
     uint64_t read_ahead_bytes;

@@ -15,7 +15,8 @@ void catalog_free(catalog *summary)
     key_map_free(&summary->property_by_name);
     table_free(&summary->definitions);
     arena_free(&summary->memory);
-    *summary = (catalog){0};
+    free(summary->tally.hashes.at);
+    *summary = (catalog){.is_outline = summary->is_outline};
 }
 
 void part_details_free(part_details *details)

@@ -5,7 +5,7 @@
 #ifndef TARC_DEFS_CATALOG_H
 #define TARC_DEFS_CATALOG_H
 
-#include "defs/table.h"
+#include "defs/outline.h"
 #include "store/store.h"
 
 #include <tarc/reader.h>
@@ -43,6 +43,8 @@ typedef struct {
     ARRAY(tarc_property) properties;
     key_map property_by_name;
     arena memory;
+    bool is_outline; /* to be set while it is empty */
+    outline_tally tally;
 } catalog;
 
 /* What a journal says that stays out of the catalog. Zero is empty. */
@@ -50,6 +52,7 @@ typedef struct {
     id_translation ids;        /* the part's, to the catalog's */
     definition_table declared; /* with the caller's ids */
     definition_table local;    /* each entry's key holds its location */
+    uint64_t omitted;          /* from `declared`, for an outline */
 } part_details;
 
 void catalog_free(catalog *summary);

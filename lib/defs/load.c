@@ -12,6 +12,7 @@ typedef struct {
     part_entry *part;  /* that the statements are about */
     translated_definition scratch;
     key_map originals; /* by key: where in the details the local definitions are that repeat */
+    outline_choice choice;
 } loader;
 
 static tarc_status fail_malformed(const record *item)
@@ -34,6 +35,11 @@ static tarc_status take_offset(const loader *load, uint64_t location, const uint
     return ARRAY_PUSH(load->part->offsets, offset) ? TARC_OK : fail_memory();
 }
 
+static bool is_omitted(const loader *load, const tarc_definition *definition)
+{
+    return load->summary->is_outline && outline_omits(&load->choice, definition);
+}
+
 static tarc_status take_declaration(loader *load, const record *item,
                                     const tarc_definition *definition)
 {
@@ -44,6 +50,10 @@ static tarc_status take_declaration(loader *load, const record *item,
         TRY(take_offset(load, item->location, definition->fields));
     if (!load->only_details)
         return TARC_OK;
+    if (!local && is_omitted(load, definition)) {
+        load->details->omitted++;
+        return TARC_OK;
+    }
     definition_table *table = local ? &load->details->local : &load->details->declared;
     tarc_definition original = {0};
     bool shared = local && item->flags & RECORD_KEYED;
@@ -77,6 +87,8 @@ static tarc_status take_definition(loader *load, const record *item)
         return fail_malformed(item);
     if (item->flags & (RECORD_DECLARED | RECORD_LOCAL))
         return take_declaration(load, item, &definition);
+    if (is_omitted(load, &definition))
+        return TARC_OK;
     TRY(definition_translate(&definition, &load->details->ids, &load->scratch));
     return table_adopt(&load->summary->definitions, &load->scratch.definition,
                        instance_key(item->key, load->instance), &load->details->ids);
@@ -229,7 +241,12 @@ static tarc_status run(loader load, const bytes *records)
     load.only_details = load.details != NULL;
     if (!load.details)
         load.details = &unwanted;
-    tarc_status status = records_parse(records->data, records->size, take_record, &load);
+    tarc_status status = load.summary->is_outline
+                             ? outline_choose(&load.choice, &load.summary->tally, records)
+                             : TARC_OK;
+    if (status == TARC_OK)
+        status = records_parse(records->data, records->size, take_record, &load);
+    outline_choice_free(&load.choice);
     free(load.scratch.values.at);
     key_map_free(&load.originals);
     part_details_free(&unwanted);

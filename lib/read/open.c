@@ -94,12 +94,22 @@ static void sum_up(tarc_reader *reader)
     summary->locations = reader->locations.count;
     summary->processes = reader->parts.count;
     summary->worlds = reader->worlds.count;
-    summary->definitions = reader->definitions->entries.count;
     for (size_t i = 0; i < reader->worlds.count; i++)
         summary->ranks += reader->worlds.at[i].info.present;
     summary->complete = true;
     for (size_t i = 0; i < reader->problems.count; i++)
         summary->complete &= reader->problems.at[i]->kind == TARC_PROBLEM_NOTE;
+}
+
+static tarc_status count_definitions(tarc_reader *reader)
+{
+    uint64_t *count = &reader->summary.definitions;
+    *count = reader->definitions->entries.count;
+    if (reader->summary.caller_ids)
+        *count += reader->sources.at[0].declarer->details->omitted;
+    else if (reader->contents.is_outline)
+        return outline_count(&reader->contents.tally, reader->definitions, count);
+    return TARC_OK;
 }
 
 static tarc_status open_catalog(const char *path, const tarc_reader_options *options,
@@ -110,6 +120,7 @@ static tarc_status open_catalog(const char *path, const tarc_reader_options *opt
         return fail_memory();
     reader->summary.read_at = clock_realtime();
     reader->read_ahead_bytes = options->read_ahead_bytes;
+    reader->contents.is_outline = options->outline;
     pthread_mutex_init(&reader->details_lock, NULL);
     pthread_mutex_init(&reader->problem_lock, NULL);
     bool from_environment = !options->stage && !options->ignore_environment;
@@ -135,7 +146,7 @@ static tarc_status interpret_catalog(tarc_reader *reader, bool with_definitions)
     TRY(reader_find_ranks(reader));
     TRY(reader_note_unfinished(reader));
     sum_up(reader);
-    return TARC_OK;
+    return count_definitions(reader);
 }
 
 tarc_status reader_open(const char *path, const tarc_reader_options *options, bool with_definitions,

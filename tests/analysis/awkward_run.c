@@ -2,8 +2,10 @@
  *   ring     four ranks pass so many messages round, each late in its own way
  *   sends    so many sends that nobody receives but for the last ten; tags: each has its own tag
  *   paused   so many barriers of three ranks, of which one records only the first and the last
+ *   regions  two ranks that each call so many regions, the same ones in opposite orders
  *   threads  so many threads, one after another */
 #include <err.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tarc/tarc.h>
@@ -76,6 +78,18 @@ static void write_threads(const job *own)
     }
 }
 
+static void write_regions(const job *own)
+{
+    for (uint64_t i = 0; i < own->count; i++) {
+        char name[64];
+        (void)snprintf(name, sizeof name, "kernel number %u",
+                       (unsigned)(own->rank ? own->count - 1 - i : i));
+        tarc_id region = tarc_region(own->archive, name);
+        tarc_enter_at(own->writer, i * STEP, region);
+        tarc_leave_at(own->writer, i * STEP + 1, region);
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
@@ -103,6 +117,8 @@ int main(int argc, char **argv)
             write_barriers(&own);
         else if (threads)
             write_threads(&own);
+        else if (strcmp(argv[1], "regions") == 0)
+            write_regions(&own);
         else
             write_sends(&own, strcmp(argv[1], "tags") == 0);
         must(tarc_close(own.archive));

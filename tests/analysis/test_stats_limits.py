@@ -107,6 +107,13 @@ def test_memory_follows_the_threads_that_live_at_one_time(path):
     assert [line.split()[1:3] for line in lines] == [["1", "Leave"], ["2", "Enter"]]
 
 
+@pytest.mark.unsanitized
+def test_info_keeps_no_regions(path):
+    """A whole reader takes 700 bytes for each."""
+    run(program("analysis/awkward_run"), "regions", path, 200_000)
+    assert json.loads(within(32, "info", "--json", path).stdout)["definitions"] == 400_020
+
+
 def test_many_threads_that_overlap_are_read_in_order(script):
     """More of them than a cursor wakes together."""
     wanted = []

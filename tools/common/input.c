@@ -32,15 +32,20 @@ static void hint_at_conversion(const char *path)
     free(pattern);
 }
 
-tarc_reader *open_archive(const char *path)
+tarc_reader *open_archive_with(const char *path, const tarc_reader_options *options)
 {
     tarc_reader *reader = NULL;
-    tarc_status status = tarc_reader_open(path, &reader);
+    tarc_status status = tarc_reader_open_with(path, options, &reader);
     if (status != TARC_OK)
         failure("%s", tarc_error_message());
     if (status == TARC_ERROR_NOT_ARCHIVE)
         hint_at_conversion(path);
     return reader;
+}
+
+tarc_reader *open_archive(const char *path)
+{
+    return open_archive_with(path, NULL);
 }
 
 tarc_analysis *open_analysis(tarc_reader *reader)

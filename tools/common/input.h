@@ -8,6 +8,7 @@
 
 /* NULL, after a message that says why, if the path cannot be read as an archive. */
 tarc_reader *open_archive(const char *path);
+tarc_reader *open_archive_with(const char *path, const tarc_reader_options *options);
 
 /* One that shows its progress. The caller closes it. */
 tarc_analysis *open_analysis(tarc_reader *reader);
