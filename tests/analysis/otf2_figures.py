@@ -7,13 +7,13 @@ import otf2
 
 
 class Figures:
-    def __init__(self, anchor):
+    def __init__(self, anchor, open_trace=otf2.reader.open):
         self.paths, self.files = defaultdict(Counter), defaultdict(Counter)
         self.longest, self.task_names = {}, set()
         self.samples = defaultdict(lambda: defaultdict(list))  # by member and location
         self.lives, self.in_mpi = {}, Counter()
         self._stacks, self._begun = defaultdict(list), {}
-        with otf2.reader.open(str(anchor)) as trace:
+        with open_trace(str(anchor)) as trace:
             self.ticks_per_second = trace.timer_resolution
             for location, event in trace.events:
                 self._take(location, event)

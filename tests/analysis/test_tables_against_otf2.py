@@ -11,10 +11,10 @@ from support.corpus import NAMES
 from support.process import tarc, tarc_json
 
 from otf2_figures import Figures
+from otf2_printed import PrintedTrace
 
-QUICK = ["ping-pong", "stencil-64", "scorep-io"]
-# python3-otf2 refuses the definitions that EZTrace writes.
-READABLE = [name for name in NAMES if name not in ("lammps", "hpcc")]
+QUICK = ["ping-pong", "stencil-64", "scorep-io", "lammps"]
+BY_EZTRACE = ["lammps", "hpcc"]
 
 
 def compare_calls(found, wanted, seconds):
@@ -58,10 +58,11 @@ def compare_counters(found, wanted, seconds):
                                else None)
 
 
-@pytest.mark.parametrize("name", READABLE if os.environ.get("TARC_TEST_THOROUGH") else QUICK)
+@pytest.mark.parametrize("name", NAMES if os.environ.get("TARC_TEST_THOROUGH") else QUICK)
 def test_real_archives(corpus, path, name):
     tarc("convert", "--effort", "fast", corpus(name), path)
-    found, wanted = tarc_json("stats", path), Figures(corpus(name))
+    found = tarc_json("stats", path)
+    wanted = Figures(corpus(name), PrintedTrace if name in BY_EZTRACE else otf2.reader.open)
 
     def seconds(ticks):
         return approx(ticks / wanted.ticks_per_second, rel=1e-12, abs=0)
