@@ -22,7 +22,7 @@ TARC_API void tarc_reader_close(tarc_reader *reader);
 typedef struct tarc_reader_options /* Sized */ {
     bool ignore_environment; /* no default of the fields below comes from a variable */
     /* For a summary in little memory: regions and strings that no other definition needs are only
-     * counted, and there are no cursors. */
+     * counted, and cursors need TARC_RAW_IDS. */
     bool outline;
     const char *stage; /* where stages are that have been moved; default $TARC_STAGE */
     /* How much of the bounded tails of running processes is read at open, before they can drop it;

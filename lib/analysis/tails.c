@@ -5,7 +5,7 @@
 static tarc_status read_beginning(tails *self, tarc_reader *reader, const tarc_place *place)
 {
     tarc_cursor *cursor;
-    TRY(tarc_cursor_open(reader, &place->info->id, 1, 0, &cursor));
+    TRY(tarc_cursor_open(reader, &place->info->id, 1, TARC_RAW_IDS, &cursor));
     const tarc_event *event = tarc_cursor_next(cursor);
     if (event && event->kind == TARC_EVENT_TAIL_BEGINS) {
         tarc_tail_begins_fields fields = tarc_as_tail_begins(event);

@@ -75,8 +75,9 @@ tarc_status tarc_cursor_open(tarc_reader *reader, const uint64_t *locations, siz
     *opened = NULL;
     if (!reader)
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "no archive is open for reading");
-    if (reader->contents.is_outline)
-        return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the outline of an archive has no events");
+    if (reader->contents.is_outline && !(flags & TARC_RAW_IDS))
+        return tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                              "an outline gives events only with TARC_RAW_IDS");
     if (flags & ~(unsigned)(TARC_RAW_IDS | TARC_RAW_TIMES))
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "unknown cursor flags %#x", flags);
     count = locations ? count : reader->locations.count;

@@ -63,7 +63,7 @@ int main(int argc, char **argv)
         errx(1, "the summaries differ");
     tarc_cursor *cursor;
     if (tarc_cursor_open(outline, NULL, 0, 0, &cursor) != TARC_ERROR_ARGUMENT)
-        errx(1, "the outline gave a cursor");
+        errx(1, "the outline gave a cursor that translates");
     printf("%zu %zu\n", in_whole, in_outline);
     tarc_reader_close(whole);
     tarc_reader_close(outline);

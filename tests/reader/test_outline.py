@@ -1,5 +1,7 @@
 """A reader that leaves out the regions says the same of everything else."""
 
+import json
+
 import pytest
 
 from support.build import SOURCE, program
@@ -20,6 +22,9 @@ def held(archive):
 def test_frozen_archives(archive):
     whole, outline = held(archive)
     assert whole >= outline > 0
+    assert json.loads(tarc("info", "--json", archive, status=None).stdout)["definitions"] == whole
+    assert tarc("info", archive, status=None).returncode == (3 if "killed" in archive.name or
+                                                             "published" in archive.name else 0)
 
 
 def test_regions_that_ranks_share_count_once(path):

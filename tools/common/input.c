@@ -51,8 +51,10 @@ tarc_reader *open_archive(const char *path)
 tarc_analysis *open_analysis(tarc_reader *reader)
 {
     tarc_analysis *analysis;
-    tarc_analysis_open(reader, &(tarc_analysis_options){.progress = progress_shown}, &analysis);
-    return must_have(analysis);
+    tarc_analysis_options options = {.progress = progress_shown};
+    if (tarc_analysis_open(reader, &options, &analysis) != TARC_OK)
+        exit(failure("%s", tarc_error_message()));
+    return analysis;
 }
 
 int outcome_of(tarc_status status)
