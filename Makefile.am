@@ -16,7 +16,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 BUILT_SOURCES =
 CLEANFILES =
 LINT_FLAGS =
-EXTRA_DIST = LICENSE autogen.sh quickstart doc $(SCHEMA)
+EXTRA_DIST = LICENSE autogen.sh quickstart doc spack $(SCHEMA)
 MAINTAINERCLEANFILES = $(BUILT_SOURCES)
 bin_PROGRAMS =
 check_PROGRAMS =
@@ -34,5 +34,8 @@ include lib/mpi/local.am
 include lib/trace/local.am
 include lib/otf2/local.am
 include tools/local.am
+include python/local.am
 include examples/local.am
 include tests/local.am
+
+uninstall-hook: uninstall-manual uninstall-python

@@ -25,6 +25,7 @@ dnl A release tarball has the generated files, and builds without Python.
 AM_PATH_PYTHON([3.9], [], [:])
 AS_IF([test "$PYTHON" = : && test ! -f "$srcdir/include/tarc/records.h"],
       [AC_MSG_ERROR([building from a clone needs Python 3.9 or later])])
+AM_CONDITIONAL([HAVE_PYTHON], [test "$PYTHON" != :])
 
 PKG_CHECK_MODULES([CORE], [libzstd >= 1.4.0 uuid >= 2.31 libxxhash >= 0.8.0])
 dnl Only its headers: it is loaded when it is needed.
@@ -43,7 +44,11 @@ TARC_DROP_IN
 TARC_TESTS
 
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
-AC_CONFIG_FILES([Makefile include/tarc/version.h lib/tarc.pc lib/analysis/tarc-analysis.pc lib/merge/tarc-merge.pc])
+dnl Everything includes the version, so its header is touched only when it changes.
+AC_CONFIG_FILES([include/tarc/version.new:include/tarc/version.h.in],
+    [cmp -s include/tarc/version.new include/tarc/version.h ||
+     cp include/tarc/version.new include/tarc/version.h])
+AC_CONFIG_FILES([Makefile lib/tarc.pc lib/analysis/tarc-analysis.pc lib/merge/tarc-merge.pc])
 AC_CONFIG_FILES([lib/cmake/tarcConfig.cmake lib/cmake/tarcConfigVersion.cmake])
 AC_CONFIG_FILES([lib/trace/tarc-pmpi.pc])
 AC_OUTPUT

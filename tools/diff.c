@@ -124,7 +124,7 @@ static int run(int argc, char **argv)
             warning("%s is %s", wanted.paths[i], tarc_archive_state(runs[i].reader));
         status = close_archive(runs[i].reader, status);
     }
-    filter_free(&wanted.filter);
+    tarc_filter_free(&wanted.filter);
     return status;
 }
 

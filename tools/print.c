@@ -94,7 +94,7 @@ static int print_events(const request *request, tarc_reader *reader, printer *pr
 {
     const tarc_summary *summary = tarc_reader_summary(reader);
     tarc_range times =
-        request->raw ? (tarc_range){0, UINT64_MAX} : filter_times(&request->filter, summary);
+        request->raw ? (tarc_range){0, UINT64_MAX} : tarc_filter_times(&request->filter, summary);
     bool seeks = request->filter.from.nanoseconds > 0 || request->filter.from.before_end;
     tarc_cursor *cursor = NULL;
     if (tarc_cursor_open(reader, locations, count, request->raw ? TARC_RAW_IDS | TARC_RAW_TIMES : 0,
@@ -149,7 +149,7 @@ static int run(int argc, char **argv)
     parse_arguments(&parser, argc, argv, 0, &request);
     tarc_reader *reader = open_archive(request.archive.path);
     int status = reader ? close_archive(reader, print_archive(&request, reader)) : EXIT_FAILED;
-    filter_free(&request.filter);
+    tarc_filter_free(&request.filter);
     free(request.kind_lists.at);
     return status;
 }

@@ -79,7 +79,7 @@ static int run(int argc, char **argv)
     parse_arguments(&parser, argc, argv, 0, &wanted);
     (void)signal(SIGXFSZ, SIG_IGN);
     int status = write_report(&wanted);
-    filter_free(&wanted.filter);
+    tarc_filter_free(&wanted.filter);
     return status;
 }
 

@@ -96,7 +96,7 @@ static int run(int argc, char **argv)
     if (!all.reader)
         return EXIT_FAILED;
     all.analysis = open_filtered_analysis(all.reader, &wanted.filter);
-    filter_free(&wanted.filter);
+    tarc_filter_free(&wanted.filter);
     int status = outcome_of(tarc_stats_make(all.analysis, NULL, 0, NULL, &all.stats));
     if (status == EXIT_FINE)
         print_statistics(&all, &wanted);

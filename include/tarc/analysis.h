@@ -3,6 +3,7 @@
 #define TARC_ANALYSIS_H
 
 #include <tarc/analysis/checks.h>
+#include <tarc/analysis/rows.h>
 #include <tarc/analysis/tables.h>
 #include <tarc/analysis/walk.h>
 

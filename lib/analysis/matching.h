@@ -68,6 +68,30 @@ tarc_status channels_add(channels *self, const tarc_message_end *end);
 tarc_status channels_finish(channels *self);
 void channels_free(channels *self);
 
+/* Either end may be NULL. Without its own end a process is its main location, or NULL. */
+static inline const tarc_place *sender_of(const tarc_message_end *send,
+                                          const tarc_message_end *receive)
+{
+    return send ? send->at.place : receive->peer;
+}
+
+static inline const tarc_place *receiver_of(const tarc_message_end *send,
+                                            const tarc_message_end *receive)
+{
+    return receive ? receive->at.place : send->peer;
+}
+
+/* A message counts where the tail has its send, which may come alone too. */
+static inline bool is_counted_message(const tarc_analysis *analysis, const tarc_message_end *send,
+                                      const tarc_message_end *receive)
+{
+    const tarc_place *from = sender_of(send, receive), *to = receiver_of(send, receive);
+    uint64_t time = (send ? send : receive)->at.time;
+    return (send || !receive->partner_dropped) &&
+           ((from && is_counted_in(analysis, from, time, time)) ||
+            (to && is_counted_in(analysis, to, time, time)));
+}
+
 static inline tarc_key channel_key(uint32_t sender, uint32_t receiver, tarc_id communicator,
                                    uint32_t tag)
 {

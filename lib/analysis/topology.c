@@ -21,26 +21,59 @@ static int by_slot(const void *left, const void *right, void *places)
     return 0;
 }
 
-static tarc_status take_selection(tarc_analysis *self)
+static tarc_status choose_times(tarc_analysis *self)
 {
-    const tarc_analysis_options *wanted = &self->options;
-    self->times = wanted->times ? *wanted->times : (tarc_range){0, UINT64_MAX};
-    self->is_filtered = wanted->times || wanted->locations;
+    const tarc_filter *filter = self->options.filter;
+    const tarc_summary *summary = self->summary;
+    self->times = self->options.times ? *self->options.times : (tarc_range){0, UINT64_MAX};
+    self->is_filtered = self->options.times;
     if (self->times.first > self->times.last)
         return tarc_set_error(TARC_ERROR_ARGUMENT, 0, "the chosen times end before they begin");
-    if (!wanted->locations)
+    if (self->is_filtered || !filter || !(filter->from.is_given || filter->to.is_given))
         return TARC_OK;
+    tarc_range times = self->times = tarc_filter_times(filter, summary);
+    self->is_filtered = true;
+    if (times.first <= times.last && times.first <= summary->last_time &&
+        times.last >= summary->first_time)
+        return TARC_OK;
+    return tarc_set_error(
+        TARC_ERROR_ARGUMENT, 0, "'from' and 'to' leave nothing of a run that lasts %.6g s",
+        (double)(summary->last_time - summary->first_time) / (double)summary->ticks_per_second);
+}
+
+static tarc_status choose_locations(tarc_analysis *self, const uint64_t *ids, size_t count)
+{
+    self->is_filtered = true;
     NEED(self->left_out = malloc(self->place_count + 1));
     memset(self->left_out, true, self->place_count);
-    for (size_t i = 0; i < wanted->location_count; i++) {
-        const tarc_location_info *info =
-            tarc_reader_find_location(self->reader, wanted->locations[i]);
+    for (size_t i = 0; i < count; i++) {
+        const tarc_location_info *info = tarc_reader_find_location(self->reader, ids[i]);
         if (!info)
-            return tarc_set_error(TARC_ERROR_NOT_FOUND, 0, "there is no location %" PRIu64,
-                                  wanted->locations[i]);
+            return tarc_set_error(TARC_ERROR_NOT_FOUND, 0, "there is no location %" PRIu64, ids[i]);
         self->left_out[info->index] = false;
     }
     return TARC_OK;
+}
+
+static tarc_status take_selection(tarc_analysis *self)
+{
+    const tarc_analysis_options *wanted = &self->options;
+    TRY(choose_times(self));
+    if (wanted->locations)
+        return choose_locations(self, wanted->locations, wanted->location_count);
+    if (!wanted->filter)
+        return TARC_OK;
+    size_t count;
+    uint64_t *ids = calloc(self->place_count + 1, sizeof *ids);
+    NEED(ids);
+    tarc_status status = tarc_filter_locations(wanted->filter, self->reader, ids, &count);
+    if (status == TARC_OK && count < self->place_count)
+        status = count > 0
+                     ? choose_locations(self, ids, count)
+                     : tarc_set_error(TARC_ERROR_ARGUMENT, 0,
+                                      "no location fits all of 'location', 'rank' and 'world'");
+    free(ids);
+    return status;
 }
 
 static tarc_status lay_out(tarc_analysis *self)
@@ -165,6 +198,15 @@ tarc_status show_progress(const tarc_analysis *analysis, const char *activity, u
     return !options->progress || options->progress(options->context, activity, done, total)
                ? TARC_OK
                : tarc_set_error(TARC_ERROR_IO, ECANCELED, "stopped %s", activity);
+}
+
+bool tarc_progress_note(void *context, const char *activity, uint64_t done, uint64_t total)
+{
+    (void)activity;
+    tarc_progress *progress = context;
+    __atomic_store_n(&progress->done, done, __ATOMIC_RELAXED);
+    __atomic_store_n(&progress->total, total, __ATOMIC_RELAXED);
+    return !__atomic_load_n(&progress->cancel, __ATOMIC_RELAXED);
 }
 
 const char *tarc_archive_state(tarc_reader *reader)

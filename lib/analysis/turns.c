@@ -125,8 +125,9 @@ static const tarc_event *begin_turn(turns *self)
         self->status =
             tarc_cursor_open(analysis->reader, analysis->ids + current->process->first_slot,
                              current->process->slots, 0, &current->cursor);
-        if (self->status == TARC_OK && current->has_begun)
-            self->status = tarc_cursor_seek(current->cursor, current->next_time);
+        if (self->status == TARC_OK && (current->has_begun || self->since > 0))
+            self->status = tarc_cursor_seek(current->cursor,
+                                            current->has_begun ? current->next_time : self->since);
         current->next = self->status == TARC_OK ? tarc_cursor_next(current->cursor) : NULL;
         current->has_begun = true;
     }

@@ -20,10 +20,11 @@ typedef struct pace {
     void *context;
 } pace;
 
-/* Zero but for the first four fields is new. */
+/* Zero but for the first five fields is new. */
 typedef struct turns {
     extent extent;
     const char *activity; /* names the work, for progress */
+    uint64_t since;       /* earlier events are passed over */
     uint64_t until;       /* a process is given up after a whole turn that is later */
     const pace *pace;     /* or NULL */
 

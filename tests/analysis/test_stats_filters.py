@@ -66,7 +66,7 @@ def test_a_world_or_a_location_alone(chain):
 
 
 @pytest.mark.parametrize("options, cause", [
-    (["--from", "21s"], "a run that lasts 20.0 s"), (["--from=-1s", "--to=5s"], "leave nothing"),
+    (["--from", "21s"], "a run that lasts 20 s"), (["--from=-1s", "--to=5s"], "leave nothing"),
     (["--from=-1s", "--to=-2s"], "earlier than --from"), (["--world", "2"], "no world 2"),
     (["--world", "1", "--rank", "2"], "no location fits"), (["--from=--1s"], "--from")])
 def test_a_filter_that_leaves_nothing_is_refused(chain, options, cause):

@@ -3,10 +3,8 @@
 #include "arguments.h"
 #include "progress.h"
 #include "text.h"
-#include "units.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <string.h>
 
 enum { OPTION_FROM = 0x100, OPTION_TO, OPTION_WORLD };
@@ -30,14 +28,14 @@ static const struct argp_option options[] = {
     {0},
 };
 
-static time_bound bound_argument(const char *option, const char *text)
+static error_t take(filter *filter, const char *name, const char *text)
 {
-    text += strspn(text, " ");
-    bool before_end = *text == '-';
-    return (time_bound){duration_argument(option, text + before_end), true, before_end};
+    if (tarc_filter_add(filter, name, text) != TARC_OK)
+        usage_error("--%s: %s", name, tarc_error_message());
+    return 0;
 }
 
-static bool runs_backwards(time_bound from, time_bound to)
+static bool runs_backwards(tarc_time_bound from, tarc_time_bound to)
 {
     return to.is_given && from.before_end == to.before_end &&
            (to.before_end ? to.nanoseconds > from.nanoseconds : to.nanoseconds < from.nanoseconds);
@@ -48,20 +46,15 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
     filter *filter = state->input;
     switch (key) {
     case 'l':
-        ranges_parse(&filter->locations, "--location", text);
-        return 0;
+        return take(filter, "location", text);
     case 'r':
-        ranges_parse(&filter->ranks, "--rank", text);
-        return 0;
+        return take(filter, "rank", text);
     case OPTION_WORLD:
-        ranges_parse(&filter->worlds, "--world", text);
-        return 0;
+        return take(filter, "world", text);
     case OPTION_FROM:
-        filter->from = bound_argument("--from", text);
-        return 0;
+        return take(filter, "from", text);
     case OPTION_TO:
-        filter->to = bound_argument("--to", text);
-        return 0;
+        return take(filter, "to", text);
     case ARGP_KEY_END:
         if (runs_backwards(filter->from, filter->to))
             usage_error("--to is earlier than --from; both count from the %s event",
@@ -82,100 +75,23 @@ static error_t parse_cut_option(int key, char *text, struct argp_state *state)
 const struct argp filter_parser = {.options = options, .parser = parse_option};
 const struct argp cut_parser = {.options = cut_options, .parser = parse_cut_option};
 
-void filter_free(filter *filter)
-{
-    free(filter->locations.at);
-    free(filter->ranks.at);
-    free(filter->worlds.at);
-}
-
-bool filter_keeps_location(const filter *filter, const tarc_location_info *location)
-{
-    return (!filter->locations.count || ranges_contain(&filter->locations, location->id)) &&
-           (!filter->ranks.count || ranges_contain(&filter->ranks, location->rank)) &&
-           (!filter->worlds.count || ranges_contain(&filter->worlds, location->world));
-}
-
-typedef enum numbering { BY_LOCATION, BY_RANK, BY_WORLD } numbering;
-
-static bool matches_a_location(const tarc_reader *reader, tarc_range wanted, numbering by)
-{
-    const tarc_location_info *location;
-    for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++) {
-        uint64_t number = (uint64_t[]){location->id, location->rank, location->world}[by];
-        if (wanted.first <= number && number <= wanted.last)
-            return true;
-    }
-    return false;
-}
-
-static void require_matches(const tarc_reader *reader, const tarc_ranges *set, numbering by)
-{
-    static const char *const nouns[] = {"location", "rank", "world"};
-    for (size_t i = 0; i < set->count; i++)
-        if (!matches_a_location(reader, set->at[i], by))
-            usage_error("the archive has no %s %" PRIu64 "; 'tarc info --locations' lists them",
-                        nouns[by], set->at[i].first);
-}
-
 uint64_t *filter_locations(const filter *filter, const tarc_reader *reader, size_t *count)
 {
-    require_matches(reader, &filter->locations, BY_LOCATION);
-    require_matches(reader, &filter->ranks, BY_RANK);
-    require_matches(reader, &filter->worlds, BY_WORLD);
     uint64_t *ids = allocate(tarc_reader_summary(reader)->locations, sizeof *ids);
-    const tarc_location_info *location;
-    *count = 0;
-    for (size_t i = 0; (location = tarc_reader_location(reader, i)); i++)
-        if (filter_keeps_location(filter, location))
-            ids[(*count)++] = location->id;
+    if (tarc_filter_locations(filter, reader, ids, count) != TARC_OK)
+        usage_error("%s", tarc_error_message());
     return ids;
-}
-
-/* Times are shown cut to whole nanoseconds; this is the first that is shown as `nanoseconds`. */
-static unsigned __int128 first_tick(const tarc_summary *summary, unsigned __int128 nanoseconds)
-{
-    return summary->first_time + (nanoseconds * summary->ticks_per_second + 999999999) / 1000000000;
-}
-
-static uint64_t tick_of(const tarc_summary *summary, time_bound bound, bool is_last)
-{
-    unsigned __int128 nanoseconds = bound.nanoseconds;
-    if (bound.before_end) {
-        unsigned __int128 ticks = nanoseconds * summary->ticks_per_second / 1000000000;
-        return ticks < summary->last_time ? summary->last_time - (uint64_t)ticks : 0;
-    }
-    unsigned __int128 tick = first_tick(summary, nanoseconds + is_last) - is_last;
-    return tick < UINT64_MAX ? (uint64_t)tick : UINT64_MAX;
-}
-
-tarc_range filter_times(const filter *filter, const tarc_summary *summary)
-{
-    return (tarc_range){tick_of(summary, filter->from, false),
-                        filter->to.is_given ? tick_of(summary, filter->to, true) : UINT64_MAX};
 }
 
 tarc_analysis *open_filtered_analysis(tarc_reader *reader, const filter *filter)
 {
-    const tarc_summary *summary = tarc_reader_summary(reader);
-    tarc_range times = filter_times(filter, summary);
-    if (times.first > times.last || times.first > summary->last_time ||
-        times.last < summary->first_time)
-        usage_error("--from and --to leave nothing of a run that lasts %s",
-                    human_seconds(seconds_from_start(summary, summary->last_time)).text);
-    size_t count;
-    uint64_t *locations = filter_locations(filter, reader, &count);
-    if (count == 0 && summary->locations > 0)
-        usage_error("no location fits all of --location, --rank and --world");
-    tarc_analysis_options wanted = {.progress = progress_shown,
-                                    .times = filter->from.is_given || filter->to.is_given ? &times
-                                                                                          : NULL,
-                                    .locations = count < summary->locations ? locations : NULL,
-                                    .location_count = count};
     tarc_analysis *analysis;
-    if (tarc_analysis_open(reader, &wanted, &analysis) != TARC_OK)
+    tarc_status status = tarc_analysis_open(
+        reader, &(tarc_analysis_options){.progress = progress_shown, .filter = filter}, &analysis);
+    if (status == TARC_ERROR_ARGUMENT)
+        usage_error("%s", tarc_error_message());
+    if (status != TARC_OK)
         exit(failure("%s", tarc_error_message()));
-    free(locations);
     return analysis;
 }
 

@@ -5,9 +5,6 @@
 #include "memory.h"
 #include "support/ranges.h"
 
-/* Adds a list such as "0, 2 8-15" or "8..15" to the set, or ends in usage_error(). */
-void ranges_parse(tarc_ranges *set, const char *option, const char *text);
-
 /* The set as text, cut short with "..." after `most` ranges. The caller frees it. */
 char *ranges_text(const tarc_ranges *set, size_t most);
 

@@ -1,7 +1,7 @@
 #include "convert/trace_events.h"
 
 #include "common/memory.h"
-#include "common/samples.h"
+#include "common/names.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "convert/task_marks.h"
@@ -206,15 +206,16 @@ static tarc_status write_message(void *context, const tarc_message_end *send,
 static counter_track *new_counter(exporter *self, const tarc_place *place, tarc_id metric,
                                   size_t index)
 {
-    sampled counter = sampled_by(self->lines.reader, place, metric, index);
+    tarc_counter_info counter = tarc_counter_of(self->lines.reader, place, metric, index);
+    char *own_name = counter_name_or_number(&counter, metric, index);
     text_buffer text;
     FILE *stream = text_begin(&text);
-    (void)fputs(counter.name, stream);
+    (void)fputs(own_name, stream);
     if (*counter.unit)
         (void)fprintf(stream, " [%s]", counter.unit);
     if (tarc_analysis_process(self->analysis, place->process)->slots > 1 && !counter.of_process)
         (void)fprintf(stream, " (location %" PRIu64 ")", place->info->id);
-    free(counter.name);
+    free(own_name);
     char *name = quote(text_end(&text));
     counter_track *made = allocate(1, sizeof *made + strlen(name) + 1);
     made->scale = counter.scale;
@@ -231,7 +232,7 @@ static void write_samples(exporter *self, const tarc_place *place, const tarc_ev
         if (!known->pointer)
             known->pointer = new_counter(self, place, metric, i);
         const counter_track *counter = known->pointer;
-        double value = counter->scale * sample_value(event, i);
+        double value = counter->scale * tarc_sample_value(event, i);
         if (!isfinite(value)) {
             self->not_finite++;
             continue;

@@ -158,7 +158,7 @@ int writing_end(writing *self, tarc_status status, const tarc_merge_result *resu
     progress_end();
     free((void *)self->regions.at);
     free((void *)self->excluded_regions.at);
-    filter_free(&self->filter);
+    tarc_filter_free(&self->filter);
     if (status != TARC_OK)
         return explain_failure(status);
     if (self->warnings > MOST_WARNINGS)

@@ -1,11 +1,12 @@
 #include "curves.h"
 
 #include "budget.h"
-#include "common/samples.h"
+#include "common/names.h"
 #include "steps.h"
 
 #include <math.h>
 #include <string.h>
+#include <tarc/records.h>
 
 typedef struct point {
     uint64_t begin, end;
@@ -13,7 +14,7 @@ typedef struct point {
 } point;
 
 typedef struct curve {
-    sampled counter;
+    tarc_counter_info counter; /* it owns the name */
     const tarc_place *place;
     size_t row;          /* in the table of counters, or MOST_COUNTERS_LISTED */
     bool has_peak;       /* of that row */
@@ -30,7 +31,7 @@ size_t curves_bytes(const statistics *all)
            POINT_BYTES * (samples < MOST_CURVE_POINTS ? samples : MOST_CURVE_POINTS);
 }
 
-static size_t row_of(const statistics *all, const sampled *counter)
+static size_t row_of(const statistics *all, const tarc_counter_info *counter)
 {
     for (size_t row = 0; row < rows_of(all, "counters") && row < MOST_COUNTERS_LISTED; row++) {
         const char *unit = tarc_stats_cell(all->stats, "counters", row, "unit").name;
@@ -42,18 +43,21 @@ static size_t row_of(const statistics *all, const sampled *counter)
     return MOST_COUNTERS_LISTED;
 }
 
-/* Takes the counter's name. Where a listed counter has its peak always gets a curve, and of the
- * other places those that come first. */
-static curve *new_curve(curves *self, sampled counter, const tarc_place *place)
+/* Where a listed counter has its peak always gets a curve, and of the other places those that come
+ * first. */
+static curve *new_curve(curves *self, tarc_counter_info counter, const tarc_place *place)
 {
+    if (counter.member == TARC_NO_ID)
+        return NULL;
+    counter.name = counter_name_or_number(&counter, TARC_NO_ID, 0);
     curve made = {counter, place, .row = row_of(self->all, &counter)};
     const tarc_place *peak =
         tarc_stats_cell(self->all->stats, "counters", made.row, "max_location").place;
     made.has_peak = made.row < MOST_COUNTERS_LISTED && peak &&
                     (counter.of_process ? peak->process == place->process : peak == place);
-    if (!counter.is_defined || self->kept.count == MOST_CURVES ||
+    if (self->kept.count == MOST_CURVES ||
         (!made.has_peak && self->without_peak == MOST_CURVES - MOST_COUNTERS_LISTED)) {
-        free(counter.name);
+        free((void *)counter.name);
         return NULL;
     }
     self->without_peak += !made.has_peak;
@@ -67,12 +71,10 @@ static curve *curve_of(curves *self, const tarc_place *place, tarc_id metric, ui
     const map_entry *known = key_map_find(&self->by_sample, sample);
     if (known)
         return known->pointer;
-    sampled counter = sampled_by(self->all->reader, place, metric, index);
+    tarc_counter_info counter = tarc_counter_of(self->all->reader, place, metric, index);
     tarc_key owner = counter.of_process ? key_of_four(1, metric, index, place->process) : sample;
     known = key_map_find(&self->by_owner, owner);
     curve *found = known ? known->pointer : new_curve(self, counter, place);
-    if (known)
-        free(counter.name);
     map_insert(&self->by_owner, owner)->pointer = found;
     return map_insert(&self->by_sample, sample)->pointer = found;
 }
@@ -130,7 +132,7 @@ void curves_feed(curves *self, const tarc_place *place, const tarc_event *event)
         curve *curve = curve_of(self, place, (tarc_id)event->fields[0], i);
         if (!curve)
             continue;
-        double value = curve->counter.scale * sample_value(event, i);
+        double value = curve->counter.scale * tarc_sample_value(event, i);
         if (isfinite(value))
             add_sample(self, curve, on_axis(&self->axis, event->time), value);
     }
@@ -170,7 +172,7 @@ static json_object *curve_json(const curves *self, const curve *curve)
              page_text(curve->counter.of_process ? rank_label(self->all, process).text : place,
                        LONGEST_LABEL));
     free(place);
-    json_put_flag(object, "is_total", curve->counter.is_total);
+    json_put_flag(object, "is_total", curve->counter.mode == TARC_METRIC_ACCUMULATED_START);
     json_put_flag(object, "has_peak", curve->has_peak);
     json_put(object, "points", points_json(curve));
     return object;
@@ -195,7 +197,7 @@ json_object *curves_json(curves *self, json_object *table)
             json_put(row, "curve", json_count(json_object_array_length(array)));
         if (curve->points.count > 0)
             json_append(array, curve_json(self, curve));
-        free(curve->counter.name);
+        free((void *)curve->counter.name);
         free(curve->points.at);
         free(curve);
     }

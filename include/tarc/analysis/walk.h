@@ -2,7 +2,7 @@
 #ifndef TARC_ANALYSIS_WALK_H
 #define TARC_ANALYSIS_WALK_H
 
-#include <tarc/reader.h>
+#include <tarc/analysis/filter.h>
 
 TARC_BEGIN_C
 
@@ -21,7 +21,20 @@ typedef struct tarc_analysis_options /* Sized */ {
     size_t location_count;
 
     size_t threads; /* for the tables and tarc_verify(); 0 is as many as help */
+
+    /* Chooses those of `times` and `locations` that are NULL. It must leave something. */
+    const tarc_filter *filter;
 } tarc_analysis_options;
+
+/* For a caller whose own code cannot run meanwhile, such as an interpreter: with this as `progress`
+ * and a tarc_progress as `context`, another thread may watch the work, and cancel it. */
+typedef struct tarc_progress /* Frozen */ {
+    uint64_t done, total;
+    bool cancel;
+} tarc_progress;
+
+TARC_API bool tarc_progress_note(void *progress, const char *activity, uint64_t done,
+                                 uint64_t total);
 
 TARC_API tarc_status tarc_analysis_open_sized(tarc_reader *reader,
                                               const tarc_analysis_options *options,
@@ -105,6 +118,22 @@ typedef struct tarc_site /* Frozen */ {
 } tarc_site;
 
 TARC_API tarc_site tarc_site_of(const tarc_reader *reader, uint64_t site);
+
+/* What value `index` of a metric's events on a place is a sample of. */
+typedef struct tarc_counter_info /* Frozen */ {
+    const char *name; /* or NULL */
+    const char *unit; /* or "" */
+    double scale;
+    tarc_id member;  /* TARC_NO_ID if nobody defined the metric with so many values */
+    uint32_t mode;   /* a tarc_metric_mode */
+    bool of_process; /* whichever thread samples it */
+} tarc_counter_info;
+
+TARC_API tarc_counter_info tarc_counter_of(const tarc_reader *reader, const tarc_place *place,
+                                           tarc_id metric, size_t index);
+
+/* That value of a Metric event, not yet scaled. */
+TARC_API double tarc_sample_value(const tarc_event *event, size_t index);
 
 /* A call that is on no stack. One that never ends lasts until the last event of its process. */
 typedef struct tarc_span_info /* Owned */ {

@@ -1,16 +1,13 @@
 #include "analysis/stats/counters.h"
 
-#include <inttypes.h>
+#include "analysis/samples.h"
+
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 /* The samples of one member of a metric, from one source. */
 typedef struct series {
     counter total;
-    tarc_id member;
-    tarc_metric_mode mode;
-    double scale;
+    tarc_counter_info of;
     bool has_latest;
     uint64_t latest_time, latest_bits;
 } series;
@@ -20,31 +17,17 @@ typedef struct metric_source {
     series at[];
 } metric_source;
 
-static series series_of(const tarc_reader *reader, tarc_id member)
+static metric_source *new_source(counters *self, const tarc_place *place, tarc_id metric,
+                                 size_t count)
 {
-    series made = {.member = member, .mode = TARC_METRIC_ABSOLUTE_POINT, .scale = 1};
-    const tarc_definition *definition = tarc_reader_find(reader, TARC_SPACE_METRIC_MEMBER, member);
-    if (!definition)
-        return made;
-    tarc_metric_member_fields fields = tarc_as_metric_member(definition);
-    made.mode = fields.metric_mode;
-    if (fields.exponent != 0)
-        made.scale = pow(fields.base == TARC_BASE_BINARY ? 2 : 10, (double)fields.exponent);
-    made.total.name = tarc_reader_name(reader, TARC_SPACE_STRING, fields.name);
-    made.total.unit = tarc_reader_name(reader, TARC_SPACE_STRING, fields.unit);
-    made.total.accumulates = made.mode % TARC_METRIC_ACCUMULATED_POINT == 0;
-    return made;
-}
-
-static metric_source *new_source(counters *self, const tarc_definition *members)
-{
-    size_t count = members->item_count;
     metric_source *source = arena_take(&self->memory, sizeof *source + count * sizeof(series));
     if (!source || !ARRAY_PUSH(self->found, source))
         return NULL;
     source->count = count;
-    for (size_t i = 0; i < count; i++)
-        source->at[i] = series_of(self->analysis->reader, (tarc_id)members->items[i]);
+    for (size_t i = 0; i < count; i++) {
+        tarc_counter_info of = tarc_counter_of(self->analysis->reader, place, metric, i);
+        source->at[i] = (series){{.accumulates = mode_accumulates(of.mode)}, .of = of};
+    }
     return source;
 }
 
@@ -53,49 +36,37 @@ static tarc_status find_source(counters *self, const tarc_place *place, tarc_id 
                                metric_source **found)
 {
     const tarc_reader *reader = self->analysis->reader;
-    const tarc_definition *metric = tarc_reader_find(reader, TARC_SPACE_METRIC, id);
-    bool is_instance = metric && metric->kind == TARC_DEFINITION_METRIC_INSTANCE;
-    if (is_instance)
-        metric = tarc_reader_find(reader, TARC_SPACE_METRIC,
-                                  tarc_as_metric_instance(metric).metric_class);
+    const tarc_definition *members = metric_class_of(reader, id);
     *found = NULL;
-    if (!metric || metric->kind != TARC_DEFINITION_METRIC_CLASS)
+    if (!members)
         return TARC_OK;
+    bool is_instance = members != tarc_reader_find(reader, TARC_SPACE_METRIC, id);
     map_entry *entry =
         key_map_insert(&self->sources, is_instance ? key_of_four(1, id, 0, place->process)
                                                    : key_of_four(0, id, 0, place->index));
-    NEED(entry && (entry->pointer || (entry->pointer = new_source(self, metric))));
+    NEED(entry &&
+         (entry->pointer || (entry->pointer = new_source(self, place, id, members->item_count))));
     *found = entry->pointer;
     NEED(key_map_put(&self->sources, key_of_four(0, id, 0, place->index), (uintptr_t)*found));
     return TARC_OK;
 }
 
-static inline double number_of(uint64_t type, uint64_t bits)
-{
-    if (type == TARC_TYPE_DOUBLE)
-        return tarc_bits_to_double(bits);
-    if (type == TARC_TYPE_FLOAT) {
-        float single;
-        memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
-        return single;
-    }
-    return type >= TARC_TYPE_INT8 ? (double)(int64_t)bits : (double)bits;
-}
-
 /* Large counts are subtracted before they lose their last digits. */
 static double increase_to(const series *own, uint64_t type, uint64_t bits)
 {
-    if (own->mode != TARC_METRIC_ACCUMULATED_START)
-        return number_of(type, own->mode == TARC_METRIC_ACCUMULATED_NEXT ? own->latest_bits : bits);
-    return type >= TARC_TYPE_FLOAT ? number_of(type, bits) - number_of(type, own->latest_bits)
-                                   : (double)(int64_t)(bits - own->latest_bits);
+    if (own->of.mode != TARC_METRIC_ACCUMULATED_START)
+        return sample_number(type, own->of.mode == TARC_METRIC_ACCUMULATED_NEXT ? own->latest_bits
+                                                                                : bits);
+    return type >= TARC_TYPE_FLOAT
+               ? sample_number(type, bits) - sample_number(type, own->latest_bits)
+               : (double)(int64_t)(bits - own->latest_bits);
 }
 
 static void take_step(series *own, const tarc_place *place, uint64_t time, uint64_t type,
                       uint64_t bits)
 {
     if (own->has_latest && time >= own->latest_time) {
-        double increase = own->scale * increase_to(own, type, bits);
+        double increase = own->of.scale * increase_to(own, type, bits);
         double ticks = (double)(time - own->latest_time);
         own->total.increase += increase;
         own->total.ticks += ticks;
@@ -119,7 +90,7 @@ tarc_status counters_feed(counters *self, const tarc_place *place, const tarc_ev
     for (size_t i = 0; source && i < source->count && i < event->item_count; i++) {
         series *own = &source->at[i];
         uint64_t type = event->items[2 * i], bits = event->items[2 * i + 1];
-        double value = own->scale * number_of(type, bits);
+        double value = own->of.scale * sample_number(type, bits);
         if (!isfinite(value))
             continue;
         own->total.samples++;
@@ -134,14 +105,12 @@ tarc_status counters_feed(counters *self, const tarc_place *place, const tarc_ev
 
 static tarc_status add_series(counters *self, const series *own)
 {
-    char number[sizeof "counter 4294967295"];
-    counter first = {.name = own->total.name,
-                     .unit = own->total.unit ? own->total.unit : "",
+    char spare[COUNTER_LABEL_BYTES];
+    counter first = {.name = counter_name(&own->of, spare),
+                     .unit = own->of.unit,
                      .accumulates = own->total.accumulates};
-    if (!first.name || !*first.name) {
-        (void)snprintf(number, sizeof number, "counter %" PRIu32, own->member);
-        NEED(first.name = arena_text(&self->memory, number));
-    }
+    if (!own->of.name)
+        NEED(first.name = arena_text(&self->memory, first.name));
     tarc_key key =
         tarc_key_derive((tarc_key){first.accumulates, 0}, first.name, strlen(first.name));
     map_entry *entry =

@@ -1,7 +1,8 @@
 #include "analysis/stats/profile.h"
 
+#include "analysis/bare_calls.h"
 #include "analysis/pass.h"
-#include "analysis/stats/bare_calls.h"
+#include "analysis/slices.h"
 #include "analysis/stats/joint_calls.h"
 
 #include <string.h>
@@ -80,17 +81,6 @@ static inline call_path *path_in(const profiler *self, cost *cost, call_path *ca
     return cost->latest_path;
 }
 
-/* A task may enter the region that it was created with, which is no second call. */
-static bool repeats_task(const tarc_slice *caller, tarc_id region)
-{
-    return caller && caller->is_task && caller->region == region;
-}
-
-static bool is_repetition(const tarc_slice *slice)
-{
-    return !slice->is_task && repeats_task(slice->caller, slice->region);
-}
-
 static caller *caller_at(const profiler *self, const tarc_place *place)
 {
     return &self->callers[place->slot - self->profile->extent.first_slot];
@@ -119,40 +109,25 @@ static tarc_status begin_slice(void *context, const tarc_place *place, tarc_slic
     return TARC_OK;
 }
 
-/* What a filter leaves of a slice that has ended. Its caller is told, and so has only that inside.
- */
-static uint64_t filtered_ticks(const profiler *self, const tarc_place *place,
-                               const tarc_slice *slice)
-{
-    uint64_t ticks = counted_ticks(self->profile->extent.analysis, place, slice->begin, slice->end);
-    tarc_slice *caller = stacks_top(&self->pass.stacks, place);
-    if (caller)
-        caller->inner_ticks -= slice->end - slice->begin - ticks;
-    return ticks;
-}
-
 static tarc_status end_slice(void *context, const tarc_place *place, tarc_slice *slice)
 {
     cost *cost = cost_of(context, place, slice->region);
     NEED(cost);
     const profiler *self = context;
     const tarc_analysis *analysis = self->profile->extent.analysis;
-    uint64_t ticks =
-        analysis->is_filtered ? filtered_ticks(self, place, slice) : slice->end - slice->begin;
-    bool counts =
-        !analysis->is_filtered || is_counted_in(analysis, place, slice->begin, slice->end);
-    bool is_call = counts && !slice->resumed && !is_repetition(slice);
-    cost->calls += is_call;
+    slice_share share = share_of(&self->pass.stacks, place, slice);
+    cost->calls += share.is_call;
     site_cost *site = site_in(self, cost, slice->region, slice->site);
     NEED(site);
-    site->calls += is_call;
-    site->exclusive_ticks += (double)(ticks - slice->inner_ticks);
-    path_of(slice)->calls += is_call;
-    path_of(slice)->exclusive_ticks += (double)(ticks - slice->inner_ticks);
-    if (counts && (double)ticks >= cost->longest.value)
-        raise_peak(&cost->longest, (peak){(double)ticks, clipped(analysis, slice->begin), place});
-    cost->exclusive_ticks += ticks - slice->inner_ticks;
-    cost->inclusive_ticks += --cost->open == 0 ? ticks : 0;
+    site->calls += share.is_call;
+    site->exclusive_ticks += (double)share.exclusive_ticks;
+    path_of(slice)->calls += share.is_call;
+    path_of(slice)->exclusive_ticks += (double)share.exclusive_ticks;
+    if (share.counts && (double)share.ticks >= cost->longest.value)
+        raise_peak(&cost->longest,
+                   (peak){(double)share.ticks, clipped(analysis, slice->begin), place});
+    cost->exclusive_ticks += share.exclusive_ticks;
+    cost->inclusive_ticks += --cost->open == 0 ? share.ticks : 0;
     if (!cost->ends_unnoticed)
         return TARC_OK;
     caller *caller = caller_at(context, place);

@@ -1,5 +1,7 @@
 #include "analysis/stats/traffic.h"
 
+#include "analysis/matching.h"
+
 static void add_message(volume *volume, uint64_t bytes)
 {
     volume->messages++;
@@ -15,15 +17,10 @@ static uint32_t first_of_block(const traffic *self, const tarc_place *place)
 tarc_status traffic_add(traffic *self, const tarc_message_end *send,
                         const tarc_message_end *receive)
 {
-    /* A message counts where the tail has its send, which may come alone too. */
-    if (!send && receive->partner_dropped)
+    if (!is_counted_message(self->analysis, send, receive))
         return TARC_OK;
-    const tarc_place *from = send ? send->at.place : receive->peer;
+    const tarc_place *from = sender_of(send, receive);
     const tarc_place *to = send ? send->peer : receive->at.place;
-    uint64_t time = (send ? send : receive)->at.time;
-    if (!(from && is_counted_in(self->analysis, from, time, time)) &&
-        !(to && is_counted_in(self->analysis, receive ? receive->at.place : to, time, time)))
-        return TARC_OK;
     route between = {.sender = first_of_block(self, from), .receiver = first_of_block(self, to)};
     map_entry *entry =
         key_map_insert(&self->positions, (tarc_key){between.sender, between.receiver});

@@ -1,4 +1,4 @@
-#include "analysis/stats/bare_calls.h"
+#include "analysis/bare_calls.h"
 
 typedef struct bare_call {
     const tarc_place *place; /* NULL unless it is open */

@@ -1,0 +1,3 @@
+repo:
+  namespace: tarc
+  api: v2.0

@@ -1,0 +1,79 @@
+"""tarc.region() and tarc.count(), and the manual, whose examples read what they record."""
+
+import re
+import sys
+
+import pytest
+import tarc
+
+from frames import python
+from support.build import SOURCE
+from support.mpi import Mpi
+from support.process import tarc as command
+from support.tracing import trace
+
+THREADS = """
+import sys, threading, tarc
+
+@tarc.region("fall ü")
+def fall(depth):
+    if depth == 0:
+        raise KeyError
+    fall(depth - 1)
+
+def work():
+    with tarc.region("work"):
+        try:
+            fall(2)
+        except KeyError:
+            tarc.count("caught", 1)
+
+threads = [threading.Thread(target=work) for _ in range(2)]
+[thread.start() for thread in threads]
+[thread.join() for thread in threads]
+print(fall.__name__, "numpy" in sys.modules)
+"""
+
+
+def test_without_mpi_on_threads_and_through_exceptions(path):
+    result = command("run", "-o", path, "--", sys.executable, "-c", THREADS)
+    assert result.stdout == "fall False\n"
+    archive = tarc.open(path)
+    assert [own[["region", "depth"]].values.tolist()
+            for _, own in archive.calls().groupby("location")] == [
+        [["fall ü", 3], ["fall ü", 2], ["fall ü", 1], ["work", 0]]] * 2
+    assert archive.counters()[["counter", "value"]].values.tolist() == [["caught", 1]] * 2
+
+
+def test_untraced_they_do_nothing(tmp_path):
+    result = python(THREADS, cwd=tmp_path)
+    assert (result.stdout, result.stderr, list(tmp_path.iterdir())) == ("fall False\n", "", [])
+
+
+def test_a_traced_program_reads_another_archive(archives, path):
+    code = "import sys, tarc\nwith tarc.region('read'): print(len(tarc.open(sys.argv[1]).calls()))"
+    assert command("run", "-o", path, "--", sys.executable, "-c", code,
+                   archives["small"]).stdout == "3\n"
+    assert "read" in set(tarc.open(path).calls().region)
+
+
+def test_mistakes_show_untraced_too():
+    with pytest.raises(TypeError, match="a name is a str"):
+        tarc.region(print)
+    with pytest.raises(TypeError):
+        tarc.count("load", "high")
+    with pytest.raises(TypeError, match="returns before it runs"):
+        tarc.region("numbers")(lambda: (yield))
+
+
+def test_the_examples_of_the_manual(tmp_path):
+    *reading, app = re.findall(r"```python\n(.*?)```", (SOURCE / "doc/python.md").read_text(), re.S)
+    path = trace(Mpi("openmpi"), 2, tmp_path / "app.tarc", sys.executable, "-c", app).path
+    archive = tarc.open(path)
+    calls = archive.calls().groupby(["parent", "region"], observed=True).size()
+    assert calls["step", "MPI_Sendrecv"] == calls["step", "relax"] == 400
+    assert archive.counters().groupby(["rank", "unit"], observed=True).size().to_dict() == {
+        (0, "K"): 200, (1, "K"): 200}
+    result = python("\n".join(reading), cwd=tmp_path)
+    assert result.stdout.count("relax") == 3 and "Warning" not in result.stderr
+    assert (tmp_path / "python.png").stat().st_size and (tmp_path / "events.parquet").stat().st_size
