@@ -1,5 +1,6 @@
 #include "modules.h"
 #include "support/bytes.h"
+#include "support/dynamic.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -198,19 +199,10 @@ void modules_forget(void)
 static int names_symbol(struct dl_phdr_info *file, size_t size, void *symbol)
 {
     (void)size;
-    uintptr_t texts = 0, length = 0;
-    for (const Elf64_Phdr *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;
-         part++) {
-        const Elf64_Dyn *entry = (const Elf64_Dyn *)memory_at(file->dlpi_addr + part->p_vaddr);
-        for (; part->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++) {
-            texts = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : texts;
-            length = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : length;
-        }
-    }
-    /* The loader relocates that address only where it can write. */
-    texts += holds(file, texts) ? 0 : file->dlpi_addr;
-    return length > 0 && !holds(file, (uintptr_t)&modules) &&
-           memmem(memory_at(texts), length, symbol, strlen(symbol));
+    dynamic_section section = dynamic_of(file);
+    const char *texts = dynamic_table(section, DT_STRTAB);
+    return texts && !holds(file, (uintptr_t)&modules) &&
+           memmem(texts, dynamic_value(section, DT_STRSZ), symbol, strlen(symbol));
 }
 
 bool is_imported(const char *symbol)

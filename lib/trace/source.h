@@ -267,4 +267,12 @@ static inline tarc_writer *thread_writer(thread *self)
     return self->writer ? self->writer : thread_open_writer(self);
 }
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's names */
+extern HIDDEN const char __ehdr_start[], _etext[];
+
+static inline bool is_in_tracer(const void *code)
+{
+    return (uintptr_t)code >= (uintptr_t)__ehdr_start && (uintptr_t)code < (uintptr_t)_etext;
+}
+
 #endif

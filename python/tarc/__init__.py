@@ -16,13 +16,20 @@ if TYPE_CHECKING:
     from ._archive import Archive, open
 
 __all__ = ["Archive", "ArchiveError", "ArchiveWarning", "count", "open", "region"]
+__version__: str
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     """A rank that only records does not load pandas."""
+    if name == "__version__":
+        return importlib.import_module("._library", __name__).c.tarc_version().decode()
     if name not in __all__:
         raise AttributeError(f"module 'tarc' has no attribute '{name}'")
     return getattr(importlib.import_module("._archive", __name__), name)
+
+
+if not TYPE_CHECKING:  # a checker would take any name for valid
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:

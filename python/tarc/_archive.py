@@ -1,5 +1,6 @@
 """The archive as users see it."""
 
+import functools
 import os
 import pathlib
 from typing import TYPE_CHECKING, Any, Iterable, Optional, Union
@@ -74,6 +75,10 @@ class Archive:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The copy opens the archive again."""
+        return functools.partial(Archive, progress=self._progress), (self._reader.path,)
 
     def __repr__(self) -> str:
         if self._snapshot is None:

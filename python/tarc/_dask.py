@@ -3,6 +3,7 @@
 import ctypes
 import dataclasses
 import os
+import sys
 from typing import Any, Iterator, Optional
 
 import pandas
@@ -10,8 +11,8 @@ import pandas
 from ._frames import as_frame
 from ._library import NO_TIME, c, each
 from ._reading import Part, Reading, Request
-from ._selection import Reader, Selection
-from .errors import ArchiveError
+from ._selection import Reader, Selection, warn
+from .errors import ArchiveError, ArchiveWarning
 
 try:
     import dask.dataframe
@@ -45,6 +46,7 @@ class Source:
     ticks: tuple[int, int]
     table: str
     kind: Optional[str]
+    any_column: str  # for counting rows
     expected_rows: int
 
 
@@ -52,15 +54,22 @@ def _identity(reader: Reader) -> tuple[bytes, int]:
     return reader.summary.uuid, reader.summary.ranks
 
 
-def _read(part: Part, source: Source, columns: Optional[list[str]] = None) -> pandas.DataFrame:
-    reader = Reader(source.path)
+def _warn_client(message: str) -> None:
+    if distributed := sys.modules.get("distributed"):
+        distributed.warn(message, ArchiveWarning)
+    else:
+        warn(message)
+
+
+def _read(part: Part, source: Source, columns: list[str]) -> pandas.DataFrame:
+    reader = Reader(source.path, _warn_client)
     if _identity(reader) != source.identity:
         raise ArchiveError(f"{source.path} was replaced or has gained ranks: open it again")
     reader.pass_over_problems()  # the client has warned of these
-    reading = Reading(Selection(reader, source.filters, ticks=source.ticks),
-                      Request(source.table, columns, source.kind), part, keeps_all=True)
-    frame = as_frame(reading, reading.whole(source.expected_rows))
-    return frame if columns is None else frame[columns]
+    request = Request(source.table, columns or [source.any_column], source.kind)
+    reading = Reading(Selection(reader, source.filters, ticks=source.ticks), request, part,
+                      keeps_all=True)
+    return as_frame(reading, reading.whole(source.expected_rows))[columns]
 
 
 def _shares(selection: Selection, with_peers: bool) -> list[Share]:
@@ -111,8 +120,11 @@ def _in_parts(selection: Selection, request: Request, size: int) -> Any:
         _shares(selection, with_peers=table == "message_ends"),
         (0, NO_TIME) if table == "message_ends" else selection.ticks, size,
         None if table in ("events", "counters") else MOST_PARTS_THAT_REREAD))
+    first, last = selection.ticks
+    if not reader.summary.complete:  # a worker would see more of a running job
+        last = max(first, min(last, reader.summary.last_time))
     source = Source(os.path.abspath(reader.path), _identity(reader), selection.filters,
-                    selection.ticks, table, request.kind, size)
+                    (first, last), table, request.kind, meta.columns[0], size)
     with dask.config.set({"dataframe.convert-string": False}):
         return dask.dataframe.from_map(_read, parts or [Part()], source=source, meta=meta,
                                        columns=list(meta.columns), label=f"tarc-{table}",

@@ -1,6 +1,6 @@
 """Those arrays as pandas and Arrow have them."""
 
-from typing import Any, Iterator
+from typing import Any
 
 import numpy
 import pandas
@@ -45,8 +45,18 @@ def as_batches(reading: Reading, rows: int) -> Any:
             dictionaries[name] = pyarrow.concat_arrays([dictionaries[name], pyarrow.array(new)])
         return pyarrow.DictionaryArray.from_arrays(array, dictionaries[name], mask=array < 0)
 
-    def batches() -> Iterator[Any]:
-        for arrays in reading.batches(rows):
-            yield pyarrow.record_batch([column(*named) for named in arrays.items()], schema=schema)
+    batches = (pyarrow.record_batch([column(*named) for named in arrays.items()], schema=schema)
+               for arrays in reading.batches(rows))
+    failures: list[str] = []
 
-    return pyarrow.RecordBatchReader.from_batches(schema, batches())
+    def next_batch() -> Any:
+        """A generator that has raised would look as if it had ended."""
+        if failures:
+            raise RuntimeError(f"this stream was broken off by {failures[0]}: ask for a new one")
+        try:
+            return next(batches, None)
+        except BaseException as failure:
+            failures.append(type(failure).__name__)
+            raise
+
+    return pyarrow.RecordBatchReader.from_batches(schema, iter(next_batch, None))

@@ -5,6 +5,7 @@ import ctypes
 import errno
 import os
 import sys
+import threading
 import weakref
 from ctypes import (CFUNCTYPE, POINTER, Structure, c_bool, c_char_p, c_int, c_size_t, c_uint32,
                     c_uint64, c_void_p)
@@ -79,6 +80,7 @@ def _declare(name: str, result: Any, *arguments: Any) -> None:
         function.errcheck = _check
 
 
+_declare("version", c_char_p)
 _declare("error_message", c_char_p)
 _declare("reader_open", _check, c_char_p, c_void_p)
 _declare("reader_close", None, c_void_p)
@@ -138,12 +140,16 @@ class Watch:
 
     def run(self, work: Callable[[], Result],
             meanwhile: Callable[[], None] = lambda: None) -> Result:
-        """On another thread, since this one takes no signal while it is in C."""
+        """On another thread, if this is the one that takes signals, which it cannot in C."""
         if self._is_shown and self._bar is None:
             import tqdm
 
             self._bar = tqdm.tqdm(desc="reading", unit=" events", unit_scale=True, delay=1,
                                   leave=False)
+        if threading.current_thread() is not threading.main_thread():
+            result = work()
+            self._show()
+            return result
         with concurrent.futures.ThreadPoolExecutor(1) as pool:
             try:
                 future = pool.submit(work)

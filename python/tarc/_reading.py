@@ -56,7 +56,9 @@ class Reading:
         for name in wanted:
             if name not in self._all:
                 raise ValueError(f"there is no column {name!r}; there are {', '.join(self._all)}")
-        return wanted or self._all
+        if not wanted:
+            raise ValueError("columns is empty; None gives all")
+        return wanted
 
     def empty(self, rows: int) -> Arrays:
         return {name: unwritten(rows, dtype) for name, dtype in self.dtypes.items()}

@@ -7,14 +7,16 @@ import numbers
 import os
 import sys
 import warnings
-from typing import Any, Iterable, Optional, Union
+from typing import Any, Callable, Iterable, Optional, SupportsIndex, Union
+
+import numpy
 
 from . import _library as library
 from ._library import Handle, c, each, text
-from .errors import ArchiveWarning
+from .errors import ArchiveError, ArchiveWarning
 
 Time = Union[float, str, datetime.timedelta, None]
-Numbers = Union[int, str, Iterable[int], None]
+Numbers = Union[SupportsIndex, str, Iterable[SupportsIndex], None]
 
 PROBLEM_KINDS = ("unfinished", "dropped", "damaged", "note")
 MOST_PROBLEMS_SHOWN = 5
@@ -39,8 +41,8 @@ def c_text(what: str, value: Any) -> bytes:
 class Reader:
     """A snapshot, which threads may share."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, warn: Callable[[str], None] = warn) -> None:
+        self.path, self._warn = path, warn
         self.handle = Handle(None, c.tarc_reader_close, c.tarc_reader_open, c_text("a path", path))
         self.summary = c.tarc_reader_summary(self.handle).contents
         self._problems_told = 0
@@ -58,13 +60,15 @@ class Reader:
     def warn_of_problems(self) -> None:
         if new := self.pass_over_problems():
             more = len(new) - MOST_PROBLEMS_SHOWN
-            warn(f"{self.path}: " + "; ".join(new[:MOST_PROBLEMS_SHOWN])
-                 + (f"; and {more} more, in .problems" if more > 0 else ""))
+            self._warn(f"{self.path}: " + "; ".join(new[:MOST_PROBLEMS_SHOWN])
+                       + (f"; and {more} more, in .problems" if more > 0 else ""))
 
 
 def _time_text(name: str, time: Any, /) -> str:
     if isinstance(time, datetime.timedelta):
         time = time.total_seconds()
+    elif isinstance(time, numpy.timedelta64):
+        time = time / numpy.timedelta64(1, "s")
     if isinstance(time, str):
         return time
     if isinstance(time, bool) or not isinstance(time, numbers.Real):
@@ -105,7 +109,7 @@ class Selection:
             for name, value in filters.items():
                 try:
                     c.tarc_filter_add(parsed, name.encode(), c_text(name, value))
-                except ValueError as error:
+                except (ValueError, ArchiveError) as error:
                     raise ValueError(f"{name}: {error}") from None
             options = library.AnalysisOptions(
                 ctypes.cast(c.tarc_progress_note, ctypes.c_void_p),

@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,7 @@ import pandas
 import pytest
 import tarc
 
-from frames import TABLES, assert_same_rows, assert_sums_are_those_of_stats, opened
+from frames import TABLES, assert_same_rows, assert_sums_are_those_of_stats, opened, python
 from support.build import program
 from support.process import run, tarc as command, tarc_json
 from support.script import WORLD, Script
@@ -25,6 +26,7 @@ def test_the_frames_of_a_small_run(archives):
                  ].values.tolist() == [[0, 0, "MPI_Send", 1, 3, 3, 1], [0, 0, "main", 0, 10, 7, 0],
                                        [1, 1, "MPI_Recv", 1, 5, 5, 0]]
     assert list(calls.region.cat.categories) == ["MPI_Recv", "MPI_Send", "main"]
+    assert calls.line.tolist() == [-1] * 3
     assert calls.parent.isna().tolist() == [False, True, True]
     assert small.messages()[["sender", "receiver", "bytes", "sent", "received"]].fillna(
         -1).values.tolist() == [[0, 1, 64, 2, 5], [1, 0, 16, 8, -1]]
@@ -95,6 +97,7 @@ def test_codes_widen_as_names_come(path, monkeypatch, regions):
 @pytest.mark.parametrize("filters", [
     {"from_": "2S", "to": "-4000 ms", "rank": "0"}, {"from_": 2, "to": -4, "rank": range(1)},
     {"from_": datetime.timedelta(seconds=2), "to": numpy.float32(6), "rank": numpy.array([0])},
+    {"from_": numpy.timedelta64(2, "s"), "to": numpy.timedelta64(6 * 10**9, "ns"), "rank": 0},
     {"from_": 2.0, "to": 6, "location": {0}, "world": 0}])
 def test_filters_in_any_form(archives, filters):
     calls = tarc.open(archives["small"]).calls(columns=["start", "duration"], **filters)
@@ -119,6 +122,8 @@ def test_paths_in_any_form(archives, tmp_path, monkeypatch):
     (lambda small: small.calls(from_=5, to=1), ValueError, "from"),
     (lambda small: small.calls(to=float("nan")), ValueError, "to is nan"),
     (lambda small: small.calls(columns=["name"]), ValueError, "no column 'name'; there are world"),
+    (lambda small: small.calls(columns=[]), ValueError, "columns is empty"),
+    (lambda small: small.calls(from_=1e30), ValueError, "from: "),
     (lambda small: small.events("Nap"), ValueError, "no kind of event 'Nap'"),
     (lambda small: small.stats("calls"), ValueError, "no table 'calls'; choose summary"),
     (lambda small: small.batches("regions"), ValueError, "no table 'regions'"),
@@ -165,6 +170,20 @@ def test_a_stream_says_which_ends_it_gave_up(path):
     assert archive.messages().dropna(subset="received").sent.tolist() == [0]
     with pytest.warns(tarc.ArchiveWarning, match="given up"):
         assert archive.batches("messages").read_all().num_rows >= 140_000
+
+
+def test_an_archive_is_pickled_as_its_path(archives):
+    assert len(pickle.loads(pickle.dumps(tarc.open(archives["small"]))).calls()) == 3
+
+
+def test_a_thread_reads_after_the_main_one_has_ended(archives):
+    code = ("import sys, tarc, threading; small = tarc.open(sys.argv[1]); threading.Thread(target="
+            "lambda: threading.main_thread().join() or print(len(small.calls()))).start()")
+    assert python(code, archives["small"]).stdout == "3\n"
+
+
+def test_the_version_is_that_of_the_command():
+    assert tarc.__version__ in command("--version").stdout.split()
 
 
 def test_threads_share_an_archive_and_reads_outlive_it(archives):

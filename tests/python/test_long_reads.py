@@ -49,6 +49,16 @@ def test_another_thread_runs_and_ctrl_c_ends_the_read(long_run, monkeypatch, rea
     assert len(archive.events(to=0)) == 1
 
 
+def test_a_stream_that_was_broken_off_does_not_look_finished(archives, monkeypatch):
+    stream = tarc.open(archives["small"]).batches(rows=1)
+    stream.read_next_batch()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(_library.Watch, "_show", lambda _: signal.raise_signal(signal.SIGINT))
+        stream.read_next_batch()
+    with pytest.raises(RuntimeError, match="broken off by KeyboardInterrupt"):
+        stream.read_all()
+
+
 @pytest.mark.parametrize("progress", [True, None])
 def test_progress_shows_if_asked_for_and_not_in_a_pipe(long_run, monkeypatch, capsys, progress):
     bar = functools.partial(tqdm.tqdm, mininterval=0)

@@ -8,8 +8,7 @@ import tarc
 
 from frames import python
 from support.build import SOURCE
-from support.mpi import Mpi
-from support.process import tarc as command
+from support.process import run, tarc as command
 from support.tracing import trace
 
 THREADS = """
@@ -66,9 +65,15 @@ def test_mistakes_show_untraced_too():
         tarc.region("numbers")(lambda: (yield))
 
 
-def test_the_examples_of_the_manual(tmp_path):
+def test_the_examples_of_the_manual(mpi, tmp_path):
+    """With the wheel of mpi4py, which looks for an MPI and for what that has."""
     *reading, app = re.findall(r"```python\n(.*?)```", (SOURCE / "doc/python.md").read_text(), re.S)
-    path = trace(Mpi("openmpi"), 2, tmp_path / "app.tarc", sys.executable, "-c", app).path
+    env = {}
+    if mpi.name == "mpich":  # Debian renames the file that the wheel needs
+        (tmp_path / "libmpi.so.12").symlink_to(
+            run(mpi.mpicc, "-print-file-name=libmpich.so.12").stdout.strip())
+        env = {"MPI4PY_LIBMPI": "libmpi.so.12", "LD_LIBRARY_PATH": tmp_path}
+    path = trace(mpi, 2, tmp_path / "app.tarc", sys.executable, "-c", app, env=env).path
     archive = tarc.open(path)
     calls = archive.calls().groupby(["parent", "region"], observed=True).size()
     assert calls["step", "MPI_Sendrecv"] == calls["step", "relax"] == 400

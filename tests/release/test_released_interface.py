@@ -34,7 +34,9 @@ def test_installed_files_keep_their_names(release, today):
 def test_each_symbol_keeps_its_version_node_and_no_released_node_grows(release, today):
     def symbols(library):
         listing = run(require("nm"), "-D", "--defined-only", "--with-symbol-versions", library)
-        return set(re.findall(r" [^A] (?!tarc_private_)(\S+)$", listing.stdout, re.M))
+        # That node serves references without a version: see lib/trace/tarc-pmpi.map.
+        names = listing.stdout.replace("@TARC_LINKED_ONLY", "")
+        return set(re.findall(r" [^A] (?!tarc_private_)(\S+)$", names, re.M))
 
     def node(symbol):
         return symbol.partition("@@")[2]

@@ -18,7 +18,7 @@ NOT_FUNCTIONS = re.compile(r"_fn(_null)?_|sizeof|f_sync_reg|^MPIX?_[A-Z0-9_]+$|_
 
 def functions_of(library):
     listing = run(require("nm"), "-D", "--defined-only", library).stdout
-    return {name for kind, name in (line.split()[1:] for line in listing.splitlines())
+    return {name.partition("@")[0] for kind, name in (line.split()[1:] for line in listing.splitlines())
             if kind in "TW"}
 
 
@@ -172,6 +172,24 @@ def test_an_archive_that_cannot_be_written_costs_one_warning(scenario):
     result = scenario(2, "full_disk").result
     (warning,) = warnings(result)
     assert "the trace is incomplete" in warning and result.stdout == "full_disk ended\n"
+
+
+def test_code_that_asks_for_mpi_finds_none_in_the_tracer(builder, path):
+    program = builder.build("weak_user", CC, ["weak_user.c"], "-fPIE", "-pie", "-ldl")
+    assert tarc("run", "-o", path, "--", program).stdout == "loaded: 0 0\nMPI 0 has: 0 0 0 0 0\n"
+
+
+@pytest.mark.parametrize("late", [False, pytest.param(True, marks=pytest.mark.unsanitized)])
+def test_code_that_asks_finds_only_the_functions_of_its_mpi(mpi, builder, path, late):
+    flags = ["-Wl,--no-as-needed", "-ldl"]
+    command = [builder.build(f"weak_user-{mpi.name}", mpi.mpicc, ["weak_user.c"], *flags)]
+    if late:
+        command = [sys.executable, "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1]).main()",
+                   builder.library(f"weak_user-{mpi.name}.so", mpi.mpicc, "weak_user.c", *flags)]
+    archive = trace(mpi, 1, path, *command)
+    assert archive.result.stdout == mpi.run(1, *command).stdout
+    assert set(archive.result.stdout.split("has:")[1].split()) == {"0", "1"}
+    assert archive.calls() == {"MPI_Init": 1, "MPI_Get_version": 1, "MPI_Finalize": 1}
 
 
 def counting_tool(builder, mpi):

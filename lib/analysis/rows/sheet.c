@@ -126,8 +126,10 @@ static void give_doubles(const sheet *self, cell_form form, run from, double *ar
 
 static uint64_t number_in(const sheet *self, cell_form form, uint64_t cell)
 {
-    if (form == LINE_OF)
-        return tarc_site_of(self->analysis->reader, cell).line;
+    if (form == LINE_OF) {
+        uint64_t line = tarc_site_of(self->analysis->reader, cell).line;
+        return line ? line : NOTHING;
+    }
     const tarc_place *place = pointer_in(cell);
     return !place             ? NOTHING
            : form == WORLD_OF ? place->info->world

@@ -1,6 +1,7 @@
 #include "newer.h"
 
 #include "real.h"
+#include "support/dynamic.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -27,36 +28,17 @@ static bool takes_a_handle(const char *name)
     return false;
 }
 
-static uintptr_t dynamic_value(const struct dl_phdr_info *object, ElfW(Sxword) tag)
-{
-    for (int i = 0; i < object->dlpi_phnum; i++) {
-        if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
-            continue;
-        const ElfW(Dyn) *entry = (const void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag == tag)
-                return entry->d_un.d_val;
-    }
-    return 0;
-}
-
-/* The loader adds the object's base, unless the section is read-only. */
-static const void *dynamic_table(const struct dl_phdr_info *object, ElfW(Sxword) tag)
-{
-    uintptr_t value = dynamic_value(object, tag);
-    return (const void *)(value && value < object->dlpi_addr ? object->dlpi_addr + value : value);
-}
-
 static int list_imports(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
     static const ElfW(Sxword) tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     name_list *names = context;
-    const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
-    const char *texts = dynamic_table(object, DT_STRTAB);
+    dynamic_section section = dynamic_of(object);
+    const ElfW(Sym) *symbols = dynamic_table(section, DT_SYMTAB);
+    const char *texts = dynamic_table(section, DT_STRTAB);
     for (size_t table = 0; symbols && texts && table < 2; table++) {
-        const ElfW(Rela) *uses = dynamic_table(object, tables[table][0]);
-        size_t count = uses ? dynamic_value(object, tables[table][1]) / sizeof *uses : 0;
+        const ElfW(Rela) *uses = dynamic_table(section, tables[table][0]);
+        size_t count = uses ? dynamic_value(section, tables[table][1]) / sizeof *uses : 0;
         for (size_t i = 0; i < count; i++) {
             const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(uses[i].r_info)];
             if (symbol->st_shndx == SHN_UNDEF && takes_a_handle(texts + symbol->st_name))

@@ -28,6 +28,13 @@ enum { ENTRY_BITS = 16 };
 
 word intercept(word origin, word *arguments);
 
+/* In any loaded library but the tracer, or NULL. */
+void *find_symbol(const char *symbol);
+
+/* Makes weak references null again where only the tracer has the function. Cheap if no library was
+ * loaded since the last call. */
+void hide_absent_functions(void);
+
 /* What the program would have called without the tracer. Never NULL. */
 void *find_target(unsigned entry);
 

@@ -11,6 +11,8 @@ FLAGS = {"large", "persistent", "collective", "neighbours", "real", "trivia"}
 # The dispatcher acts on these in any language, so it need not see them reach the C library.
 NO_PROFILING_ENTRY = {"plain", "init", "finalize", "pcontrol"}
 C_ONLY = re.compile(r"^MPI_T_|_c2f(08)?$|_f(08)?2c$|_(from|to)int$")
+# Programs look these up to learn whether an MPI is loaded, and which: see tarc-pmpi.map.
+LINKED_ONLY = {"MPI_Get_version", "MPI_Abi_get_version"}
 # Shims that fit hand their words to the dispatcher in registers, with their origin.
 REGISTER_WORDS = 5
 
@@ -131,6 +133,9 @@ def shim(number: int, entry: Entry, function: Function) -> Iterator[str]:
     result, value = "word", f"gather_{count}({passed(count)}, ORIGIN({number}))"
     if "real" in function.marks:
         result, value = "double", f"tarc_bits_to_double({value})"
+    if first in LINKED_ONLY:
+        yield f'__asm__(".symver linked_only_{first}, {first}@TARC_LINKED_ONLY");'
+        first = f"linked_only_{first}"
     yield f"TARC_API {result} {first}({parameters(count)}) {{ return {value}; }}"
     for other in entry.symbols[1:]:
         yield f'TARC_API __typeof__({first}) {other} __attribute__((alias("{first}")));'

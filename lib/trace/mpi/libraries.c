@@ -42,7 +42,7 @@ static void *find_in_any_library(const char *symbol)
         void *library = dlopen(wanted.path, RTLD_LAZY | RTLD_NOLOAD);
         free(wanted.path);
         found = library ? dlsym(library, symbol) : NULL;
-        if (found && library_of(found).dli_fbase == library_of(mpi_functions).dli_fbase)
+        if (found && is_in_tracer(found))
             found = NULL;
         if (library && !found) /* the one that has it stays open, since the address is kept */
             dlclose(library);
@@ -50,7 +50,7 @@ static void *find_in_any_library(const char *symbol)
     return found;
 }
 
-static void *find_symbol(const char *symbol)
+void *find_symbol(const char *symbol)
 {
     void *found = dlsym(RTLD_NEXT, symbol);
     if (!found)
@@ -59,8 +59,8 @@ static void *find_symbol(const char *symbol)
     return found;
 }
 
-/* A program that looks for MPI with dlsym() or a weak symbol finds the tracer's entry points even
- * where there is no MPI. */
+/* A program that looks for MPI with dlsym() finds the tracer's entry points even where there is no
+ * MPI. */
 static word answer_no(int *flag)
 {
     *flag = 0;
@@ -86,6 +86,7 @@ static void *stand_in(const entry_point *point)
 void *find_target(unsigned entry)
 {
     const entry_point *point = &entry_points[entry];
+    hide_absent_functions();
     void *target = find_symbol(point->symbols[0]);
     if (!target && point->symbols[1])
         target = find_symbol(point->symbols[1]);

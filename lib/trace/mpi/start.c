@@ -25,6 +25,7 @@ __attribute__((constructor(101))) static void inherit_settings_from_spawner(void
 
 __attribute__((constructor(102))) static void look_for_mpi(void)
 {
+    hide_absent_functions();
     if (!session_output())
         return;
     session.expects_ranks = dlsym(RTLD_NEXT, "PMPI_Init") != NULL;

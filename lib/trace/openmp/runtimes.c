@@ -1,6 +1,7 @@
 /* A file's table of addresses shows which runtime the loader has given it. Reading that takes none
  * of the loader's locks that a constructor's parallel region would hold against its workers. */
 #include "runtimes.h"
+#include "support/dynamic.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -19,20 +20,18 @@ static const runtime *_Atomic global_runtime;
 typedef struct loaded_file {
     uintptr_t sought, start, size, bias;
     const char *path;
-    const Elf64_Dyn *dynamic;
+    dynamic_section dynamic;
 } loaded_file;
 
 static int take_if_sought(struct dl_phdr_info *each, size_t size, void *context)
 {
     (void)size;
-    loaded_file *file = context,
-                found = {file->sought, UINTPTR_MAX, 0, each->dlpi_addr, each->dlpi_name, NULL};
+    loaded_file *file = context, found = {file->sought,    UINTPTR_MAX,     0,
+                                          each->dlpi_addr, each->dlpi_name, dynamic_of(each)};
     uintptr_t end = 0;
     for (const Elf64_Phdr *part = each->dlpi_phdr; part < each->dlpi_phdr + each->dlpi_phnum;
          part++) {
         uintptr_t start = found.bias + part->p_vaddr;
-        if (part->p_type == PT_DYNAMIC)
-            found.dynamic = (const Elf64_Dyn *)start;
         if (part->p_type != PT_LOAD)
             continue;
         found.start = start < found.start ? start : found.start;
@@ -59,21 +58,6 @@ static bool contains(const loaded_file *file, const void *code)
     return (uintptr_t)code - file->start < file->size;
 }
 
-static uint64_t dynamic_value(const loaded_file *file, Elf64_Sxword tag)
-{
-    for (const Elf64_Dyn *each = file->dynamic; each && each->d_tag != DT_NULL; each++)
-        if (each->d_tag == tag)
-            return each->d_un.d_val;
-    return 0;
-}
-
-/* The loader adds the bias to some of these in place, and not to others. */
-static const void *dynamic_table(const loaded_file *file, Elf64_Sxword tag)
-{
-    uintptr_t address = dynamic_value(file, tag);
-    return (const void *)(address && address < file->bias ? address + file->bias : address);
-}
-
 static const void *after(const void *record, size_t offset)
 {
     return offset ? (const char *)record + offset : NULL;
@@ -81,10 +65,10 @@ static const void *after(const void *record, size_t offset)
 
 static bool wants_version(const loaded_file *file, size_t symbol, const char *version)
 {
-    const Elf64_Versym *versions = dynamic_table(file, DT_VERSYM);
-    const char *texts = dynamic_table(file, DT_STRTAB);
-    for (const Elf64_Verneed *library = dynamic_table(file, DT_VERNEED); versions && library;
-         library = after(library, library->vn_next))
+    const Elf64_Versym *versions = dynamic_table(file->dynamic, DT_VERSYM);
+    const char *texts = dynamic_table(file->dynamic, DT_STRTAB);
+    for (const Elf64_Verneed *library = dynamic_table(file->dynamic, DT_VERNEED);
+         versions && library; library = after(library, library->vn_next))
         for (const Elf64_Vernaux *need = after(library, library->vn_aux); need;
              need = after(need, need->vna_next))
             if (need->vna_other == versions[symbol])
@@ -100,10 +84,10 @@ typedef struct imports {
 static void read_imports(const loaded_file *file, Elf64_Sxword table, Elf64_Sxword size,
                          imports *found)
 {
-    const Elf64_Rela *relocations = dynamic_table(file, table);
-    const Elf64_Sym *symbols = dynamic_table(file, DT_SYMTAB);
-    const char *texts = dynamic_table(file, DT_STRTAB);
-    size_t count = relocations && symbols && texts ? dynamic_value(file, size) : 0;
+    const Elf64_Rela *relocations = dynamic_table(file->dynamic, table);
+    const Elf64_Sym *symbols = dynamic_table(file->dynamic, DT_SYMTAB);
+    const char *texts = dynamic_table(file->dynamic, DT_STRTAB);
+    size_t count = relocations && symbols && texts ? dynamic_value(file->dynamic, size) : 0;
     for (size_t index = 0; index < count / sizeof *relocations; index++) {
         size_t symbol = ELF64_R_SYM(relocations[index].r_info);
         const char *name = texts + symbols[symbol].st_name;

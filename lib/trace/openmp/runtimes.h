@@ -111,14 +111,6 @@ static inline const runtime *runtime_for(const void *code)
     return is_known ? latest->runtime : runtime_for_slowly(code);
 }
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's names */
-extern HIDDEN const char __ehdr_start[], _etext[];
-
-static inline bool is_in_tracer(const void *code)
-{
-    return (uintptr_t)code >= (uintptr_t)__ehdr_start && (uintptr_t)code < (uintptr_t)_etext;
-}
-
 /* A call that ends a region's or a task's function returns to the tracer. */
 static inline const void *place_outside_tracer(const void *caller)
 {
