@@ -56,7 +56,7 @@ typedef struct run_arguments {
 
 static const struct argp_option options[] = {
     {"output", 'o', "ARCHIVE", 0, "The archive to write", 0},
-    {"force", 'f', NULL, 0, "Replace an archive that is there", 0},
+    {"force", 'f', NULL, 0, "Replace an archive whose job has ended", 0},
     {"hang-after", KEY_HANG_AFTER, "TIME", 0,
      "Say where the job is stuck when no rank has made progress for this long", 0},
     {"files", KEY_FILES, "EACH", 0,

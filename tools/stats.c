@@ -57,10 +57,9 @@ static const struct argp parser = {
     .parser = parse_option,
     .children =
         (const struct argp_child[]){{.argp = &archive_parser}, {.argp = &filter_parser}, {0}},
-    .doc = "Show time and calls by region and call site, their spread over the ranks, the "
-           "time spent waiting "
-           "for late senders, late receivers and late arrivals at collectives and who caused it, "
-           "and the messages by pair of ranks and by size.\v"
+    .doc = "Show time and calls by region, call path and site, and their spread over the ranks; "
+           "parallel efficiency; the time spent waiting, and who caused it; messages by pair of "
+           "ranks and by size; and tasks, counters and I/O.\v"
            "Examples:\n"
            "  tarc stats app.tarc\n"
            "  tarc stats --table waits app.tarc\n"
