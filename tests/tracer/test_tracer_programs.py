@@ -18,8 +18,7 @@ NOT_FUNCTIONS = re.compile(r"_fn(_null)?_|sizeof|f_sync_reg|^MPIX?_[A-Z0-9_]+$|_
 
 def functions_of(library):
     listing = run(require("nm"), "-D", "--defined-only", library).stdout
-    return {name.partition("@")[0] for kind, name in (line.split()[1:] for line in listing.splitlines())
-            if kind in "TW"}
+    return set(re.findall(r" [TW] ([^@\s]+)", listing))
 
 
 def fortran_program(builder, mpi, binding):

@@ -86,12 +86,6 @@ static void clear_slot(const weak_user *user, void **slot)
     pthread_mutex_unlock(&unsealing_lock);
 }
 
-static bool has_own(void *scope, const char *name)
-{
-    void *found = dlsym(scope, name);
-    return found && !is_in_tracer(found);
-}
-
 /* Opening the file waits until it is relocated, and keeps it loaded. */
 static void clear_absent(const weak_user *user)
 {
@@ -102,7 +96,7 @@ static void clear_absent(const weak_user *user)
     bool is_same = dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == user->section.entries;
     weak_reference weak;
     for (size_t next = 0; is_same && next_reference(user->section, &next, &weak);)
-        if (is_in_tracer(*weak.slot) && !has_own(handle, weak.name) && !find_symbol(weak.name))
+        if (is_in_tracer(*weak.slot) && !find_symbol(weak.name))
             clear_slot(user, weak.slot);
     dlclose(handle);
 }
