@@ -294,6 +294,13 @@ static void run_inner(thread *self, mpi_call *call, unsigned entry)
     (is_fortran ? hook_fortran : loaded_hooks->hooks[kind])(call);
 }
 
+/* Code that was loaded since may be about to ask which functions there are. */
+static void *prepare_first_call(unsigned entry)
+{
+    hide_absent_functions();
+    return find_target(entry);
+}
+
 static __attribute__((noinline)) word intercept_slowly(unsigned entry, word *arguments,
                                                        const void *caller)
 {
@@ -307,7 +314,7 @@ static __attribute__((noinline)) word intercept_slowly(unsigned entry, word *arg
                      .errno_place = &errno,
                      .error_number = errno};
     if (!call.target)
-        call.target = SHELTERED(find_target, entry);
+        call.target = SHELTERED(prepare_first_call, entry);
 
     /* MPI_Finalize even from an error handler, or after a longjmp out of one: the others wait. */
     if (session_is(SESSION_OVER))

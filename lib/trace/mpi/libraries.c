@@ -86,7 +86,6 @@ static void *stand_in(const entry_point *point)
 void *find_target(unsigned entry)
 {
     const entry_point *point = &entry_points[entry];
-    hide_absent_functions();
     void *target = find_symbol(point->symbols[0]);
     if (!target && point->symbols[1])
         target = find_symbol(point->symbols[1]);
