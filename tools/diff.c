@@ -89,7 +89,7 @@ static int gather(statistics *all, const char *path, const filter *filter)
 {
     if (!(all->reader = open_archive(path)))
         return EXIT_FAILED;
-    all->analysis = open_filtered_analysis(all->reader, filter);
+    all->analysis = open_analysis(all->reader, filter);
     return outcome_of(tarc_stats_make(all->analysis, NULL, 0, NULL, &all->stats));
 }
 

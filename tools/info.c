@@ -224,7 +224,7 @@ static int run(int argc, char **argv)
         if (request.locations)
             print_locations(reader);
     }
-    tarc_analysis *analysis = open_analysis(reader);
+    tarc_analysis *analysis = open_analysis(reader, NULL);
     warn_of_clocks(analysis, reader);
     tarc_analysis_close(analysis);
     return close_archive(reader, EXIT_FINE);

@@ -94,7 +94,7 @@ static int run(int argc, char **argv)
     statistics all = {.reader = open_archive(wanted.archive.path)};
     if (!all.reader)
         return EXIT_FAILED;
-    all.analysis = open_filtered_analysis(all.reader, &wanted.filter);
+    all.analysis = open_analysis(all.reader, &wanted.filter);
     tarc_filter_free(&wanted.filter);
     int status = outcome_of(tarc_stats_make(all.analysis, NULL, 0, NULL, &all.stats));
     if (status == EXIT_FINE)

@@ -25,7 +25,7 @@ static int run(int argc, char **argv)
     tarc_reader *reader = open_archive(arguments.path);
     if (!reader)
         return EXIT_FAILED;
-    tarc_analysis *analysis = open_analysis(reader);
+    tarc_analysis *analysis = open_analysis(reader, NULL);
     tarc_diagnosis *diagnosis;
     int status = outcome_of(tarc_diagnose(analysis, &diagnosis));
     if (diagnosis && arguments.json)

@@ -148,7 +148,7 @@ static int run(int argc, char **argv)
     tarc_reader *reader = open_archive(arguments.path);
     if (!reader)
         return EXIT_FAILED;
-    tarc_analysis *analysis = open_analysis(reader);
+    tarc_analysis *analysis = open_analysis(reader, NULL);
     tarc_findings *findings = NULL;
     int status = outcome_of(tarc_reader_check(reader));
     if (status == EXIT_FINE)

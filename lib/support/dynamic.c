@@ -1,10 +1,5 @@
 #include "support/dynamic.h"
 
-static const void *memory_at(uintptr_t address)
-{
-    return (const void *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
 dynamic_section dynamic_of(const struct dl_phdr_info *file)
 {
     dynamic_section section = {file->dlpi_addr, NULL};

@@ -11,6 +11,12 @@ typedef struct {
     const Elf64_Dyn *entries; /* or NULL */
 } dynamic_section;
 
+/* The loader gives addresses as numbers. */
+static inline void *memory_at(uintptr_t address)
+{
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 dynamic_section dynamic_of(const struct dl_phdr_info *file);
 
 /* 0, or NULL, if it has no such entry. */

@@ -10,11 +10,6 @@
 
 static key_map modules;
 
-static const char *memory_at(uintptr_t address)
-{
-    return (const char *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
 static bool holds(const struct dl_phdr_info *file, uintptr_t address)
 {
     for (const Elf64_Phdr *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;

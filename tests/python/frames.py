@@ -1,6 +1,8 @@
 """Comparing frames, with each other and with `tarc stats`."""
 
 import functools
+import os
+import shutil
 import sys
 import warnings
 
@@ -18,6 +20,13 @@ def opened(path):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", tarc.ArchiveWarning)
         return tarc.open(path)
+
+
+def copy_with_damage(archive, path):
+    shutil.copytree(archive, path)
+    with open(max(path.rglob("*.events"), key=os.path.getsize), "r+b") as file:
+        file.seek(300)
+        file.write(b"damage")
 
 
 def python(code, *arguments, **options):

@@ -1,6 +1,5 @@
 """Dask's frames, on a cluster of two processes."""
 
-import os
 import shutil
 import subprocess
 import time
@@ -9,7 +8,7 @@ import pandas
 import pytest
 import tarc
 
-from frames import TABLES, assert_same_rows, opened, python
+from frames import TABLES, assert_same_rows, copy_with_damage, opened, python
 from support.build import program
 from support.process import run
 from support.script import Script
@@ -50,10 +49,7 @@ def test_a_worker_refuses_another_archive_at_the_path(archives, workers, path):
 
 
 def test_the_client_hears_of_damage_that_a_worker_meets(archives, workers, path):
-    shutil.copytree(archives["random"], path)
-    with open(max(path.rglob("*.events"), key=os.path.getsize), "r+b") as file:
-        file.seek(300)
-        file.write(b"damage")
+    copy_with_damage(archives["random"], path)
     calls, deadline = tarc.open(path).to_dask(), time.monotonic() + 60
     with pytest.warns(tarc.ArchiveWarning, match="damaged") as heard:
         workers.compute(calls).result()

@@ -11,7 +11,8 @@ import pandas
 import pytest
 import tarc
 
-from frames import TABLES, assert_same_rows, assert_sums_are_those_of_stats, opened, python
+from frames import (TABLES, assert_same_rows, assert_sums_are_those_of_stats, copy_with_damage,
+                    opened, python)
 from support.build import program
 from support.process import run, tarc as command, tarc_json
 from support.script import WORLD, Script
@@ -150,10 +151,7 @@ def test_an_unfinished_archive_gives_a_warning_and_what_there_is(path):
 @pytest.mark.parametrize("read", [lambda archive: len(archive.events()),
                                   lambda archive: archive.batches("events").read_all().num_rows])
 def test_damage_gives_a_warning_when_it_is_read(archives, path, read):
-    shutil.copytree(archives["random"], path)
-    with open(max(path.rglob("*.events"), key=os.path.getsize), "r+b") as file:
-        file.seek(300)
-        file.write(b"damage")
+    copy_with_damage(archives["random"], path)
     archive = tarc.open(path)
     with pytest.warns(tarc.ArchiveWarning, match="damaged"):
         assert 0 < read(archive) < len(opened(archives["random"]).events())

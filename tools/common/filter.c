@@ -1,7 +1,6 @@
 #include "filter.h"
 
 #include "arguments.h"
-#include "progress.h"
 #include "text.h"
 
 #include <fnmatch.h>
@@ -81,18 +80,6 @@ uint64_t *filter_locations(const filter *filter, const tarc_reader *reader, size
     if (tarc_filter_locations(filter, reader, ids, count) != TARC_OK)
         usage_error("%s", tarc_error_message());
     return ids;
-}
-
-tarc_analysis *open_filtered_analysis(tarc_reader *reader, const filter *filter)
-{
-    tarc_analysis *analysis;
-    tarc_status status = tarc_analysis_open(
-        reader, &(tarc_analysis_options){.progress = progress_shown, .filter = filter}, &analysis);
-    if (status == TARC_ERROR_ARGUMENT)
-        usage_error("%s", tarc_error_message());
-    if (status != TARC_OK)
-        exit(failure("%s", tarc_error_message()));
-    return analysis;
 }
 
 static bool choose_matching(bool *chosen, const tarc_reader *reader, bool events, const char *word)

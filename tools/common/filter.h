@@ -17,10 +17,6 @@ extern const struct argp filter_parser, cut_parser;
 /* The ids of the locations kept, for the caller to free; or it ends in usage_error(). */
 uint64_t *filter_locations(const filter *filter, const tarc_reader *reader, size_t *count);
 
-/* An analysis whose tables are about what the filter keeps; see tarc_analysis_times() and
- * tarc_analysis_selects(). It ends in usage_error() if that is nothing. */
-tarc_analysis *open_filtered_analysis(tarc_reader *reader, const filter *filter);
-
 /* Sets chosen[number] for each kind in a list such as "Enter,mpi_send,Rma*". Case, '_' and '-' do
  * not matter. `events` says whether they are kinds of events or of definitions. */
 void choose_kinds(bool chosen[TARC_KIND_LIMIT], const tarc_reader *reader, bool events,

@@ -1,5 +1,6 @@
 #include "input.h"
 
+#include "arguments.h"
 #include "memory.h"
 #include "messages.h"
 #include "progress.h"
@@ -48,11 +49,14 @@ tarc_reader *open_archive(const char *path)
     return open_archive_with(path, NULL);
 }
 
-tarc_analysis *open_analysis(tarc_reader *reader)
+tarc_analysis *open_analysis(tarc_reader *reader, const tarc_filter *filter)
 {
     tarc_analysis *analysis;
-    tarc_analysis_options options = {.progress = progress_shown};
-    if (tarc_analysis_open(reader, &options, &analysis) != TARC_OK)
+    tarc_status status = tarc_analysis_open(
+        reader, &(tarc_analysis_options){.progress = progress_shown, .filter = filter}, &analysis);
+    if (status == TARC_ERROR_ARGUMENT)
+        usage_error("%s", tarc_error_message());
+    if (status != TARC_OK)
         exit(failure("%s", tarc_error_message()));
     return analysis;
 }

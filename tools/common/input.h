@@ -10,8 +10,9 @@
 tarc_reader *open_archive(const char *path);
 tarc_reader *open_archive_with(const char *path, const tarc_reader_options *options);
 
-/* One that shows its progress. The caller closes it. */
-tarc_analysis *open_analysis(tarc_reader *reader);
+/* One that shows its progress. The caller closes it. Unless the filter is NULL, its tables are
+ * about what that keeps, and it ends in usage_error() if that is nothing. */
+tarc_analysis *open_analysis(tarc_reader *reader, const tarc_filter *filter);
 
 /* After a library's work: wipes the progress. EXIT_FINE, or EXIT_FAILED after a message. */
 int outcome_of(tarc_status status);

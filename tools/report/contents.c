@@ -149,7 +149,7 @@ static bool put_all(json_object *contents, statistics *all)
 
 json_object *report_contents(tarc_reader *reader, const char *path, const filter *filter)
 {
-    statistics all = {reader, open_filtered_analysis(reader, filter), NULL};
+    statistics all = {reader, open_analysis(reader, filter), NULL};
     json_object *contents = json_new_object();
     put_origin(contents, path, filter);
     bool read = put_all(contents, &all);

@@ -22,11 +22,6 @@ typedef struct weak_reference {
     void **slot;
 } weak_reference;
 
-static void *memory_at(uintptr_t address)
-{
-    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
 static uintptr_t page_of(uintptr_t address)
 {
     return address & -(uintptr_t)getpagesize();
